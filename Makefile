@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Each file in mk/ holds the targets of one concern.
+
+VERSION := 0.1.0
+BUILD ?= build
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean FORCE
+
+include mk/cli.mk
+include $(filter-out mk/cli.mk,$(sort $(wildcard mk/*.mk)))
+
+all: $(BUILD)/xcmiss
+
+# packages-GROUP installs what tools/packages/GROUP lists.
+packages-%: FORCE
+	@tools/install-packages $*
+
+clean:
+	rm -rf $(BUILD)
