@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From the names that users type to what the hypervisor needs to count them. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#include <xcmiss.h>
+
+#define MAX_EVENTS XEN_XCMISS_MAX_EVENTS
+#define DEFAULT_EVENTS "cycles,instructions,llc-references,llc-misses"
+
+/* Strings are interned (g_intern_string), so events are plain values that need no freeing. */
+struct event {
+    const char *name;     /* As typed. */
+    const char *portable; /* The portable name of what it counts, without :u or :k; or NULL. */
+    uint64_t select[XEN_XCMISS_CORE_TYPES];
+    uint64_t counters; /* Bitmap of the counters that can count it. */
+};
+
+struct event_set {
+    unsigned count;
+    struct event events[MAX_EVENTS];
+};
+
+/* Resolves a comma-separated list for the CPU that `pmu` describes. */
+int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct event_set *set);
+
+/* Gives each event a free counter that can count it, as a request to join. */
+int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
+                 struct xen_xcmiss_event placed[MAX_EVENTS]);
+
+/* The running session's events, as a list that events_resolve takes. The caller frees it. */
+char *events_running(const struct xen_xcmiss_info *pmu);

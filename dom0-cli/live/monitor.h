@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A reader of the hypervisor's counters: holds the lease, follows domains, drains the rings. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "usage/host.h"
+#include "usage/slice.h"
+#include "usage/usage.h"
+
+struct monitor;
+
+/*
+ * Joins the session that counts `events` (NULL for the defaults), or starts it, and takes the
+ * baseline: time 0. With a sink, every slice from then on goes to it during the calls below.
+ */
+struct monitor *monitor_open(const char *events, slice_sink *sink, void *context);
+void monitor_close(struct monitor *monitor);
+
+const struct event_set *monitor_events(const struct monitor *monitor);
+
+/* Has every domain that the last usage or a slice given to the sink names. */
+GHashTable *monitor_domains(const struct monitor *monitor);
+
+/* Describes the host as it is now. The caller owns the result. */
+json_t *monitor_host(struct monitor *monitor);
+
+/*
+ * Keeps the lease, the names and the rings current until `deadline` (g_get_monotonic_time), and
+ * returns 0; or until `fd` (-1 for none) is readable, and returns 1.
+ */
+int monitor_wait(struct monitor *monitor, gint64 deadline, int fd);
+
+/*
+ * Flushes every CPU, and sets `usage` to what happened since the last read or the baseline. The
+ * sink has then had every slice up to the flush. After the `last` read it has had exactly the
+ * slices that add up to all the reads, less those reported lost.
+ */
+int monitor_read(struct monitor *monitor, struct usage *usage, bool last);

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fail.h"
+#include "commands.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {NULL, NULL, NULL},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: xcmiss COMMAND [OPTION...]\n\n"
+          "Cache misses of each Xen domain. Commands:\n",
+          out);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  %-9s%s\n", command->name, command->summary);
+    fputs("\n'xcmiss COMMAND --help' lists a command's options.\n", out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (!strcmp(argv[1], "--version")) {
+        puts("xcmiss " XCMISS_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (!strcmp(argv[1], command->name))
+            return command->run(argc - 1, argv + 1);
+    return fail_usage("there is no command '%s': see 'xcmiss --help'", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers in our output never follow the locale. */
+    setlocale(LC_CTYPE, "");
+
+    int status = dispatch(argc, argv);
+
+    if (status >= 0 && (fflush(stdout) || ferror(stdout)))
+        status = fail("cannot write to standard output: %s", strerror(errno));
+    if (status >= 0)
+        return status;
+    notice("%s", failure_message());
+    return failure_status();
+}
