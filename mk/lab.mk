@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The emulated host.
+
+.PHONY: demo lab-compile-flags lab-link-flags
+
+demo:
+	@tools/lab/run $(if $(XEN_RELEASE),--xen-release $(XEN_RELEASE)) \
+		$$([ -t 0 ] && [ -t 1 ] && echo --tty) tools/lab/demo.sh
+
+# For tools/lab/cc, a word a line.
+lab-compile-flags:
+	@printf '%s\n' $(CLI_CFLAGS) $(WARNINGS) $(CFLAGS)
+
+lab-link-flags:
+	@printf '%s\n' $(CLI_LIBS) $(XEN_LIBS)

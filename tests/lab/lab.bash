@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The harness of the lab tests. A file boots in setup_file, its dom0 script writes to /out, and its
+# tests examine those files on this machine. docs/lab.md has an example.
+#
+#   XEN_RELEASE  the release to boot (4.17)
+#   LAB_XEN      the build to boot, as for --xen (patched)
+#   LAB_CPUS     what lab_boot_each boots (intel amd)
+#   LAB_REUSE    if set, examine the last results again and boot only for those that are missing
+
+bats_require_minimum_version 1.5.0
+
+LAB_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+LAB_RESULTS=$LAB_ROOT/build/lab/${XEN_RELEASE:-4.17}/$(basename "$BATS_TEST_FILENAME" .bats)
+# Every boot of this file finds this folder at /in, unless it has an --in of its own.
+LAB_IN=$BATS_FILE_TMPDIR/in
+mkdir -p "$LAB_IN"
+
+# lab_run [OPTION...] SCRIPT: tools/lab/run with the release and build under test.
+lab_run() {
+    "$LAB_ROOT/tools/lab/run" --xen-release "${XEN_RELEASE:-4.17}" --xen "${LAB_XEN:-patched}" \
+        --in "$LAB_IN" "$@" 3>&-
+}
+
+# lab_cc PROGRAM GCC_ARGUMENT...: compiles a C program that dom0 finds as /in/PROGRAM.
+lab_cc() { "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/$1" "${@:2}"; }
+
+# lab_console_is_clean FILE: fails on any sign that Xen or dom0's kernel went wrong.
+lab_console_is_clean() {
+    local signs='^\(XEN\).*(Assertion |UBSAN|Panic on CPU|Xen (BUG|WARN) at|FATAL |Watchdog timer detects)'
+    signs+='|Kernel panic|kernel BUG at|Oops:'
+    [[ -s $1 ]] || { echo "no console output in $1" && return 1; }
+    ! grep -aE -B2 -A30 -m1 "$signs" "$1"
+}
+
+# lab_boot NAME SCRIPT [OPTION...]: boots and runs SCRIPT, a path from the test file's folder. The
+# results land in $LAB_RESULTS/NAME, with the script's `stdout` and `stderr`. Fails unless the
+# script succeeds and the console is clean.
+lab_boot() {
+    local out=$LAB_RESULTS/$1 script=$2 status=0
+    [[ $script == /* ]] || script=$BATS_TEST_DIRNAME/$script
+    [[ -z ${LAB_REUSE-} || ! -e $out/.passed ]] || return 0
+    rm -rf "$out"
+    mkdir -p "$out"
+    lab_run --out "$out" --timeout 400 "${@:3}" "$script" >"$out/stdout" 2>"$out/stderr" || status=$?
+    if ((status)); then
+        tail -n 70 "$out/stdout" "$out/stderr"
+        echo "boot '$1' ended with status $status; its files are in $out"
+        return 1
+    fi
+    lab_console_is_clean "$out/console.log" || return
+    touch "$out/.passed"
+}
+
+# lab_boot_each NAME SCRIPT [OPTION...]: one boot for each vendor, as NAME.intel and NAME.amd.
+lab_boot_each() {
+    local cpu
+    for cpu in ${LAB_CPUS:-intel amd}; do
+        lab_boot "$1.$cpu" "$2" --cpu "$cpu" "${@:3}" || return
+    done
+}
+
+# lab_each NAME COMMAND...: runs COMMAND in the results folder of each boot of NAME. After
+# lab_boot_each, $CPU is the vendor. Call it as a plain command, so that errors in COMMAND count.
+lab_each() {
+    local CPU
+    if [[ -d $LAB_RESULTS/$1 ]]; then
+        in_folder "$LAB_RESULTS/$1" "${@:2}"
+        return
+    fi
+    for CPU in ${LAB_CPUS:-intel amd}; do
+        in_folder "$LAB_RESULTS/$1.$CPU" "${@:2}"
+    done
+}
+
+in_folder() (
+    echo "in $1:"
+    cd "$1" || exit
+    "${@:2}"
+)
+
+# lab_assert NAME FILE [JQ_OPTION...] FILTER: for each boot of NAME, FILTER gives `true` at least
+# once and nothing else. It may use near(EXPECTED; SHARE) and domain(NAME), and $cpu.
+lab_assert() { lab_each "$1" assert_json "${@:2}"; }
+
+# assert_json FILE [JQ_OPTION...] FILTER: the same for one file.
+assert_json() {
+    local results filter=${*: -1}
+    # shellcheck disable=SC2016 # jq's variables
+    local helpers='def near($expected; $share): (. - $expected | fabs) <= ($expected * $share | fabs);
+        def domain($name): [.domains[] | select(.name == $name)]
+            | if length == 1 then .[0] else error("\(length) domains are named \($name)") end;'
+
+    if results=$(jq -c --arg cpu "${CPU-}" "${@:2:$#-2}" "$helpers $filter" "$1") &&
+        [[ $(sort -u <<<"$results") == true ]]; then
+        return 0
+    fi
+    printf '%s\ngave: %s\nfor %s:\n' "$filter" "${results:-nothing}" "$1"
+    head -c 6000 "$1"
+    return 1
+}
