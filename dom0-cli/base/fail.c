@@ -40,6 +40,16 @@ int fail_usage(const char *format, ...)
     return -1;
 }
 
+int fail_with(int exit_status, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    record(exit_status, format, arguments);
+    va_end(arguments);
+    return -1;
+}
+
 const char *failure_message(void)
 {
     return message ? message : "";

@@ -14,6 +14,9 @@ int fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same, for a mistake on the command line: the exit status is EXIT_USAGE. */
 int fail_usage(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The same, with any exit status. */
+int fail_with(int exit_status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* The recorded message, which may hold users' text, and the exit status that goes with it. */
 const char *failure_message(void);
 int failure_status(void);

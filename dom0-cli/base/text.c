@@ -11,8 +11,18 @@ static gboolean acts_on_terminal(gunichar c)
            type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR;
 }
 
+bool text_is_plain(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 char *text_printable(const char *text)
 {
+    if (text_is_plain(text))
+        return g_strdup(text);
+
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *safe = g_string_new(NULL);
 
@@ -25,4 +35,34 @@ char *text_printable(const char *text)
             g_string_append_unichar(safe, c);
     }
     return g_string_free(safe, FALSE);
+}
+
+static unsigned character_width(const char *at)
+{
+    if ((unsigned char)*at < 0x80)
+        return 1;
+
+    gunichar c = g_utf8_get_char(at);
+
+    return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+}
+
+unsigned text_width(const char *printable)
+{
+    unsigned width = 0;
+
+    for (const char *at = printable; *at; at = g_utf8_next_char(at))
+        width += character_width(at);
+    return width;
+}
+
+char *text_fit(const char *printable, unsigned width)
+{
+    const char *at = printable;
+
+    if (text_width(printable) <= width)
+        return g_strdup(printable);
+    for (unsigned used = 0; (used += character_width(at)) < width;)
+        at = g_utf8_next_char(at);
+    return g_strdup_printf("%.*s%s", (int)(at - printable), printable, width ? "~" : "");
 }

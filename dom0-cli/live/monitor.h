@@ -25,11 +25,17 @@ GHashTable *monitor_domains(const struct monitor *monitor);
 /* Describes the host as it is now. The caller owns the result. */
 json_t *monitor_host(struct monitor *monitor);
 
+/* The same without "domains", and so cheap enough to ask for often. */
+json_t *monitor_host_brief(struct monitor *monitor);
+
 /*
  * Keeps the lease, the names and the rings current until `deadline` (g_get_monotonic_time), and
  * returns 0; or until `fd` (-1 for none) is readable, and returns 1.
  */
 int monitor_wait(struct monitor *monitor, gint64 deadline, int fd);
+
+/* Flushes every CPU, which cuts the running slices, and reads no totals. */
+int monitor_cut(struct monitor *monitor);
 
 /*
  * Flushes every CPU, and sets `usage` to what happened since the last read or the baseline. The

@@ -14,3 +14,11 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
+
+/* Three printable lines, the last with no newline: the Xen build, the CPU, the pools' schedulers.
+ */
+char *host_heading(const json_t *host);
+
+/* In the usual form with hyphens. */
+json_t *uuid_json(const uint8_t uuid[16]);

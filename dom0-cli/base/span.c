@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/span.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/units.h"
+
+static int wake_fd = -1;
+static volatile sig_atomic_t stop_signal, signal_to_forward;
+
+static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
+{
+    static gint64 first;
+    int saved_errno = errno;
+
+    if (number != SIGCHLD) {
+        gint64 now = g_get_monotonic_time();
+
+        /* Not at once: timeout(1) and sudo deliver one signal twice. */
+        if (stop_signal && now - first > G_USEC_PER_SEC) {
+            signal(number, SIG_DFL);
+            raise(number);
+        }
+        if (!stop_signal)
+            first = now;
+        stop_signal = number;
+        /* A terminal has signalled the command as well. */
+        if (info->si_code != SI_KERNEL)
+            signal_to_forward = number;
+    }
+    eventfd_write(wake_fd, 1);
+    errno = saved_errno;
+}
+
+static int catch_signals(void)
+{
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
+    struct sigaction hangup;
+
+    if (wake_fd < 0 && (wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        return fail("cannot wait for signals: %s", strerror(errno));
+    stop_signal = signal_to_forward = 0;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGCHLD, &action, NULL);
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler != SIG_IGN) /* Under nohup it is. */
+        sigaction(SIGHUP, &action, NULL);
+    return 0;
+}
+
+static int spawn(struct span *span, char **command, bool stdout_taken)
+{
+    posix_spawn_file_actions_t actions;
+
+    posix_spawn_file_actions_init(&actions);
+    if (stdout_taken)
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+
+    int error = posix_spawnp(&span->child, command[0], &actions, NULL, command, environ);
+
+    posix_spawn_file_actions_destroy(&actions);
+    if (!error)
+        return 0;
+    span->child = 0;
+    return fail_with(error == ENOENT ? 127 : 126, "cannot run '%s': %s", command[0],
+                     error == ENOEXEC ? "it is no program; a script needs a #! line"
+                                      : strerror(error));
+}
+
+int span_check(uint64_t duration_ns, char **command)
+{
+    return duration_ns && command ? fail_usage("give either -d or a command, not both") : 0;
+}
+
+int span_begin(struct span *span, uint64_t duration_ns, char **command, bool stdout_taken)
+{
+    *span = (struct span){.deadline = G_MAXINT64};
+    if (catch_signals() < 0)
+        return -1;
+    span->fd = wake_fd;
+    if (duration_ns)
+        span->deadline = g_get_monotonic_time() + duration_ns / NS_PER_US;
+    return command ? spawn(span, command, stdout_taken) : 0;
+}
+
+static void follow_child(struct span *span)
+{
+    int number = signal_to_forward, status;
+
+    if (number) {
+        signal_to_forward = 0;
+        kill(span->child, number);
+    }
+    if (waitpid(span->child, &status, WNOHANG) != span->child)
+        return;
+    span->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    span->child = 0;
+    span->deadline = 0;
+}
+
+bool span_over(struct span *span)
+{
+    eventfd_t ignored;
+
+    eventfd_read(span->fd, &ignored);
+    span->signal = stop_signal;
+    if (span->child)
+        follow_child(span);
+    return !span->child && (span->signal || g_get_monotonic_time() >= span->deadline);
+}
+
+int span_end(struct span *span)
+{
+    while (span->child && !span_over(span))
+        poll(&(struct pollfd){.fd = span->fd, .events = POLLIN}, 1, -1);
+    return span->status;
+}

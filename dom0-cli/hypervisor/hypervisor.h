@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The platform: all that xcmiss asks of Xen, its libraries and xenstore. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <xcmiss.h>
+
+#include "usage/host.h"
+
+/* The first broken link between us and the counters. Each comes with a fail() message and cure. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_NOT_XEN,
+    OBSTACLE_NOT_DOM0,
+    OBSTACLE_NOT_ROOT,
+    OBSTACLE_NO_DRIVER,        /* dom0's kernel offers no privcmd device. */
+    OBSTACLE_LIBRARY_MISMATCH, /* libxenctrl is for another release of Xen. */
+    OBSTACLE_UNPATCHED,
+    OBSTACLE_DENIED, /* By Flask, which also denies what it does not know; or by lockdown. */
+    OBSTACLE_ABI_MISMATCH,
+    OBSTACLE_STATUS, /* The info is filled in, and its status says what is wrong. */
+    OBSTACLE_OTHER,
+};
+
+struct hypervisor;
+
+/* Works on any Xen, patched or not. `obstacle` may be NULL. */
+struct hypervisor *hypervisor_open(enum obstacle *obstacle);
+void hypervisor_close(struct hypervisor *hypervisor);
+
+/* Gets the info, and says whether Xen can count. */
+enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_info *info);
+
+/* The one buffer that an op may point to. */
+#define HYPERVISOR_BUFFER_SIZE (128 << 10)
+void *hypervisor_buffer(struct hypervisor *hypervisor);
+
+/*
+ * Adds the magic and the version, and retries on EAGAIN. Returns 0 or an errno, and records no
+ * message. Any thread may make a call that needs no buffer.
+ */
+int hypervisor_call(struct hypervisor *hypervisor, struct xen_xcmiss_op *op);
+
+/* Maps frames that Xen shares, read-only. */
+const void *hypervisor_map(struct hypervisor *hypervisor, uint64_t mfn, size_t size);
+void hypervisor_unmap(struct hypervisor *hypervisor, const void *address, size_t size);
+
+/* Starts to watch names. Returns a descriptor that is readable when hypervisor_next_name has news.
+ */
+int hypervisor_watch_names(struct hypervisor *hypervisor);
+
+/* Gives the id of the next domain that may have been born or renamed; false if there is none. */
+bool hypervisor_next_name(struct hypervisor *hypervisor, unsigned *domid);
+
+/* Follows the name of one domain, or stops doing so. */
+void hypervisor_follow_name(struct hypervisor *hypervisor, unsigned domid, bool follow);
+
+/* NULL if the domain has none. The caller frees it. */
+char *hypervisor_domain_name(struct hypervisor *hypervisor, unsigned domid);
+
+/*
+ * The host as usage/host.h describes it, with or without its "domains", which cost a few calls
+ * each. On an unpatched Xen it lacks "cpu", and what "cpus" says of core types and caches.
+ */
+json_t *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains);
+
+/*
+ * Puts back the scheduler settings of pools and domains, and the affinities, that an earlier
+ * description holds, where they differ now. Leaves out pools and domains that have gone since.
+ */
+int hypervisor_restore(struct hypervisor *hypervisor, const json_t *host);

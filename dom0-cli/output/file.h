@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where results go. A file that holds data is never replaced unasked, and never left half written.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum output_flags {
+    OUTPUT_REPLACE = 1, /* As after --force. */
+    OUTPUT_STREAM = 2,  /* The file appears at once and grows, and survives a failure. */
+};
+
+struct output {
+    FILE *stream;
+    char *path, *temporary;
+    unsigned flags;
+};
+
+/* A path of NULL or "-" is standard output. Open before measuring, so that a refusal loses nothing.
+ */
+int output_open(struct output *output, const char *path, unsigned flags);
+
+/* Reports any write error so far. */
+int output_flush(struct output *output);
+
+/* Reports any write error, and puts the file in place. */
+int output_commit(struct output *output);
+
+/* Drops what was not committed. Safe on a zeroed, failed or committed output. */
+void output_discard(struct output *output);
