@@ -23,7 +23,10 @@ struct event_set {
     struct event events[MAX_EVENTS];
 };
 
-/* Resolves a comma-separated list for the CPU that `pmu` describes. */
+/*
+ * Resolves a comma-separated list for the CPU that `pmu` describes. NULL stands for as many of the
+ * default events as the CPU can count, with a notice for each that it cannot.
+ */
 int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct event_set *set);
 
 /* Gives each event a free counter that can count it, as a request to join. */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One event, from its name to its selects and back. */
+#pragma once
+
+#include "events/events.h"
+
+#define SELECT_RINGS ((uint64_t)(XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS))
+
+/* Fails with the reason alone, which does not repeat the name. */
+int event_resolve(const char *name, const struct xen_xcmiss_info *pmu, struct event *event);
+
+/* As a raw code with its :u or :k, such as r412e or, on a hybrid, r3f24/r0124:u. Interned. */
+const char *event_raw_name(const uint64_t select[XEN_XCMISS_CORE_TYPES]);
+
+/* Under its portable name if it has one, else as above. */
+const char *event_name(const uint64_t select[XEN_XCMISS_CORE_TYPES],
+                       const struct xen_xcmiss_info *pmu);
