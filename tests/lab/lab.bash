@@ -16,10 +16,11 @@ LAB_RESULTS=$LAB_ROOT/build/lab/${XEN_RELEASE:-4.17}/$(basename "$BATS_TEST_FILE
 LAB_IN=$BATS_FILE_TMPDIR/in
 mkdir -p "$LAB_IN"
 
-# lab_run [OPTION...] SCRIPT: tools/lab/run with the release and build under test.
+# lab_run [OPTION...] SCRIPT: tools/lab/run with the release and build under test. dom0 gets one
+# vCPU, which halves its time on a loaded machine; a test's own --xen-args can ask for more.
 lab_run() {
     "$LAB_ROOT/tools/lab/run" --xen-release "${XEN_RELEASE:-4.17}" --xen "${LAB_XEN:-patched}" \
-        --in "$LAB_IN" "$@" 3>&-
+        --xen-args dom0_max_vcpus=1 --in "$LAB_IN" "$@" 3>&-
 }
 
 # lab_cc PROGRAM GCC_ARGUMENT...: compiles a C program that dom0 finds as /in/PROGRAM.
