@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The hypervisor: see docs/building-xen.md.
+
+.PHONY: xen patches
+
+# As typed: neither make nor a shell expands them.
+$(foreach name,NAME XEN_RELEASE XEN_SRC PATCH CONFIG NO_CREDIT, \
+	$(eval xen patches: export XCMISS_MAKE_$(name) = $$(value $(name))))
+unexport NAME
+
+xen:
+	@tools/xen/make-xen "$(BUILD)/xen"
+
+patches: packages-xen
+	@release=$${XCMISS_MAKE_XEN_RELEASE:-4.17}; \
+	tools/xen/series export "$$release" "$(BUILD)/patches/$$release"

@@ -1,0 +1,236 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The tree that `make xen` compiles, for users' patches, trees and configs. Nothing is compiled.
+
+bats_require_minimum_version 1.5.0
+
+CREDIT=xen/common/sched/credit.c
+
+setup_file() {
+    export ROOT=$BATS_TEST_DIRNAME/../..
+    export SERIES=${XCMISS_PATCHES:-$ROOT/xen-patches}/4.17
+    export STOCK=$BATS_FILE_TMPDIR/stock BASE=$BATS_FILE_TMPDIR/base
+    "$ROOT/tools/install-packages" xen
+    "$ROOT/tools/xen/prepare" "$STOCK" --stock
+    "$ROOT/tools/xen/prepare" "$BASE"
+    rm "$STOCK/xen/.config"
+}
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+prepare() { rm -rf out && "$ROOT/tools/xen/prepare" out "$@"; }
+
+as_user() { GIT_CONFIG_GLOBAL=/dev/null git -c user.name=user -c user.email=user@localhost "$@"; }
+
+change_weight() { sed -i 's/\(define CSCHED_DEFAULT_WEIGHT\).*/\1 257/' "$1"; }
+
+# pair TREE FILE: a/FILE and b/FILE, to edit and compare.
+pair() { install -Dm644 "$1/$2" "a/$2" && install -Dm644 "$1/$2" "b/$2"; }
+
+make_patch() { diff -Nru a b || (($? == 1)); }
+
+# rival_of PATCH: a patch that puts other text in the same places.
+rival_of() { sed -n '/^--- a/,$ { /^+++ /! s,^+.*,+/* mine */,; p }' "$1"; }
+
+expect_only_weight_changed() {
+    [ "$(diff -rq "$BASE/xen" out/xen | wc -l)" = 1 ]
+    [ "$(diff "$BASE/$CREDIT" "out/$CREDIT" | grep '^>')" = '> #define CSCHED_DEFAULT_WEIGHT 257' ]
+}
+
+fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
+
+@test "a patch gives the same tree, whatever made it and however it was saved" {
+    pair "$STOCK" $CREDIT
+    change_weight b/$CREDIT
+    make_patch >'recursive diff.patch'
+    diff -u {"$PWD"/a,"$PWD"/b}/$CREDIT >absolute.patch || true
+    (cd b/${CREDIT%/*} && cp "$STOCK/$CREDIT" credit.c.orig && diff -u credit.c{.orig,}) >bare.patch || true
+    (
+        cd a && git init -q && git add . && as_user commit -qm stock && change_weight $CREDIT
+        as_user diff --no-prefix >../no-prefix.patch
+        as_user diff --relative=xen >../relative.patch
+        as_user commit -qam 'Raise the weight' && as_user format-patch --stdout -1 >../mail.patch
+    )
+    sed '1s/^/\xef\xbb\xbf/; s/^ $//; s/$/\r/' absolute.patch >windows.patch
+    iconv -t UTF-16 mail.patch >utf-16.patch
+    for patch in *.patch; do
+        echo "$patch"
+        prepare --patch "$patch"
+        expect_only_weight_changed
+    done
+}
+
+@test "a patch may be made against the patched tree, and add files" {
+    pair "$BASE" $CREDIT
+    pair "$BASE" xen/include/public/xcmiss.h
+    sed -i 's,.*xcmiss.*,& /* mine */,' b/$CREDIT
+    echo '/* mine */' | tee b/xen/common/sched/mine.c >>b/xen/include/public/xcmiss.h
+    make_patch >my.patch
+    run -0 prepare --patch my.patch
+    [ "$output" = '' ]
+    for file in $CREDIT xen/common/sched/mine.c xen/include/public/xcmiss.h; do cmp {b,out}/$file; done
+}
+
+@test "patches apply in order, also from one mailbox" {
+    pair "$STOCK" $CREDIT
+    sed -i 's/\(define CSCHED_DEFAULT_WEIGHT\).*/\1 1/' b/$CREDIT
+    make_patch >1.patch
+    cp b/$CREDIT a/$CREDIT
+    change_weight b/$CREDIT
+    make_patch >2.patch
+    prepare --patch 1.patch --patch 2.patch
+    expect_only_weight_changed
+    cat 1.patch 2.patch >both.patch
+    prepare --patch both.patch
+    expect_only_weight_changed
+}
+
+@test "an edit beside one of our hunks keeps the credit patch" {
+    pair "$STOCK" $CREDIT
+    line=$(sed -n "\,^+++ b/$CREDIT,,\$ s/^@@ -\([0-9]*\).*/\1/p" "$SERIES"/*credit*.patch | tail -n 1)
+    sed -i "${line}s,\$, /* mine */," b/$CREDIT
+    make_patch >my.patch
+    run -0 prepare --patch my.patch
+    [ "$output" = '' ]
+    sed 's, /\* mine \*/$,,' out/$CREDIT | cmp - "$BASE/$CREDIT"
+    grep -q mine out/$CREDIT
+}
+
+@test "a collision with the credit patch drops it, and says what is lost" {
+    rival_of "$SERIES"/*credit*.patch | sed -n "\,^--- a/$CREDIT,,/^diff/p" >my.patch
+    run -0 prepare --patch my.patch
+    [[ $output == *"$CREDIT: hunk #1"*BOOST*NO_CREDIT=1* ]]
+    run -1 grep -i xcmiss out/$CREDIT
+    run -1 grep '^Series: .*credit' out/origin
+    mv out mine
+    prepare --no-credit
+    [ "$(diff -rq mine/xen out/xen)" = "Files mine/$CREDIT and out/$CREDIT differ" ]
+}
+
+@test "any other conflict names the patch, the file and the hunk" {
+    patch=$(grep -l '^+++ b/xen/arch/x86/domain.c' "$SERIES"/*.patch | head -n 1)
+    rival_of "$patch" | sed -n '\,^--- a/xen/arch/x86/domain.c,,/^diff/p' >my.patch
+    run -1 prepare --patch my.patch
+    [[ $output == *my.patch*"${patch##*/}"*'xen/arch/x86/domain.c: hunk #1, at line '[1-9]* ]]
+    [ ! -e out ]
+}
+
+@test "a patch that does not fit, or is damaged, is refused with the reason" {
+    pair "$STOCK" $CREDIT
+    change_weight b/$CREDIT
+    make_patch >good
+    refused() {
+        run -1 prepare --patch bad
+        [[ $output == *"$1"* ]]
+    }
+    run -1 prepare --patch missing
+    [[ $output == *"cannot read the patch 'missing'" ]]
+    sed '5s/$/ other context/' good >bad && refused "$CREDIT: hunk #1"
+    sed 's/credit.c/nothing.c/' good >bad && refused 'nothing.c: no such file'
+    sed "s,[ab]/$CREDIT,domain.c," good >bad && refused 'could be any of'
+    sed "s,[ab]/$CREDIT,a/tools/xl/xl_sched.c," good >bad && refused 'nothing in bad changes the hypervisor'
+    head -n -2 good >bad && refused 'in the middle of a hunk'
+    { cat good && echo '+added by hand'; } >bad && refused 'longer than'
+    cat good good >bad && refused 'already holds this change'
+    : >bad && refused 'no unified diff'
+    printf -- '--- /dev/null\n+++ b/xen/common/../../../escaped\n@@ -0,0 +1 @@\n+x\n' >bad
+    refused 'no such file'
+}
+
+@test "a user's built tree gives its uncommitted edits and nothing else, and is only read" {
+    cp -r "$STOCK" 'my xen'
+    (
+        cd 'my xen/xen'
+        change_weight ../$CREDIT
+        mkdir include/generated
+        echo stale | tee common/sched/{credit.o,.credit.o.cmd,credit.c~} xen xen-syms .config \
+            include/generated/autoconf.h include/xen/compile.h arch/x86/include/asm/asm-offsets.h
+        ln -s . source
+    )
+    before=$(fingerprint 'my xen')
+    run -0 prepare --src 'my xen'
+    [[ $output == *'.config is not used'* ]]
+    expect_only_weight_changed
+    [ "$(fingerprint 'my xen')" = "$before" ]
+}
+
+@test "a user's tree may hold the series already" {
+    cp -r "$BASE" mine
+    rm mine/xen/.config
+    change_weight mine/$CREDIT
+    prepare --src mine/xen
+    expect_only_weight_changed
+    run -1 prepare --src mine --stock
+    [[ $output == *'already holds the series'* ]]
+}
+
+@test "the release of a user's tree is detected" {
+    cp -r "$STOCK" mine
+    run -1 prepare --src mine --release 4.20
+    [[ $output == *'is Xen 4.17, not 4.20' ]]
+    sed -i 's/^\(export XEN_SUBVERSION *= \)17/\118/' mine/xen/Makefile
+    run -1 prepare --src mine
+    [[ $output == *'is Xen 4.18'*XEN_RELEASE* ]]
+    run -0 prepare --src mine --release 4.17
+    [[ $output == *untested* ]]
+    run -1 prepare --src .
+    [[ $output == *'no Xen source tree'* ]]
+}
+
+@test "a config is taken as typed, and can turn our options off" {
+    printf '\xef\xbb\xbf# mine\r\n\r\n CONFIG_NR_CPUS = 64 \r\n# CONFIG_XCMISS_GUEST is not set\r\nconfig_livepatch=N' >'my config'
+    prepare --config 'my config'
+    [ "$(tail -n 3 out/xen/.config | xargs)" = 'CONFIG_NR_CPUS=64 CONFIG_XCMISS_GUEST=n CONFIG_LIVEPATCH=n' ]
+    grep -qx CONFIG_XCMISS=y out/xen/.config
+    printf '# Linux/x86 6.1.0 Kernel Configuration\nCONFIG_XEN=y\n' >linux
+    run -1 prepare --config linux
+    [[ $output == *'configures Linux, not Xen'* ]]
+    printf 'CONFIG_HVM=y\nsched=credit\n' >typo
+    run -1 prepare --config typo
+    [[ $output == *'line 2'* ]]
+}
+
+@test "make xen takes its variables as text" {
+    for name in ../up a/b . -rf 'two words' "x; touch $PWD/ran" "\$(shell touch $PWD/ran)" "\`touch $PWD/ran\`"; do
+        run -2 make -C "$ROOT" xen BUILD="$PWD/build" NAME="$name"
+        [[ $output == *'NAME must be'* ]]
+    done
+    [ ! -e ran ]
+    [ ! -e build ]
+    echo junk >"it's mine.patch"
+    echo junk >'my 1.patch'
+    run -2 make -C "$ROOT" xen BUILD="$PWD/build" PATCH="$PWD/it's mine.patch"
+    [[ $output == *"cannot use $PWD/it's mine.patch"* ]]
+    run -2 make -C "$ROOT" xen BUILD="$PWD/build" PATCH="'$PWD/my *.patch' $PWD/my*"
+    [[ $output == *"cannot use $PWD/my 1.patch"* ]]
+    run -2 make -C "$ROOT" xen BUILD="$PWD/build" XEN_RELEASE=3.0
+    [[ $output == *"no patches for Xen '3.0'"* ]]
+    [ -z "$(ls -A build/xen)" ]
+}
+
+@test "git am takes what make patches exports, and gives the tree that we build" {
+    make -C "$ROOT" patches BUILD="$PWD/build"
+    cp -r "$STOCK" xen
+    cd xen
+    git init -q
+    git add -f .
+    as_user commit -qm stock
+    as_user am --whitespace=error ../build/patches/4.17/*.patch
+    diff -r -x .git -x .config -x origin . "$BASE"
+    [ "$(git rev-list --count HEAD)" = $(($(grep -c '^[^#]' "$SERIES/series") + 1)) ]
+    [[ $(git log --format=%B) != *Adds:* ]]
+}
+
+@test "the series survives checkout, an edit and save" {
+    cp -r "$SERIES/.." patches
+    export XCMISS_PATCHES=$PWD/patches
+    "$ROOT/tools/xen/series" checkout 4.17 'my xen'
+    change_weight "my xen/$CREDIT"
+    run -1 "$ROOT/tools/xen/series" save 4.17 'my xen'
+    [[ $output == *uncommitted* ]]
+    as_user -C 'my xen' commit -qam 'xen/sched: Raise the weight'
+    "$ROOT/tools/xen/series" save 4.17 'my xen'
+    [[ $(tail -n 1 patches/4.17/series) == 00??-xen-sched-raise-the-weight.patch ]]
+    prepare
+    expect_only_weight_changed
+}
