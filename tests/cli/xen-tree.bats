@@ -88,6 +88,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
 @test "an edit beside one of our hunks keeps the credit patch" {
     pair "$STOCK" $CREDIT
     line=$(sed -n "\,^+++ b/$CREDIT,,\$ s/^@@ -\([0-9]*\).*/\1/p" "$SERIES"/*credit*.patch | tail -n 1)
+    [ "$line" -gt 0 ]
     sed -i "${line}s,\$, /* mine */," b/$CREDIT
     make_patch >my.patch
     run -0 prepare --patch my.patch
