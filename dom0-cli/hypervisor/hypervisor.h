@@ -52,7 +52,9 @@ void hypervisor_unmap(struct hypervisor *hypervisor, const void *address, size_t
  */
 int hypervisor_watch_names(struct hypervisor *hypervisor);
 
-/* Gives the id of the next domain that may have been born or renamed; false if there is none. */
+/* Gives the next followed domain that may have a new name, or NEW_DOMAIN; false if there is none.
+ */
+#define NEW_DOMAIN (~0U)
 bool hypervisor_next_name(struct hypervisor *hypervisor, unsigned *domid);
 
 /* Follows the name of one domain, or stops doing so. */
@@ -68,7 +70,7 @@ char *hypervisor_domain_name(struct hypervisor *hypervisor, unsigned domid);
 json_t *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains);
 
 /*
- * Puts back the scheduler settings of pools and domains, and the affinities, that an earlier
+ * Puts back the scheduler settings, the affinities and the pool of each domain that an earlier
  * description holds, where they differ now. Leaves out pools and domains that have gone since.
  */
 int hypervisor_restore(struct hypervisor *hypervisor, const json_t *host);

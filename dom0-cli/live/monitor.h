@@ -43,3 +43,9 @@ int monitor_cut(struct monitor *monitor);
  * slices that add up to all the reads, less those reported lost.
  */
 int monitor_read(struct monitor *monitor, struct usage *usage, bool last);
+
+/*
+ * Whether the last failure came from this process having been stopped for too long, so that counts
+ * are missing. The monitor is of no more use, but a new one would work.
+ */
+bool monitor_lapsed(const struct monitor *monitor);

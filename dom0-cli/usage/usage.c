@@ -11,6 +11,16 @@ void tally_add(struct tally *sum, const struct tally *part)
         sum->counts[i] += part->counts[i];
 }
 
+void tally_subtract(struct tally *sum, const struct tally *part)
+{
+    sum->cpu_ns -= part->cpu_ns;
+    sum->wait_ns -= part->wait_ns;
+    sum->switches -= part->switches;
+    sum->migrations -= part->migrations;
+    for (unsigned i = 0; i < MAX_EVENTS; i++)
+        sum->counts[i] -= part->counts[i];
+}
+
 void usage_init(struct usage *usage)
 {
     *usage = (struct usage){.vcpus = g_array_new(FALSE, FALSE, sizeof(struct vcpu_usage))};

@@ -35,6 +35,7 @@ struct usage {
 };
 
 void tally_add(struct tally *sum, const struct tally *part);
+void tally_subtract(struct tally *sum, const struct tally *part);
 
 void usage_init(struct usage *usage);
 void usage_free(struct usage *usage);

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opens Xen's interfaces and makes our sysctl, or finds out why that cannot be done. */
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/fail.h"
+#include "hypervisor/handle.h"
+
+#include <xen/features.h>
+
+enum {
+    HOTPLUG_RETRIES = 500,
+    HOTPLUG_WAIT_US = 10000,
+};
+
+static bool runs_on_xen(void)
+{
+    g_autofree char *type = NULL;
+
+    return g_file_get_contents("/sys/hypervisor/type", &type, NULL, NULL) &&
+           g_str_has_prefix(type, "xen");
+}
+
+static bool runs_in_guest(void)
+{
+    g_autofree char *features = NULL;
+
+    return g_file_get_contents("/sys/hypervisor/properties/features", &features, NULL, NULL) &&
+           !(g_ascii_strtoull(features, NULL, 16) >> XENFEAT_dom0 & 1);
+}
+
+static enum obstacle explain_refusal(int error)
+{
+    if (!runs_on_xen()) {
+        fail("this is not a Xen dom0: no Xen runs here. Boot the host with a patched Xen, or try "
+             "'make demo' in the source tree");
+        return OBSTACLE_NOT_XEN;
+    }
+    if (runs_in_guest()) {
+        fail("this is not a Xen dom0 but a guest: run xcmiss in dom0 of its host");
+        return OBSTACLE_NOT_DOM0;
+    }
+    if (geteuid()) {
+        fail("only root may talk to Xen: run this with sudo");
+        return OBSTACLE_NOT_ROOT;
+    }
+    if (error == ENOENT || error == ENODEV || error == ENXIO) {
+        fail("dom0's kernel offers no /dev/xen/privcmd: run 'modprobe xen-privcmd'");
+        return OBSTACLE_NO_DRIVER;
+    }
+    if (error == EPERM) {
+        fail("the call to Xen was denied. Under Flask that is how an unpatched Xen answers: boot a "
+             "patched one, with a policy that gives dom0 'pmu_ctrl'. A locked-down kernel denies "
+             "it too");
+        return OBSTACLE_DENIED;
+    }
+    fail("cannot talk to Xen: %s", strerror(error));
+    return OBSTACLE_OTHER;
+}
+
+static enum obstacle check_library(struct hypervisor *hypervisor)
+{
+    xc_physinfo_t physinfo = {0};
+
+    if (!xc_physinfo(hypervisor->xc, &physinfo))
+        return OBSTACLE_NONE;
+    if (errno != EACCES)
+        return explain_refusal(errno);
+
+    int version = xc_version(hypervisor->xc, XENVER_version, NULL);
+
+    fail("this xcmiss uses the libxenctrl of another release than the running Xen %d.%d: install "
+         "that release's libxen-dev, and build xcmiss again",
+         version >> 16, version & 0xffff);
+    return OBSTACLE_LIBRARY_MISMATCH;
+}
+
+static void ignore_message(xentoollog_logger *logger G_GNUC_UNUSED,
+                           xentoollog_level level G_GNUC_UNUSED, int error G_GNUC_UNUSED,
+                           const char *context G_GNUC_UNUSED, const char *format G_GNUC_UNUSED,
+                           va_list arguments G_GNUC_UNUSED)
+{
+}
+
+static enum obstacle connect_to_xen(struct hypervisor *hypervisor)
+{
+    static xentoollog_logger silent = {.vmessage = ignore_message};
+
+    hypervisor->xc = xc_interface_open(&silent, &silent, 0);
+    if (!hypervisor->xc)
+        return explain_refusal(errno);
+    hypervisor->buffer =
+        xencall_alloc_buffer(xc_interface_xcall_handle(hypervisor->xc), HYPERVISOR_BUFFER_SIZE);
+    return hypervisor->buffer ? check_library(hypervisor) : explain_refusal(errno);
+}
+
+struct hypervisor *hypervisor_open(enum obstacle *obstacle)
+{
+    struct hypervisor *hypervisor = g_new0(struct hypervisor, 1);
+    enum obstacle found = connect_to_xen(hypervisor);
+
+    if (obstacle)
+        *obstacle = found;
+    if (!found)
+        return hypervisor;
+    hypervisor_close(hypervisor);
+    return NULL;
+}
+
+void hypervisor_close(struct hypervisor *hypervisor)
+{
+    if (!hypervisor)
+        return;
+    if (hypervisor->store)
+        xs_close(hypervisor->store);
+    if (hypervisor->buffer)
+        xencall_free_buffer(xc_interface_xcall_handle(hypervisor->xc), hypervisor->buffer);
+    if (hypervisor->xc)
+        xc_interface_close(hypervisor->xc);
+    g_free(hypervisor);
+}
+
+void *hypervisor_buffer(struct hypervisor *hypervisor)
+{
+    return hypervisor->buffer;
+}
+
+int hypervisor_call(struct hypervisor *hypervisor, struct xen_xcmiss_op *op)
+{
+    op->magic = XEN_XCMISS_MAGIC;
+    op->version = XEN_XCMISS_ABI_VERSION;
+    for (unsigned tries = 0;; tries++) {
+        struct xen_sysctl sysctl = {.cmd = XEN_SYSCTL_xcmiss_op};
+
+        G_STATIC_ASSERT(sizeof(*op) <= sizeof(sysctl.u));
+        memcpy(&sysctl.u, op, sizeof(*op));
+
+        int error = xc_sysctl(hypervisor->xc, &sysctl) ? errno : 0;
+
+        if (error != EAGAIN || tries == HOTPLUG_RETRIES) {
+            memcpy(op, &sysctl.u, sizeof(*op));
+            return error;
+        }
+        g_usleep(HOTPLUG_WAIT_US);
+    }
+}
+
+static const char *status_message(uint32_t status)
+{
+    switch (status) {
+    case XEN_XCMISS_STATUS_OFF:
+        return "Xen was booted with xcmiss=off: take that off its boot line, and reboot";
+    case XEN_XCMISS_STATUS_NO_PMU:
+        return "this CPU offers Xen no usable performance counters (no PMU): use a physical Intel "
+               "or AMD host, or have the outer hypervisor expose its PMU";
+    case XEN_XCMISS_STATUS_MSR_FAULT:
+        return "the CPU advertises performance counters, but their registers fault, as under "
+               "another hypervisor that hides them: have it expose its PMU, or use a physical host";
+    case XEN_XCMISS_STATUS_NOT_COUNTING:
+        return "the CPU advertises performance counters, but they do not count, as under another "
+               "hypervisor that fakes them: have it expose its PMU, or use a physical host";
+    case XEN_XCMISS_STATUS_VPMU:
+        return "Xen was booted with vpmu, which gives the counters to guests: take vpmu off its "
+               "boot line, and reboot";
+    case XEN_XCMISS_STATUS_NO_COUNTERS:
+        return "firmware or the NMI watchdog owns every performance counter: turn off the "
+               "firmware's power and utilization monitoring, or boot Xen with watchdog=0";
+    default:
+        return "Xen cannot count, for a reason that this xcmiss does not know: see 'xl dmesg'";
+    }
+}
+
+enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_info *info)
+{
+    struct xen_xcmiss_op op = {
+        .cmd = XEN_XCMISS_get_info, .nr = 1, .buffer = (uintptr_t)hypervisor->buffer};
+    int error = hypervisor_call(hypervisor, &op);
+
+    *info = (struct xen_xcmiss_info){0};
+    if (error == ENOSYS || error == EOPNOTSUPP) {
+        fail("the running Xen lacks the xcmiss patches: build one with 'make xen', add it with "
+             "'xcmiss boot add', and boot it");
+        return OBSTACLE_UNPATCHED;
+    }
+    if (error == EPROTO) {
+        fail("xcmiss and Xen's patches are of different versions (interface %u here, %u in Xen): "
+             "build both from the same source",
+             XEN_XCMISS_ABI_VERSION, op.version);
+        return OBSTACLE_ABI_MISMATCH;
+    }
+    if (error)
+        return explain_refusal(error);
+    memcpy(info, hypervisor->buffer, sizeof(*info));
+    if (info->status == XEN_XCMISS_STATUS_OK)
+        return OBSTACLE_NONE;
+    fail("%s", status_message(info->status));
+    return OBSTACLE_STATUS;
+}
+
+const void *hypervisor_map(struct hypervisor *hypervisor, uint64_t mfn, size_t size)
+{
+    size_t pages = size / XC_PAGE_SIZE;
+    g_autofree xen_pfn_t *frames = g_new(xen_pfn_t, pages);
+
+    for (size_t i = 0; i < pages; i++)
+        frames[i] = mfn + i;
+
+    void *address = xenforeignmemory_map(xc_interface_fmem_handle(hypervisor->xc), DOMID_XEN,
+                                         PROT_READ, pages, frames, NULL);
+
+    if (!address)
+        fail("cannot map Xen's ring: %s. Under Flask, dom0 needs to map pages of domxen_t",
+             strerror(errno));
+    return address;
+}
+
+void hypervisor_unmap(struct hypervisor *hypervisor, const void *address, size_t size)
+{
+    xenforeignmemory_unmap(xc_interface_fmem_handle(hypervisor->xc), (void *)address,
+                           size / XC_PAGE_SIZE);
+}
