@@ -68,7 +68,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     make_patch >my.patch
     run -0 prepare --patch my.patch
     [ "$output" = '' ]
-    for file in $CREDIT xen/common/sched/mine.c xen/include/public/xcmiss.h; do cmp {b,out}/$file; done
+    for file in $CREDIT xen/common/sched/mine.c xen/include/public/xcmiss.h; do cmp {b,out}/"$file"; done
 }
 
 @test "patches apply in order, also from one mailbox" {
