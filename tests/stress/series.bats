@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Each series applies without fuzz, builds after every patch, and builds in other configurations.
+# XEN_RELEASE limits the run to one release.
+
+bats_require_minimum_version 1.5.0
+
+RELEASES=${XEN_RELEASE:-4.17 4.20}
+
+setup() {
+    # shellcheck source=../../tools/lib/common.sh
+    . "$BATS_TEST_DIRNAME/../../tools/lib/common.sh"
+    # shellcheck source=../../tools/lib/debian.sh
+    . "$ROOT/tools/lib/debian.sh"
+    # shellcheck source=../../tools/xen/lib/series.sh
+    . "$ROOT/tools/xen/lib/series.sh"
+    # shellcheck source=../../tools/xen/lib/compile.sh
+    . "$ROOT/tools/xen/lib/compile.sh"
+    need_packages xen
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# builds_with CHECK SETTING...: each release builds with the settings, and passes `CHECK`.
+builds_with() {
+    local release setting
+    printf 'CONFIG_%s\n' "${@:2}" >config
+    for release in $RELEASES; do
+        built=$("$ROOT/tools/xen/build" --release "$release" --config config)
+        for setting in "${@:2}"; do
+            [ "$(grep -cx "CONFIG_${setting%=*}=y" "$built/config")" = "$([[ $setting == *=y ]] && echo 1 || echo 0)" ]
+        done
+        "$1"
+    done
+}
+
+has_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" -gt 0 ]; }
+lacks_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" = 0 ]; }
+
+@test "every patch applies without fuzz, and Xen builds after each" {
+    for release in $RELEASES; do
+        tree=$PWD/$release
+        "$ROOT/tools/xen/prepare" "$tree" --release "$release" --stock
+        mapfile -t patches < <(series_patches "$release")
+        [ "${#patches[@]}" -gt 0 ]
+        for patch in "${patches[@]}"; do
+            echo "$patch"
+            apply_series_patch "$tree" "$patch"
+            printf 'CONFIG_%s\n' DEBUG=n XCMISS{,_GUEST,_SAMPLING}=y >"$tree/xen/.config"
+            xen_make "$tree" -s olddefconfig
+            xen_make "$tree" -s xen efi-y= CXX=g++
+        done
+        # The same bytes, from another folder and by other steps.
+        built=$("$ROOT/tools/xen/build" --release "$release")
+        cmp "$tree/xen/xen" "$built/xen"
+        has_our_code
+    done
+}
+
+@test "no later patch depends on the credit patch" {
+    for release in $RELEASES; do
+        built=$("$ROOT/tools/xen/build" --release "$release" --no-credit)
+        has_our_code
+    done
+}
+
+@test "it builds with the feature off, and nothing of it is left" { builds_with lacks_our_code XCMISS=n; }
+@test "it builds without HVM" { builds_with has_our_code HVM=n; }
+@test "it builds with Flask" { builds_with has_our_code XSM=y XSM_FLASK=y; }
+@test "it builds without its optional parts" { builds_with has_our_code XCMISS_GUEST=n XCMISS_SAMPLING=n; }
