@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The lab's CPUs as QEMU arguments; docs/lab-model.md describes them. Source common.sh first.
+
+MACHINE_CPUS="intel amd none hybrid amd-zen4 intel-unknown"
+MACHINE_FAULTS="firmware-counter global-ctrl-clear wrap msr-fault reads-zero counts-nothing"
+
+# cpu_definition CPU: the value of QEMU's -cpu. Under emulation SMAP crashes a PV dom0, MWAIT
+# panics Xen, and RDTSCP kills a PVH Linux guest.
+cpu_definition() {
+    local common=check=off,-smap,-monitor
+    local intel=Skylake-Server,$common amd=EPYC,$common,-rdtscp,+svm,+npt
+    case $1 in
+    intel) echo "$intel,model-id=Lab Skylake-SP (emulated PMU)" ;;
+    hybrid) echo "$intel,model=151,stepping=2,level=26,model-id=Lab Alder Lake (emulated PMU)" ;;
+    intel-unknown) echo "$intel,model=250,stepping=0,model-id=Lab future Intel (emulated PMU)" ;;
+    none) echo "$intel,model-id=Lab CPU (emulated without a PMU)" ;;
+    amd) echo "$amd,model=49,stepping=0,model-id=Lab Zen 2 (emulated PMU)" ;;
+    amd-zen4)
+        echo "$amd,family=25,model=17,stepping=1,xlevel=0x80000022,model-id=Lab Zen 4 (emulated PMU)"
+        ;;
+    esac
+}
+
+# machine_args QEMU_DIR CPU NCPUS OPTIONS OUT_DIR: fills the array MACHINE_ARGS.
+machine_args() {
+    local qemu=$1 cpu=$2 cpus=$3 out=$5 options option definition
+    local llc_kib=2048 sockets=1 threads=1 settings=("cpu=$2")
+
+    definition=$(cpu_definition "$cpu")
+    [[ $definition ]] || usage_error "unknown CPU '$cpu': use one of ${MACHINE_CPUS// /, }"
+    [[ $cpus =~ ^[1-9][0-9]?$ ]] || usage_error "the number of CPUs must be 1 to 99, not '$cpus'"
+
+    IFS=', ' read -ra options <<<"${4,,}"
+    for option in "${options[@]}"; do
+        if [[ $option =~ ^llc=([1-9][0-9]{0,5})([km])(i?b)?$ ]]; then
+            llc_kib=${BASH_REMATCH[1]}
+            [[ ${BASH_REMATCH[2]} == k ]] || llc_kib=$((llc_kib * 1024))
+        elif [[ $option =~ ^llcs=([1-9][0-9]?)$ ]]; then
+            sockets=${BASH_REMATCH[1]}
+        elif [[ $option =~ ^threads=([12])$ ]]; then
+            threads=${BASH_REMATCH[1]}
+        elif [[ " $MACHINE_FAULTS " == *" $option "* ]]; then
+            settings+=("$option=on")
+        elif [[ $option ]]; then
+            usage_error "unknown model option '$option': use llc=SIZE (such as 512K or 4M)," \
+                "llcs=N, threads=2, ${MACHINE_FAULTS// /, }"
+        fi
+    done
+    ((llc_kib % 512 == 0 && llc_kib <= 65536)) ||
+        usage_error "llc must be a multiple of 512K, and at most 64M"
+    ((cpus % (sockets * threads) == 0)) ||
+        usage_error "llcs=$sockets with threads=$threads needs a multiple of" \
+            "$((sockets * threads)) CPUs, not $cpus"
+    [[ $cpu != hybrid || $threads == 1 ]] || usage_error "the hybrid CPU has no threads=2"
+
+    settings+=("llc=${llc_kib}K")
+    [[ -z $out ]] || settings+=("out=$out")
+    MACHINE_ARGS=(-accel "tcg,thread=multi" -cpu "$definition" -L "$qemu/firmware"
+        -smp "$cpus,sockets=$sockets,cores=$((cpus / sockets / threads)),threads=$threads")
+    for option in "${settings[@]}"; do
+        MACHINE_ARGS+=(-global "lab-model.$option")
+    done
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The model's settings, and the life of a CPU. */
+#include "qemu/osdep.h"
+
+#include "hw/boards.h"
+#include "hw/qdev-properties.h"
+#include "qemu/error-report.h"
+#include "qemu/memalign.h"
+
+#include "model.h"
+
+#define TYPE_LAB_MODEL "lab-model"
+
+const LabSettings *lab_settings;
+
+static Property properties[] = {
+    DEFINE_PROP_STRING("cpu", LabSettings, cpu),
+    DEFINE_PROP_STRING("out", LabSettings, out),
+    DEFINE_PROP_SIZE("llc", LabSettings, llc_bytes, 2 * MiB),
+    DEFINE_PROP_BOOL("firmware-counter", LabSettings, firmware_counter, false),
+    DEFINE_PROP_BOOL("global-ctrl-clear", LabSettings, global_ctrl_clear, false),
+    DEFINE_PROP_BOOL("wrap", LabSettings, wrap, false),
+    DEFINE_PROP_BOOL("msr-fault", LabSettings, msr_fault, false),
+    DEFINE_PROP_BOOL("reads-zero", LabSettings, reads_zero, false),
+    DEFINE_PROP_BOOL("counts-nothing", LabSettings, counts_nothing, false),
+    DEFINE_PROP_END_OF_LIST(),
+};
+
+static void settings_class_init(ObjectClass *class, void *data G_GNUC_UNUSED)
+{
+    device_class_set_props(DEVICE_CLASS(class), properties);
+    DEVICE_CLASS(class)->user_creatable = false;
+}
+
+static const TypeInfo types[] = {{
+    .name = TYPE_LAB_MODEL,
+    .parent = TYPE_DEVICE,
+    .instance_size = sizeof(LabSettings),
+    .class_init = settings_class_init,
+}};
+
+DEFINE_TYPES(types)
+
+static void *new_aligned(size_t bytes)
+{
+    return memset(qemu_memalign(LINE_BYTES, bytes), 0, bytes);
+}
+
+/* CPUs are created in order, so a socket's first CPU makes the cache and the rest share it. */
+static Cache *last_level_cache(const CPUState *state)
+{
+    static Cache *cache;
+
+    if (state->cpu_index % (state->nr_cores * state->nr_threads) == 0) {
+        cache = new_aligned(sizeof(*cache));
+        cache_set_up(cache, lab_settings->llc_bytes, current_machine->ram_size);
+    }
+    return cache;
+}
+
+static LabCpu *create_cpu(CPUX86State *env)
+{
+    CPUState *state = env_cpu(env);
+    LabCpu *cpu = new_aligned(sizeof(*cpu));
+
+    if (!lab_settings) {
+        lab_settings = (LabSettings *)object_new(TYPE_LAB_MODEL);
+        truth_init();
+    }
+    cpu->core = core_find(lab_settings->cpu ?: "none", state->cpu_index);
+    if (!cpu->core) {
+        error_report("the model has no CPU called '%s'", lab_settings->cpu);
+        exit(EXIT_FAILURE);
+    }
+    cpu->env = env;
+    cpu->mode = cpu->tallies[0];
+    cpu->owner = &cpu->owners[OWNER_OTHER];
+    cpu->llc = last_level_cache(state);
+    cache_set_up(&cpu->l1d, L1_BYTES, current_machine->ram_size);
+    cache_set_up(&cpu->l1i, L1_BYTES, current_machine->ram_size);
+    cache_set_up(&cpu->l2, L2_BYTES, current_machine->ram_size);
+    cpu->event_increments = g_hash_table_new(NULL, NULL);
+    qemu_mutex_init(&cpu->lock);
+    return cpu;
+}
+
+void lab_choose_code(LabCpu *cpu)
+{
+    CPUX86State *env = cpu->env;
+
+    env->hflags &= ~(HF_LAB_MODEL_MASK | HF_LAB_PROBE_MASK);
+    if (cpu->probe)
+        env->hflags |= HF_LAB_MODEL_MASK | HF_LAB_PROBE_MASK;
+    else if (cpu->counting)
+        env->hflags |= HF_LAB_MODEL_MASK;
+    else
+        env->lab_begun = env->lab_branched = cpu->retired = 0;
+}
+
+/* INIT leaves the PMU as it is. */
+void lab_cpu_init(CPUX86State *env)
+{
+    if (!env->lab)
+        env->lab = create_cpu(env);
+    lab_choose_code(env->lab);
+}
+
+/* A reset of the machine, which waking from S3 is too. */
+void lab_cpu_power_on(CPUX86State *env)
+{
+    counters_reset(env->lab);
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+i386_softmmu_ss.add(files(
+  'cache.c',
+  'cores.c',
+  'counters.c',
+  'cpuid.c',
+  'execute.c',
+  'machine.c',
+  'probe.c',
+  'registers.c',
+  'translate.c',
+  'truth.c',
+))
