@@ -1,3 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The commands. Each gets its own name as argv[0], and returns an exit status or fail()'s -1. */
 #pragma once
+
+int command_top(int argc, char **argv);
+int command_stat(int argc, char **argv);
+int command_trace(int argc, char **argv);

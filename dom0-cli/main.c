@@ -13,6 +13,9 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"top", command_top, "show each domain's misses, live"},
+    {"stat", command_stat, "print each domain's totals over a time or a command"},
+    {"trace", command_trace, "print a line for each vCPU switch"},
     {NULL, NULL, NULL},
 };
 

@@ -29,3 +29,9 @@ int output_commit(struct output *output);
 
 /* Drops what was not committed. Safe on a zeroed, failed or committed output. */
 void output_discard(struct output *output);
+
+/*
+ * While it is held, writing to a closed pipe merely fails. Letting go then ends the process without
+ * a word, as `| head` expects; so clean up first.
+ */
+void output_hold_sigpipe(bool hold);

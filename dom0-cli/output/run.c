@@ -182,3 +182,15 @@ void run_write(const struct summary *summary, json_t *host, enum format format, 
     }
     table_write(table, format, out);
 }
+
+json_t *run_started(json_t *run, gint64 real_time)
+{
+    time_t seconds = real_time / G_USEC_PER_SEC;
+    struct tm utc;
+    char text[32];
+
+    strftime(text, sizeof(text), "%FT%T", gmtime_r(&seconds, &utc));
+    json_object_set_new(run, "started",
+                        json_sprintf("%s.%03dZ", text, (int)(real_time % G_USEC_PER_SEC / 1000)));
+    return run;
+}

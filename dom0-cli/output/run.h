@@ -33,3 +33,6 @@ void metric_cell(struct table *table, enum metric metric, double value);
 
 /* All that stat prints, in text, JSON or CSV. */
 void run_write(const struct summary *summary, json_t *host, enum format format, FILE *out);
+
+/* Adds "started" to a run, from a g_get_real_time, and returns the run. */
+json_t *run_started(json_t *run, gint64 real_time);
