@@ -73,4 +73,4 @@ json_t *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains);
  * Puts back the scheduler settings, the affinities and the pool of each domain that an earlier
  * description holds, where they differ now. Leaves out pools and domains that have gone since.
  */
-int hypervisor_restore(struct hypervisor *hypervisor, const json_t *host);
+int hypervisor_restore(struct hypervisor *hypervisor, const json_t *earlier);

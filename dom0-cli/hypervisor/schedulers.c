@@ -255,9 +255,9 @@ static int restore_domain(xc_interface *xc, const json_t *before, const json_t *
 }
 
 /* A domain that has rebooted keeps its UUID and its name, and a renamed one its UUID and its id. */
-static const json_t *earlier_domain(const json_t *host, const json_t *now)
+static const json_t *earlier_domain(const json_t *earlier, const json_t *now)
 {
-    const json_t *domains = json_object_get(host, "domains");
+    const json_t *domains = json_object_get(earlier, "domains");
 
     for (size_t i = 0; i < json_array_size(domains); i++) {
         const json_t *before = json_array_get(domains, i);
@@ -274,14 +274,14 @@ static int restore_failure(const json_t *what)
                 strerror(errno));
 }
 
-static int restore_membership(struct hypervisor *hypervisor, const json_t *host)
+static int restore_membership(struct hypervisor *hypervisor, const json_t *earlier)
 {
     json_auto_t *current = hypervisor_describe(hypervisor, true);
     const json_t *domains = json_object_get(current, "domains");
     int result = current ? 0 : -1;
 
     for (size_t i = 0; i < json_array_size(domains); i++) {
-        const json_t *now = json_array_get(domains, i), *before = earlier_domain(host, now);
+        const json_t *now = json_array_get(domains, i), *before = earlier_domain(earlier, now);
         json_int_t pool = integer_at(before, "pool");
 
         if (json_is_integer(json_object_get(before, "pool")) && !same(before, now, "pool") &&
@@ -293,17 +293,17 @@ static int restore_membership(struct hypervisor *hypervisor, const json_t *host)
 }
 
 /* One failure does not keep the rest from being put back. */
-int hypervisor_restore(struct hypervisor *hypervisor, const json_t *host)
+int hypervisor_restore(struct hypervisor *hypervisor, const json_t *earlier)
 {
     /* First, since a move between pools resets a domain's settings. */
-    int result = restore_membership(hypervisor, host);
+    int result = restore_membership(hypervisor, earlier);
     json_auto_t *current = hypervisor_describe(hypervisor, true);
     const json_t *pools = json_object_get(current, "pools");
     const json_t *domains = json_object_get(current, "domains");
 
     for (size_t i = 0; i < json_array_size(pools); i++) {
         const json_t *now = json_array_get(pools, i);
-        const json_t *before = find_by_id(json_object_get(host, "pools"), integer_at(now, "id"));
+        const json_t *before = find_by_id(json_object_get(earlier, "pools"), integer_at(now, "id"));
 
         if (restore_pool(hypervisor->xc, before, now))
             result = restore_failure(now);
@@ -311,7 +311,7 @@ int hypervisor_restore(struct hypervisor *hypervisor, const json_t *host)
     for (size_t i = 0; i < json_array_size(domains); i++) {
         const json_t *now = json_array_get(domains, i);
 
-        if (restore_domain(hypervisor->xc, earlier_domain(host, now), now,
+        if (restore_domain(hypervisor->xc, earlier_domain(earlier, now), now,
                            find_by_id(pools, integer_at(now, "pool"))))
             result = restore_failure(now);
     }

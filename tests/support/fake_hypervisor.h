@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * hypervisor/hypervisor.h with no Xen behind it, for unit tests and scale benchmarks. The test is
+ * the scheduler: it says which vCPU ran where. Time passes only then. Any thread may call.
+ */
+#pragma once
+
+#include "hypervisor/hypervisor.h"
+
+enum {
+    FAKE_IDLE = 0x7fff /* As a domain id, with the CPU as the vCPU. */
+};
+
+/* The host is an Intel Skylake server. A field left 0 has the default. */
+struct fake_config {
+    unsigned cpus;         /* Online at first: 2. */
+    unsigned ring_records; /* A power of 2: 16384. */
+    unsigned page_entries; /* The most that one call fills in: no limit. */
+    unsigned death_log;    /* Entries: 1024. */
+    uint32_t first_version;
+    uint64_t flush_ns; /* With this, a flush charges that long to each CPU's last vCPU. */
+};
+
+/* What a test may read and set. */
+extern struct fake {
+    struct xen_xcmiss_info info;
+    unsigned readers, renewals, followed_names, mapped_rings;
+    bool lease_falls; /* Each get_info takes 3 s off the lease, where others would renew it. */
+    /* Called before each command, but for the renewals of other threads. */
+    void (*before_call)(const struct xen_xcmiss_op *op);
+} fake;
+
+/* Starts afresh, with no domain and no session. `config` may be NULL. */
+void fake_boot(const struct fake_config *config);
+
+/* Returns the serial. `name` may be NULL. */
+uint32_t fake_create(unsigned id, const char *name, unsigned vcpus);
+void fake_rename(unsigned id, const char *name);
+void fake_destroy(unsigned id);
+
+void fake_online(unsigned cpu);
+
+/* A vCPU runs for `ns` and ends as XEN_XCMISS_END_* says. Slot N counts (N + 1) * `count`. */
+void fake_run(unsigned cpu, unsigned id, unsigned vcpu, uint64_t ns, uint64_t count, unsigned end);
+
+/* Ends the session, as its lease would. */
+void fake_expire(void);

@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The monitor's totals, names and lease, on a fake hypervisor. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/fail.h"
+#include "live/monitor.h"
+#include "support/fake_hypervisor.h"
+
+/* Last, since it redefines fail(). */
+#include <cmocka.h>
+
+static struct monitor *monitor;
+static struct usage usage;
+
+static void run(unsigned id, unsigned vcpu, uint64_t count)
+{
+    fake_run(0, id, vcpu, 1000, count, XEN_XCMISS_END_BLOCKED);
+}
+
+static void open_monitor(const char *events)
+{
+    monitor = monitor_open(events, NULL, NULL);
+    assert_non_null(monitor);
+}
+
+static void catch_up(void)
+{
+    assert_int_equal(monitor_wait(monitor, 0, -1), 0);
+}
+
+static void read_usage(void)
+{
+    assert_int_equal(monitor_read(monitor, &usage, false), 0);
+}
+
+/* The domain's first event, or -1 if the usage lacks the domain. */
+static int64_t count_of(uint32_t serial)
+{
+    int64_t sum = -1;
+
+    for (guint i = 0; i < usage.vcpus->len; i++) {
+        const struct vcpu_usage *vcpu = &g_array_index(usage.vcpus, struct vcpu_usage, i);
+
+        if (vcpu->serial == serial)
+            sum = MAX(sum, 0) + vcpu->tally.counts[0];
+    }
+    return sum;
+}
+
+static const char *name_of(uint32_t serial)
+{
+    return domains_find(monitor_domains(monitor), serial)->name;
+}
+
+static int set_up(void **state G_GNUC_UNUSED)
+{
+    fake_boot(&(struct fake_config){.page_entries = 3, .death_log = 8});
+    usage_init(&usage);
+    return 0;
+}
+
+static int tear_down(void **state G_GNUC_UNUSED)
+{
+    g_clear_pointer(&monitor, monitor_close);
+    usage_free(&usage);
+    return 0;
+}
+
+static void each_read_has_only_its_own_interval(void **state G_GNUC_UNUSED)
+{
+    uint32_t web = fake_create(1, "web", 5), db = fake_create(2, "db", 4);
+    struct monitor *earlier = monitor_open(NULL, NULL, NULL);
+
+    run(1, 0, 999);
+    open_monitor(NULL);
+    monitor_close(earlier);
+    run(1, 0, 10);
+    run(1, 4, 20);
+    run(2, 3, 7);
+    read_usage();
+    assert_int_equal(count_of(web), 30);
+    assert_int_equal(count_of(db), 7);
+    assert_int_equal(usage.elapsed_ns, 3000);
+    assert_int_equal(usage.vcpus->len, 2 + 5 + 4);
+    run(2, 0, 1);
+    read_usage();
+    assert_int_equal(count_of(web), 0);
+    assert_int_equal(count_of(db), 1);
+}
+
+static void a_reused_id_is_a_new_domain(void **state G_GNUC_UNUSED)
+{
+    open_monitor(NULL);
+
+    uint32_t first = fake_create(5, "first", 1);
+
+    catch_up();
+    run(5, 0, 11);
+    fake_destroy(5);
+
+    uint32_t second = fake_create(5, "second", 2);
+
+    run(5, 1, 22);
+    catch_up();
+    read_usage();
+    assert_int_equal(count_of(first), 11);
+    assert_int_equal(count_of(second), 22);
+    assert_string_equal(name_of(first), "first");
+    assert_string_equal(name_of(second), "second");
+
+    read_usage();
+    assert_int_equal(count_of(first), -1);
+    fake_rename(5, "renamed");
+    catch_up();
+    assert_string_equal(name_of(second), "renamed");
+}
+
+static void a_domain_never_takes_its_successors_name(void **state G_GNUC_UNUSED)
+{
+    open_monitor(NULL);
+
+    uint32_t unseen = fake_create(5, "unseen", 1), nameless = fake_create(6, NULL, 1);
+
+    run(5, 0, 3);
+    fake_destroy(5);
+    fake_create(5, "successor", 1);
+    read_usage();
+    assert_int_equal(count_of(unseen), 3);
+    assert_string_equal(name_of(unseen), "Domain-5");
+    assert_string_equal(name_of(nameless), "Domain-6");
+}
+
+static void die_between_pages(const struct xen_xcmiss_op *op)
+{
+    if (op->cmd != XEN_XCMISS_get_totals || !op->cursor)
+        return;
+    fake.before_call = NULL;
+    run(1, 0, 100);
+    run(1, 4, 1000);
+    fake_destroy(1);
+}
+
+static void a_death_in_the_middle_of_a_read_counts_once(void **state G_GNUC_UNUSED)
+{
+    uint32_t serial = fake_create(1, "web", 5);
+
+    open_monitor(NULL);
+    run(1, 0, 1);
+    fake.before_call = die_between_pages;
+    read_usage();
+    assert_int_equal(count_of(serial), 1101);
+    read_usage();
+    assert_int_equal(count_of(serial), -1);
+}
+
+static void a_death_before_the_baseline_does_not_count(void **state G_GNUC_UNUSED)
+{
+    uint32_t serial = fake_create(1, "web", 5);
+
+    fake.before_call = die_between_pages;
+    open_monitor(NULL);
+    read_usage();
+    assert_int_equal(count_of(serial), -1);
+}
+
+static void the_dead_are_forgotten(void **state G_GNUC_UNUSED)
+{
+    open_monitor(NULL);
+    for (unsigned i = 0; i < 200; i++) {
+        uint32_t serial = fake_create(1 + i % 7, "brief", 2);
+
+        catch_up();
+        run(1 + i % 7, 1, i);
+        fake_destroy(1 + i % 7);
+        read_usage();
+        assert_int_equal(count_of(serial), i);
+        assert_string_equal(name_of(serial), "brief");
+    }
+    read_usage();
+    assert_int_equal(g_hash_table_size(monitor_domains(monitor)), 0);
+    assert_int_equal(fake.followed_names, 0);
+}
+
+static void an_overrun_log_of_deaths_is_an_error(void **state G_GNUC_UNUSED)
+{
+    open_monitor(NULL);
+    fake_create(1, "large", 9);
+    fake_destroy(1);
+    assert_int_equal(monitor_read(monitor, &usage, true), -1);
+    assert_non_null(strstr(failure_message(), "counts are missing"));
+    assert_true(monitor_lapsed(monitor));
+}
+
+static void a_lapsed_lease_is_an_error(void **state G_GNUC_UNUSED)
+{
+    open_monitor(NULL);
+    fake_expire();
+    assert_int_equal(monitor_read(monitor, &usage, true), -1);
+    assert_non_null(strstr(failure_message(), "suspended"));
+    assert_true(monitor_lapsed(monitor));
+}
+
+static void a_blocked_reader_keeps_its_lease(void **state G_GNUC_UNUSED)
+{
+    open_monitor(NULL);
+    for (unsigned i = 0; i < 3000 && !g_atomic_int_get(&fake.renewals); i++)
+        g_usleep(10000);
+    assert_true(g_atomic_int_get(&fake.renewals));
+    g_clear_pointer(&monitor, monitor_close);
+    assert_false(fake.info.flags & XEN_XCMISS_INFO_COUNTING);
+}
+
+static void a_subset_joins_and_other_events_are_refused(void **state G_GNUC_UNUSED)
+{
+    uint32_t serial = fake_create(1, "web", 1);
+    struct monitor *other = monitor_open("cycles,instructions,llc-misses", NULL, NULL);
+
+    assert_null(monitor_open("branch-misses", NULL, NULL));
+    assert_non_null(strstr(failure_message(), "in use for cycles,instructions,llc-misses"));
+    open_monitor("llc-misses");
+    run(1, 0, 5);
+    read_usage();
+    assert_int_equal(count_of(serial), 3 * 5);
+    monitor_close(other);
+}
+
+static void an_abandoned_session_is_waited_for_and_a_held_one_is_not(void **state G_GNUC_UNUSED)
+{
+    struct monitor *killed = monitor_open("cycles", NULL, NULL);
+
+    fake.info.flags |= XEN_XCMISS_INFO_HELD | XEN_XCMISS_INFO_ALWAYS;
+    assert_null(monitor_open("branch-misses", NULL, NULL));
+    assert_non_null(strstr(failure_message(), "xcmiss=always"));
+
+    fake.info.flags = XEN_XCMISS_INFO_COUNTING;
+    fake.lease_falls = true;
+    open_monitor("branch-misses");
+    assert_int_equal(fake.info.session, 2);
+    monitor_close(killed);
+    assert_int_equal(fake.readers, 1);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_read_has_only_its_own_interval),
+        TEST(a_reused_id_is_a_new_domain),
+        TEST(a_domain_never_takes_its_successors_name),
+        TEST(a_death_in_the_middle_of_a_read_counts_once),
+        TEST(a_death_before_the_baseline_does_not_count),
+        TEST(the_dead_are_forgotten),
+        TEST(an_overrun_log_of_deaths_is_an_error),
+        TEST(a_lapsed_lease_is_an_error),
+        TEST(a_blocked_reader_keeps_its_lease),
+        TEST(a_subset_joins_and_other_events_are_refused),
+        TEST(an_abandoned_session_is_waited_for_and_a_held_one_is_not),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
