@@ -33,7 +33,8 @@ json_t *tally_json(json_t *object, const struct summary *summary, const struct t
         json_object_set_new(metrics, metric_info[metric].key,
                             json_measure(summary_metric(summary, metric, tally)));
     json_object_set_new(object, "cpu_ns", json_integer(tally->cpu_ns));
-    json_object_set_new(object, "wait_ns", json_integer(tally->wait_ns));
+    json_object_set_new(object, "wait_ns",
+                        summary->lacks_wait ? json_null() : json_integer(tally->wait_ns));
     json_object_set_new(object, "switches", json_integer(tally->switches));
     json_object_set_new(object, "migrations", json_integer(tally->migrations));
     json_object_set_new(object, "counts", counts);
@@ -93,7 +94,8 @@ void tally_columns(struct table *table, const struct summary *summary)
         table_column(table, summary->events->events[i].name, summary->events->events[i].name,
                      ALIGN_RIGHT);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        bool shown = !is_rate(metric) && metric_measured(&summary->metrics, metric);
+        bool shown = !is_rate(metric) && metric_measured(&summary->metrics, metric) &&
+                     !(metric == METRIC_WAIT && summary->lacks_wait);
 
         table_column(table, metric_info[metric].key,
                      shown ? metric_heading(&summary->metrics, metric) : NULL, ALIGN_RIGHT);
@@ -111,7 +113,10 @@ void tally_cells(struct table *table, const struct summary *summary, const struc
 {
     table_real(table, summary->elapsed_ns / 1e9, 3);
     table_count(table, tally->cpu_ns);
-    table_count(table, tally->wait_ns);
+    if (summary->lacks_wait)
+        table_null(table);
+    else
+        table_count(table, tally->wait_ns);
     for (unsigned i = 0; i < summary->events->count; i++)
         table_count(table, tally->counts[i]);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)

@@ -2,6 +2,7 @@
 #include "usage/summary.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -84,5 +85,7 @@ GArray *summary_rows(const struct summary *summary)
 
 double summary_metric(const struct summary *summary, enum metric metric, const struct tally *tally)
 {
+    if (metric == METRIC_WAIT && summary->lacks_wait)
+        return NAN;
     return metric_value(&summary->metrics, metric, tally, summary->elapsed_ns, &summary->host);
 }

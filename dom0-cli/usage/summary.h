@@ -31,6 +31,7 @@ struct summary {
     const char *glob;
     enum grouping by;
     uint64_t elapsed_ns;
+    bool lacks_wait; /* For the caller to set, where the usage was added up from slices. */
     GArray *domains; /* struct row: the domains that match, by id and then by age. */
     struct row idle; /* It has no domain. */
 

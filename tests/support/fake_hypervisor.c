@@ -109,7 +109,8 @@ static void write_record(struct fake_cpu *cpu, const struct xen_xcmiss_record *r
     if (!host.tracing)
         return;
 
-    uint64_t *slot = (void *)(cpu->ring + cpu->next_seq * fake.info.record_size % fake.info.ring_size);
+    uint64_t *slot =
+        (void *)(cpu->ring + cpu->next_seq * fake.info.record_size % fake.info.ring_size);
 
     __atomic_store_n(slot, 0, __ATOMIC_RELAXED);
     __atomic_thread_fence(__ATOMIC_RELEASE);
