@@ -5,3 +5,4 @@
 int command_top(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_trace(int argc, char **argv);
+int command_compare(int argc, char **argv);

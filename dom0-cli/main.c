@@ -16,6 +16,7 @@ static const struct command {
     {"top", command_top, "show each domain's misses, live"},
     {"stat", command_stat, "print each domain's totals over a time or a command"},
     {"trace", command_trace, "print a line for each vCPU switch"},
+    {"compare", command_compare, "tell whether misses changed between sets of runs"},
     {NULL, NULL, NULL},
 };
 

@@ -4,11 +4,16 @@
 
 #include <stdio.h>
 
+#include "base/format.h"
+
+#define COMPARE_FORMATS "text|json|csv|markdown|latex|svg|html"
+#define DEFAULT_MARGIN 0.05
+
 /* All zeros ask for the defaults. */
 struct compare_options {
-    char **metrics; /* NULL-terminated names. */
-    char **domains; /* NULL-terminated globs. */
-    double margin;  /* Of equivalence, as a fraction: 0.05 is 5%. */
+    const char *metrics; /* Names, separated by commas. */
+    const char *domain;  /* A glob. */
+    double margin;       /* Of equivalence, as a fraction. */
 };
 
 struct comparison;
@@ -20,6 +25,8 @@ struct comparison;
 struct comparison *compare_paths(char *const *paths, const struct compare_options *options);
 void comparison_free(struct comparison *comparison);
 
-/* The formats are text, json, csv, csv-runs, markdown, latex, svg and html. */
-int compare_check_format(const char *format);
-int compare_write(const struct comparison *comparison, const char *format, FILE *out);
+/* Takes any of COMPARE_FORMATS. Notes that CSV and SVG have no place for go to standard error. */
+void compare_write(const struct comparison *comparison, enum format format, FILE *out);
+
+/* The values that were compared, as text or CSV: a row for each run and domain. */
+void compare_write_runs(const struct comparison *comparison, enum format format, FILE *out);

@@ -1,0 +1,390 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "comparison/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/fail.h"
+#include "comparison/notes.h"
+#include "statistics/holm.h"
+#include "usage/summary.h"
+
+enum {
+    MAX_DOMAINS = 20000
+};
+
+static bool is_host(const char *domain)
+{
+    return !strcmp(domain, HOST_LABEL);
+}
+
+struct observation comparison_observe(const struct comparison *comparison,
+                                      const struct stored_run *run, const char *domain,
+                                      const struct measure *measure)
+{
+    const struct figures *figures = g_hash_table_lookup(run->domains, domain);
+
+    if (is_host(domain))
+        figures = comparison->has_totals ? &run->total : run->filtered ? NULL : &run->sum;
+    return measure_observe(measure, run, domain, figures);
+}
+
+static unsigned count_shared_runs(const struct comparison *comparison, unsigned index,
+                                  const struct stored_run **example)
+{
+    const struct side *side = comparison_side(comparison, index);
+    unsigned shared = 0;
+
+    for (guint i = 0; i < side->runs->len; i++)
+        if (side_copy_of(comparison_side(comparison, 0), side_run(side, i))) {
+            *example = side_run(side, i);
+            shared++;
+        }
+    return shared;
+}
+
+bool comparison_is_with_itself(const struct comparison *comparison, unsigned side)
+{
+    const struct stored_run *example;
+    unsigned shared = count_shared_runs(comparison, side, &example);
+
+    return shared == comparison_side(comparison, 0)->runs->len &&
+           shared == comparison_side(comparison, side)->runs->len;
+}
+
+unsigned comparison_side_end(const struct comparison *comparison, unsigned first)
+{
+    unsigned end = first, side = comparison_finding(comparison, first)->side;
+
+    while (end < comparison->findings->len && comparison_finding(comparison, end)->side == side)
+        end++;
+    return end;
+}
+
+static int check_independence(const struct comparison *comparison)
+{
+    for (guint i = 1; i < comparison->sides->len; i++) {
+        const struct stored_run *run = NULL;
+
+        if (count_shared_runs(comparison, i, &run) && !comparison_is_with_itself(comparison, i))
+            return fail("%s and %s are the same run: remove it from the side that it does not "
+                        "belong to",
+                        side_copy_of(comparison_side(comparison, 0), run)->path, run->path);
+    }
+    return 0;
+}
+
+static void select_domain(GPtrArray *domains, GHashTable *selected, const struct stored_run *run,
+                          const char *name, const char *glob)
+{
+    const struct figures *figures = g_hash_table_lookup(run->domains, name);
+    struct domain domain = {.id = figures ? figures->id : UINT16_MAX, .name = (char *)name};
+
+    if (!is_host(name) && domain_matches(&domain, glob) && g_hash_table_add(selected, domain.name))
+        g_ptr_array_add(domains, domain.name);
+}
+
+static int select_domains(struct comparison *comparison, const char *glob)
+{
+    g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < comparison->runs->len; i++) {
+        const struct stored_run *run = comparison->runs->pdata[i];
+
+        for (guint j = 0; j < run->names->len; j++)
+            select_domain(comparison->domains, selected, run, run->names->pdata[j], glob);
+        for (guint j = 0; j < run->scores->len; j++)
+            select_domain(comparison->domains, selected, run,
+                          g_array_index(run->scores, struct score, j).domain, glob);
+        comparison->has_totals &= run->has_total;
+    }
+    if (glob && !comparison->domains->len && !is_host(glob))
+        return fail("no domain of these runs matches '%s'", glob);
+    if (comparison->domains->len > MAX_DOMAINS)
+        return fail("the runs name more than %d domains: choose some with --domain", MAX_DOMAINS);
+    g_ptr_array_add(comparison->domains, (char *)g_intern_string(HOST_LABEL));
+    return 0;
+}
+
+/* A score of 120 among scores like 123.4 was printed as finely as they were. */
+static void share_finest_step(struct observation *observations, size_t count)
+{
+    double finest = INFINITY;
+
+    for (size_t i = 0; i < count; i++)
+        finest = fmin(finest, observations[i].step);
+    for (size_t i = 0; i < count; i++)
+        observations[i].step = finest;
+}
+
+/*
+ * Pairs cancel drift, and a run whose partner is missing would bring it back. So only whole pairs
+ * count, unless that would discard most of the smaller side; then every run counts, unpaired.
+ */
+static void estimate(const struct comparison *comparison, struct finding *finding)
+{
+    const struct side *sides[2] = {comparison_side(comparison, 0),
+                                   comparison_side(comparison, finding->side)};
+    size_t room = sides[0]->runs->len + sides[1]->runs->len;
+    g_autofree struct observation *storage = g_new(struct observation, 3 * room);
+    struct observation *all = storage, *paired[2] = {storage + room, storage + 2 * room};
+    unsigned count = 0, pairs = 0;
+
+    for (int s = 0; s < 2; s++)
+        for (guint i = 0; i < sides[s]->runs->len; i++) {
+            const struct stored_run *run = side_run(sides[s], i);
+            const struct stored_run *partner =
+                s ? g_hash_table_lookup(sides[0]->pairs, run->pair) : NULL;
+
+            all[count] = comparison_observe(comparison, run, finding->domain, &finding->measure);
+            if (isnan(all[count].value))
+                continue;
+            if (partner) {
+                paired[0][pairs] =
+                    comparison_observe(comparison, partner, finding->domain, &finding->measure);
+                paired[1][pairs] = all[count];
+                pairs += !isnan(paired[0][pairs].value);
+            }
+            finding->available[s]++;
+            count++;
+        }
+
+    bool by_pairs = pairs >= 2 && 2 * pairs >= MIN(finding->available[0], finding->available[1]);
+    struct sample samples[2];
+
+    finding->all_zero = true;
+    for (int s = 0; s < 2; s++) {
+        struct observation *values = by_pairs ? paired[s] : all + s * finding->available[0];
+
+        finding->used[s] = by_pairs ? pairs : finding->available[s];
+        if (finding->measure.kind == MEASURE_SCORE || finding->measure.kind == MEASURE_SECONDS)
+            share_finest_step(values, finding->used[s]);
+        for (unsigned i = 0; i < finding->used[s]; i++)
+            finding->all_zero &= values[i].value == 0;
+        samples[s] = (struct sample){values, finding->used[s]};
+    }
+    finding->estimate = ratio_estimate(samples, by_pairs, comparison->margin);
+}
+
+static void drop_tests(struct ratio *estimate)
+{
+    estimate->low = estimate->high = estimate->p = estimate->p_equivalent = NAN;
+}
+
+static struct finding find(const struct comparison *comparison, struct finding finding,
+                           const struct measure *measure, bool testable)
+{
+    finding.measure = *measure;
+    estimate(comparison, &finding);
+    if (finding.estimate.runs > 1)
+        finding.verdict = testable && finding.all_zero ? VERDICT_EQUIVALENT : VERDICT_INCONCLUSIVE;
+    if (!testable || finding.all_zero)
+        drop_tests(&finding.estimate);
+    return finding;
+}
+
+static void keep(struct comparison *comparison, struct finding finding)
+{
+    if (finding.available[0] || finding.available[1])
+        g_array_append_val(comparison->findings, finding);
+}
+
+/* One struct score for each workload of the domain. */
+static GArray *workloads_of(const struct comparison *comparison, const char *domain)
+{
+    GArray *workloads = g_array_new(FALSE, FALSE, sizeof(struct score));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < comparison->runs->len; i++) {
+        const struct stored_run *run = comparison->runs->pdata[i];
+
+        for (guint j = 0; j < run->scores->len; j++) {
+            const struct score *score = &g_array_index(run->scores, struct score, j);
+
+            if (score->domain == domain && g_hash_table_add(seen, (char *)score->workload))
+                g_array_append_val(workloads, *score);
+        }
+    }
+    return workloads;
+}
+
+static void find_scores(struct comparison *comparison, struct finding finding,
+                        const struct measure *wanted, bool testable)
+{
+    g_autoptr(GArray) workloads = workloads_of(comparison, finding.domain);
+
+    for (guint i = 0; i < workloads->len; i++) {
+        const struct score *score = &g_array_index(workloads, struct score, i);
+        g_autofree char *name = g_strconcat("score:", score->workload, NULL);
+        struct measure measure = *wanted;
+
+        if (wanted->workload && wanted->workload != score->workload)
+            continue;
+        if (workloads->len > 1 || is_host(finding.domain))
+            measure.label = g_intern_string(name);
+        if (workloads->len > 1)
+            measure.name = measure.label;
+        measure.workload = score->workload;
+        finding.better = score->better;
+        keep(comparison, find(comparison, finding, &measure, testable));
+    }
+}
+
+/* This warns and claims nothing, so it goes without Holm's correction. */
+static bool has_moved(const struct ratio *share, double margin)
+{
+    double least = fmin(share->mean[0], share->mean[1]),
+           most = fmax(share->mean[0], share->mean[1]);
+
+    return most > least * (1 + margin) && !(share->p >= SIGNIFICANCE);
+}
+
+static void find_for_side(struct comparison *comparison, unsigned side, GArray *measures)
+{
+    bool testable = !comparison_is_with_itself(comparison, side) &&
+                    !(side_is_uniform(comparison_side(comparison, 0)) &&
+                      side_is_uniform(comparison_side(comparison, side)));
+
+    for (guint i = 0; i < comparison->domains->len; i++) {
+        struct finding finding = {.side = side, .domain = comparison->domains->pdata[i]};
+        struct finding share = find(comparison, finding, &cpu_measure, testable);
+
+        finding.cpu_moved = has_moved(&share.estimate, comparison->margin);
+        if (finding.cpu_moved)
+            g_array_append_val(comparison->cpu_moves, share);
+        for (guint j = 0; j < measures->len; j++) {
+            const struct measure *measure = &g_array_index(measures, struct measure, j);
+
+            if (measure->kind == MEASURE_SCORE)
+                find_scores(comparison, finding, measure, testable);
+            else if (measure->kind != MEASURE_SECONDS || is_host(finding.domain))
+                keep(comparison, find(comparison, finding, measure, testable));
+        }
+    }
+}
+
+static void judge(const struct comparison *comparison, struct finding *finding)
+{
+    const struct ratio *estimate = &finding->estimate;
+
+    if (isnan(estimate->p))
+        return;
+
+    /* With few tests left, Holm alone would pass an interval that visibly leaves the margin. */
+    finding->within_margin = finding->p_equivalent_adjusted < SIGNIFICANCE &&
+                             estimate->low >= 1 / (1 + comparison->margin) &&
+                             estimate->high <= 1 + comparison->margin;
+    if (finding->p_adjusted < SIGNIFICANCE) {
+        finding->verdict = estimate->difference < 0 ? VERDICT_LOWER : VERDICT_HIGHER;
+    } else if (finding->within_margin) {
+        finding->verdict = VERDICT_EQUIVALENT;
+    } else {
+        finding->runs_needed = ratio_runs_needed(estimate, comparison->tests);
+    }
+}
+
+static void judge_all(struct comparison *comparison)
+{
+    guint count = comparison->findings->len;
+    g_autofree double *different = g_new(double, count), *equivalent = g_new(double, count);
+
+    for (guint i = 0; i < count; i++) {
+        different[i] = comparison_finding(comparison, i)->estimate.p;
+        equivalent[i] = comparison_finding(comparison, i)->estimate.p_equivalent;
+    }
+    comparison->tests = holm_adjust(different, count);
+    holm_adjust(equivalent, count);
+    for (guint i = 0; i < count; i++) {
+        struct finding *finding = comparison_finding(comparison, i);
+
+        finding->p_adjusted = different[i];
+        finding->p_equivalent_adjusted = equivalent[i];
+        judge(comparison, finding);
+    }
+}
+
+static bool has_finding_of(const struct comparison *comparison, const struct measure *measure)
+{
+    for (guint i = 0; i < comparison->findings->len; i++) {
+        const struct measure *found = &comparison_finding(comparison, i)->measure;
+
+        if (found->name == measure->name ||
+            (measure->kind == MEASURE_SCORE && found->kind == MEASURE_SCORE && !measure->workload))
+            return true;
+    }
+    return false;
+}
+
+static int build(struct comparison *comparison, const struct compare_options *options)
+{
+    comparison->differences = settings_compare(comparison->sides);
+    if (!comparison->differences || check_independence(comparison) < 0 ||
+        select_domains(comparison, options->domain) < 0)
+        return -1;
+
+    g_autoptr(GArray) measures = measures_choose(comparison->runs, options->metrics);
+
+    if (!measures)
+        return -1;
+    for (guint side = 1; side < comparison->sides->len; side++)
+        find_for_side(comparison, side, measures);
+    for (guint i = 0; options->metrics && i < measures->len; i++)
+        if (!has_finding_of(comparison, &g_array_index(measures, struct measure, i)))
+            return fail("no run has a value for the metric '%s'",
+                        g_array_index(measures, struct measure, i).name);
+    if (!comparison->findings->len)
+        return fail("the runs have no measured figures");
+    judge_all(comparison);
+    comparison->notes = notes_collect(comparison, measures);
+    return 0;
+}
+
+struct comparison *comparison_new(GPtrArray *sides, const struct compare_options *options)
+{
+    struct comparison *comparison = g_new(struct comparison, 1);
+
+    *comparison = (struct comparison){
+        .sides = sides,
+        .runs = g_ptr_array_new(),
+        .domains = g_ptr_array_new(),
+        .findings = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+        .cpu_moves = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+        .margin = options->margin > 0 ? options->margin : DEFAULT_MARGIN,
+        .has_totals = true,
+    };
+    sides_name(sides);
+    for (guint i = 0; i < sides->len; i++)
+        g_ptr_array_extend(comparison->runs, comparison_side(comparison, i)->runs, NULL, NULL);
+    if (build(comparison, options) == 0)
+        return comparison;
+    comparison_free(comparison);
+    return NULL;
+}
+
+struct comparison *compare_paths(char *const *paths, const struct compare_options *options)
+{
+    g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)side_free);
+
+    for (; *paths; paths++) {
+        struct side *side = side_load(*paths);
+
+        if (!side)
+            return NULL;
+        g_ptr_array_add(sides, side);
+    }
+    return comparison_new(g_steal_pointer(&sides), options);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    if (!comparison)
+        return;
+    g_ptr_array_unref(comparison->sides);
+    g_ptr_array_unref(comparison->runs);
+    g_ptr_array_unref(comparison->domains);
+    g_array_unref(comparison->findings);
+    g_array_unref(comparison->cpu_moves);
+    g_clear_pointer(&comparison->differences, g_array_unref);
+    g_clear_pointer(&comparison->notes, g_ptr_array_unref);
+    g_free(comparison);
+}

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "comparison/side.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fail.h"
+
+struct side *side_new(const char *path)
+{
+    struct side *side = g_new(struct side, 1);
+
+    *side = (struct side){
+        .path = g_utf8_make_valid(path, -1),
+        .runs = g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free),
+        .copies = g_hash_table_new(g_str_hash, g_str_equal),
+        .pairs = g_hash_table_new(NULL, NULL),
+        .skipped = g_ptr_array_new_with_free_func(g_free),
+    };
+    return side;
+}
+
+void side_free(struct side *side)
+{
+    g_free(side->name);
+    g_free(side->path);
+    g_hash_table_unref(side->copies);
+    g_hash_table_unref(side->pairs);
+    g_ptr_array_unref(side->runs);
+    g_ptr_array_unref(side->skipped);
+    g_free(side);
+}
+
+const struct stored_run *side_copy_of(const struct side *side, const struct stored_run *run)
+{
+    return g_hash_table_lookup(side->copies, run->identity);
+}
+
+bool side_is_uniform(const struct side *side)
+{
+    for (guint i = 1; i < side->runs->len; i++)
+        if (strcmp(g_checksum_get_string(side_run(side, 0)->content),
+                   g_checksum_get_string(side_run(side, i)->content)) != 0)
+            return false;
+    return side->runs->len > 1;
+}
+
+/* A script's runs with round times can be equal by chance; dropping one would bias the mean. */
+static char *identity_of(const struct stored_run *run)
+{
+    g_autofree char *file = run->fine_grained ? g_strdup("") : realpath(run->path, NULL);
+
+    return g_strconcat(g_checksum_get_string(run->content), file ?: run->path, NULL);
+}
+
+int side_add(struct side *side, struct stored_run *run)
+{
+    const struct stored_run *rival = g_hash_table_lookup(side->pairs, run->pair);
+
+    run->identity = identity_of(run);
+    if (side_copy_of(side, run)) {
+        g_ptr_array_add(side->skipped, g_steal_pointer(&run->path));
+        stored_run_free(run);
+        return 0;
+    }
+    g_ptr_array_add(side->runs, run);
+    if (rival)
+        return fail("%s and %s both belong to %s: a side takes the runs of one variant",
+                    rival->path, run->path, run->pair);
+    g_hash_table_insert(side->copies, run->identity, run);
+    if (run->pair)
+        g_hash_table_insert(side->pairs, (char *)run->pair, run);
+    return 0;
+}
+
+/* Skips white space and a byte order mark, which jansson rejects. False at the end of the file. */
+static bool skip_to_value(FILE *file)
+{
+    int c;
+
+    while ((c = getc(file)) > 0 && strchr(" \t\r\n\xef\xbb\xbf", c))
+        ;
+    return ungetc(c, file) != EOF;
+}
+
+static int read_json_values(struct stored_run *run, FILE *file)
+{
+    while (skip_to_value(file)) {
+        json_error_t error;
+        json_auto_t *json =
+            json_loadf(file, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+
+        if (!json && !run->intervals)
+            return fail("it is neither a recording nor a run in UTF-8 JSON, as 'xcmiss stat "
+                        "--format json' writes (line %d: %s)",
+                        error.line, error.text);
+        if (!json)
+            return fail("what follows run %u is not JSON (%s): remove it", run->intervals,
+                        error.text);
+        if (stored_run_add(run, json) < 0)
+            return run->intervals ? fail("run %u: %s", run->intervals + 1, failure_message()) : -1;
+    }
+    if (ferror(file))
+        return fail("%s", strerror(errno));
+    return run->intervals ? 0 : fail("it is empty: remove it, or repeat the run");
+}
+
+static int read_json_file(struct stored_run *run, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    int status = file ? read_json_values(run, file) : fail("%s", strerror(errno));
+
+    if (file)
+        fclose(file);
+    return status;
+}
+
+static int add_file(struct side *side, const char *path)
+{
+    struct stored_run *run = stored_run_new(path);
+
+    if (read_json_file(run, path) == 0)
+        return side_add(side, run);
+    stored_run_free(run);
+    return fail("%s: %s", path, failure_message());
+}
+
+static bool has_run_suffix(const char *name)
+{
+    const char *suffix = strrchr(name, '.') ?: "";
+
+    return !g_ascii_strcasecmp(suffix, ".json") || !g_ascii_strcasecmp(suffix, ".jsonl") ||
+           !g_ascii_strcasecmp(suffix, ".xcm");
+}
+
+static int add_folder(struct side *side, const char *folder)
+{
+    g_autofree struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, versionsort), status = 0;
+
+    if (count < 0)
+        return fail("%s: %s", folder, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (!status && *name != '.' && has_run_suffix(name))
+            status = add_file(side, path);
+        free(entries[i]);
+    }
+    if (!status && !side->runs->len)
+        return fail("%s has no runs (*.json) and no recordings: give the folder that holds them, "
+                    "such as DIR/VARIANT of an experiment",
+                    folder);
+    return status;
+}
+
+struct side *side_load(const char *path)
+{
+    struct side *side = side_new(path);
+
+    if ((g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder : add_file)(side, path) == 0)
+        return side;
+    side_free(side);
+    return NULL;
+}
+
+/* The last `depth` parts of the path, less a run's suffix. */
+static char *end_of_path(const char *path, unsigned depth)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_auto(GStrv) parts = g_strsplit(absolute, "/", -1);
+    unsigned count = g_strv_length(parts);
+
+    if (has_run_suffix(parts[count - 1]))
+        *strrchr(parts[count - 1], '.') = '\0';
+
+    g_autofree char *end = g_strjoinv("/", parts + count - MIN(depth, count));
+
+    return g_utf8_make_valid(end, -1);
+}
+
+static bool name_by_depth(GPtrArray *sides, unsigned depth)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < sides->len; i++) {
+        struct side *side = sides->pdata[i];
+
+        g_free(side->name);
+        side->name = end_of_path(side->path, depth);
+        g_hash_table_add(taken, side->name);
+    }
+    return g_hash_table_size(taken) == sides->len;
+}
+
+void sides_name(GPtrArray *sides)
+{
+    for (unsigned depth = 1; depth <= 4; depth++)
+        if (name_by_depth(sides, depth))
+            return;
+    for (guint i = 0; i < sides->len; i++) {
+        struct side *side = sides->pdata[i];
+        g_autofree char *end = end_of_path(side->path, 1);
+
+        g_free(side->name);
+        side->name = g_strdup_printf("%s (%u)", end, i + 1);
+    }
+}

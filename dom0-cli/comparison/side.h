@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One side of a comparison: the runs that a path stands for. */
+#pragma once
+
+#include "comparison/stored_run.h"
+
+struct side {
+    char *name, *path;
+    GPtrArray *runs;    /* struct stored_run; never a run and its copy. */
+    GHashTable *copies; /* From a run's identity to the run. */
+    GHashTable *pairs;  /* From a pair to its run. */
+    GPtrArray *skipped; /* The paths of copies. */
+};
+
+struct side *side_new(const char *path);
+void side_free(struct side *side);
+
+/* Takes over the run, even on failure. */
+int side_add(struct side *side, struct stored_run *run);
+
+/* Reads a run, a recording or a folder of them. */
+struct side *side_load(const char *path);
+
+/* Whether there are several runs, and no figure differs between them. */
+bool side_is_uniform(const struct side *side);
+
+/* The side's run that is `run` or a copy of it, or NULL. */
+const struct stored_run *side_copy_of(const struct side *side, const struct stored_run *run);
+
+/* Names the sides after the ends of their paths, as briefly as tells them apart. */
+void sides_name(GPtrArray *sides);
+
+static inline struct stored_run *side_run(const struct side *side, unsigned index)
+{
+    return side->runs->pdata[index];
+}

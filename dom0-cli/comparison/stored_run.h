@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A run, read back from its JSON. A figure that was not measured is NAN. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "events/events.h"
+
+enum quantity {
+    QUANTITY_CPU_NS,
+    QUANTITY_WAIT_NS,
+    QUANTITY_SWITCHES,
+    QUANTITY_MIGRATIONS,
+    QUANTITY_FIRST_EVENT,
+    QUANTITY_COUNT = QUANTITY_FIRST_EVENT + MAX_EVENTS
+};
+
+struct figures {
+    double of[QUANTITY_COUNT];
+    json_int_t id;
+    bool several_ids; /* Domains of one name were added up. */
+};
+
+/* Strings are interned, as are the names of domains everywhere in this folder. */
+struct score {
+    const char *domain, *workload;
+    double value;
+    int better; /* 1 for higher, -1 for lower, 0 if not stated. */
+};
+
+struct stored_run {
+    char *path;
+    double seconds;
+    unsigned intervals; /* How many JSON objects were added up. */
+    struct event_set events;
+    GPtrArray *names;     /* Of the domains, in the file's order. */
+    GHashTable *domains;  /* From a name to its struct figures. */
+    struct figures sum;   /* Of the domains listed. */
+    struct figures total; /* Of the host, with idle. */
+    bool has_total, filtered, incomplete;
+    GArray *scores;   /* struct score */
+    const char *pair; /* Equal for the runs of one pair; NULL for a run in none. */
+    json_t *host, *encodings, *experiment;
+    bool fine_grained;  /* It has times to the nanosecond, which no other run would repeat. */
+    char *identity;     /* Equal for a run and its copies. Its side sets it. */
+    GChecksum *content; /* Of the figures, whatever the layout of the file. */
+};
+
+struct stored_run *stored_run_new(const char *path);
+void stored_run_free(struct stored_run *run);
+
+/* Takes a run's JSON; or, called again, the next interval of the same run. */
+int stored_run_add(struct stored_run *run, json_t *json);
+
+/* The index of an event, whatever its letter case, or -1. */
+int stored_run_event(const struct stored_run *run, const char *name);
+
+/* The index in struct figures of an event or of "cpu_ns", "switches" and the like; or -1. */
+int stored_run_quantity(const struct stored_run *run, const char *name);
