@@ -1,0 +1,350 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A number is stored as its width in bits, which zstd's Huffman coder squeezes well, and its bits
+ * below the highest, which are noise and only packed. That comes close to the entropy of counts
+ * of any magnitude, and unpacks without a branch.
+ */
+#include "recording/batch.h"
+
+#include <string.h>
+
+enum predictor {
+    PREDICT_NOTHING,
+    PREDICT_SAME,   /* As in the vCPU's last slice. */
+    PREDICT_SCALED, /* The same, scaled by the two slices' durations. */
+    PREDICTORS
+};
+
+enum {
+    SCALE_BITS = 20,
+    /* Who, duration, then the counts. */
+    MAX_COLUMNS = 2 + MAX_EVENTS
+};
+
+struct last_slice {
+    uint64_t duration_ns, counts[MAX_EVENTS];
+};
+
+struct batch_codec {
+    size_t vcpus_used;
+    struct last_slice last[MAX_CHUNK_VCPUS];
+    uint64_t scale[MAX_BATCH_SLICES];
+    uint64_t residuals[PREDICTORS][MAX_BATCH_SLICES];
+
+    /* What the encoder's sections point into. */
+    GByteArray *head, *origins;
+    uint8_t widths[MAX_COLUMNS][MAX_BATCH_SLICES];
+    uint8_t bits[MAX_COLUMNS * MAX_BATCH_SLICES * sizeof(uint64_t) + FRAME_PADDING];
+    size_t bit_count;
+};
+
+struct batch_codec *batch_codec_new(void)
+{
+    struct batch_codec *codec = g_new0(struct batch_codec, 1);
+
+    codec->head = g_byte_array_new();
+    codec->origins = g_byte_array_new();
+    return codec;
+}
+
+void batch_codec_free(struct batch_codec *codec)
+{
+    g_byte_array_unref(codec->head);
+    g_byte_array_unref(codec->origins);
+    g_free(codec);
+}
+
+void batch_codec_start_chunk(struct batch_codec *codec)
+{
+    memset(codec->last, 0, codec->vcpus_used * sizeof(*codec->last));
+    codec->vcpus_used = 0;
+}
+
+static uint64_t zigzag(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static uint64_t unzigzag(uint64_t code)
+{
+    return code >> 1 ^ -(code & 1);
+}
+
+static unsigned width_of(uint64_t number)
+{
+    return 64 - __builtin_clzll(number | 1) - !number;
+}
+
+static unsigned packed_bits(unsigned width)
+{
+    return width - !!width;
+}
+
+static uint64_t scale_of(uint64_t duration_ns, uint64_t last_duration_ns)
+{
+    return (duration_ns << SCALE_BITS) / (last_duration_ns | 1);
+}
+
+static uint64_t scaled(uint64_t count, uint64_t scale)
+{
+    return count * scale >> SCALE_BITS;
+}
+
+static uint64_t load_le64(const uint8_t *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof(word));
+    return GUINT64_FROM_LE(word);
+}
+
+static void pack(struct batch_codec *codec, unsigned column, const uint64_t *numbers, size_t count)
+{
+    uint8_t *next = codec->bits + codec->bit_count / 8;
+    unsigned filled = codec->bit_count % 8;
+    unsigned __int128 pending = *next & ((1U << filled) - 1);
+
+    for (size_t i = 0; i < count; i++) {
+        unsigned width = width_of(numbers[i]), bits = packed_bits(width);
+
+        codec->widths[column][i] = width;
+        pending |= (unsigned __int128)(numbers[i] & ((UINT64_C(1) << bits) - 1)) << filled;
+        filled += bits;
+
+        uint64_t word = GUINT64_TO_LE((uint64_t)pending);
+
+        memcpy(next, &word, sizeof(word));
+        next += filled / 8;
+        pending >>= filled & ~7U;
+        filled %= 8;
+    }
+    *next = pending;
+    codec->bit_count = (next - codec->bits) * 8 + filled;
+}
+
+/* Packs the narrowest of the first `candidates` rows of residuals, and notes which it was. */
+static void pack_best(struct batch_codec *codec, unsigned column, unsigned candidates, size_t count)
+{
+    uint64_t least = UINT64_MAX;
+    unsigned best = 0;
+
+    for (unsigned predictor = 0; predictor < candidates; predictor++) {
+        uint64_t bits = 0;
+
+        for (size_t i = 0; i < count; i++)
+            bits += width_of(codec->residuals[predictor][i]);
+        if (bits < least) {
+            least = bits;
+            best = predictor;
+        }
+    }
+    put_number(codec->head, best);
+    pack(codec, column, codec->residuals[best], count);
+}
+
+static void encode_columns(struct batch_codec *codec, const struct batch *batch)
+{
+    uint64_t *plain = codec->residuals[PREDICT_NOTHING], *same = codec->residuals[PREDICT_SAME];
+    uint64_t *in_scale = codec->residuals[PREDICT_SCALED], last_who = 0;
+
+    for (size_t i = 0; i < batch->count; last_who = batch->who[i++]) {
+        plain[i] = batch->who[i];
+        same[i] = zigzag(batch->who[i] - last_who);
+    }
+    pack_best(codec, 0, PREDICT_SAME + 1, batch->count);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        uint64_t *last = &codec->last[batch->who[i]].duration_ns;
+
+        plain[i] = batch->duration_ns[i];
+        same[i] = zigzag(plain[i] - *last);
+        codec->scale[i] = scale_of(plain[i], *last);
+        *last = plain[i];
+    }
+    pack_best(codec, 1, PREDICT_SAME + 1, batch->count);
+
+    for (unsigned event = 0; event < batch->events; event++) {
+        for (size_t i = 0; i < batch->count; i++) {
+            uint64_t *last = &codec->last[batch->who[i]].counts[event];
+
+            plain[i] = batch->counts[event][i];
+            same[i] = zigzag(plain[i] - *last);
+            in_scale[i] = zigzag(plain[i] - scaled(*last, codec->scale[i]));
+            *last = plain[i];
+        }
+        pack_best(codec, 2 + event, PREDICTORS, batch->count);
+    }
+}
+
+size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t vcpus,
+                    struct section sections[MAX_BATCH_SECTIONS])
+{
+    GByteArray *head = g_byte_array_set_size(codec->head, 0);
+    GByteArray *origins = g_byte_array_set_size(codec->origins, 0);
+    size_t count = 0;
+
+    codec->vcpus_used = vcpus;
+    codec->bit_count = 0;
+    put_number(head, batch->stretch_count);
+    for (const struct stretch *stretch = batch->stretches;
+         stretch < batch->stretches + batch->stretch_count; stretch++) {
+        put_number(head, stretch->cpu);
+        put_number(head, stretch->count);
+        put_number(head, stretch->lost);
+        put_number(head, zigzag(stretch->start_ns -
+                                (stretch > batch->stretches ? stretch[-1].start_ns : 0)));
+    }
+    encode_columns(codec, batch);
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->flags[i] & SLICE_MIGRATED)
+            put_number(origins, batch->from_cpu[i]);
+
+    sections[count++] = (struct section){head->data, head->len};
+    sections[count++] = (struct section){batch->flags, batch->count};
+    sections[count++] = (struct section){origins->data, origins->len};
+    for (unsigned column = 0; column < 2 + batch->events; column++)
+        sections[count++] = (struct section){codec->widths[column], batch->count};
+    sections[count++] = (struct section){codec->bits, (codec->bit_count + 7) / 8};
+    return count;
+}
+
+/* Where the decoder is in the widths and in the packed bits. */
+struct packed {
+    const uint8_t *widths, *bits;
+    size_t position;
+};
+
+static void unpack(struct packed *packed, uint64_t *numbers, size_t count)
+{
+    const uint8_t *widths = packed->widths, *bits = packed->bits;
+    size_t position = packed->position;
+
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *at = bits + position / 8;
+        unsigned shift = position % 8, length = packed_bits(widths[i]);
+        uint64_t word = load_le64(at) >> shift, top = UINT64_C(1) << length;
+
+        /* Real numbers are never so wide, so this branch is always foreseen. */
+        if (G_UNLIKELY(length > 56))
+            word |= (uint64_t)at[8] << 1 << (63 - shift);
+        numbers[i] = (word & (top - 1)) | (uint64_t)(widths[i] != 0) << length;
+        position += length;
+    }
+    packed->widths += count;
+    packed->position = position;
+}
+
+static bool take_packed(struct cursor *in, size_t numbers, struct packed *packed)
+{
+    const uint8_t *widths = take_bytes(in, numbers);
+    size_t bits = 0;
+    uint8_t widest = 0;
+
+    for (size_t i = 0; widths && i < numbers; i++) {
+        bits += packed_bits(widths[i]);
+        widest = MAX(widest, widths[i]);
+    }
+    *packed = (struct packed){widths, take_bytes(in, (bits + 7) / 8), 0};
+    return !in->bad && in->next == in->end && widest <= 64;
+}
+
+static void take_stretches(struct cursor *in, struct batch *batch)
+{
+    uint64_t start_ns = 0;
+
+    batch->count = 0;
+    batch->stretch_count = take_number(in, MAX_BATCH_SLICES);
+    for (struct stretch *stretch = batch->stretches;
+         stretch < batch->stretches + batch->stretch_count; stretch++) {
+        stretch->cpu = take_number(in, MAX_RECORDED_CPUS - 1);
+        stretch->count = take_number(in, MAX_BATCH_SLICES - batch->count);
+        stretch->lost = take_number(in, UINT64_MAX);
+        stretch->start_ns = start_ns += unzigzag(take_number(in, UINT64_MAX));
+        batch->count += stretch->count;
+    }
+}
+
+static bool take_flags(struct cursor *in, struct batch *batch)
+{
+    const uint8_t *flags = take_bytes(in, batch->count);
+    bool bad = !flags;
+
+    for (size_t i = 0; flags && i < batch->count; i++) {
+        batch->flags[i] = flags[i];
+        bad |= (flags_end(flags[i]) > XEN_XCMISS_END_RUNNING) | (flags[i] >= SLICE_MIGRATED << 1);
+        if (flags[i] & SLICE_MIGRATED)
+            batch->from_cpu[i] = take_number(in, XEN_XCMISS_NO_CPU - 1);
+    }
+    return !bad;
+}
+
+static bool decode_who(struct batch_codec *codec, struct packed *packed, enum predictor predictor,
+                       struct batch *batch)
+{
+    uint64_t *numbers = codec->residuals[0], who = 0, highest = 0;
+
+    unpack(packed, numbers, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        who = predictor == PREDICT_SAME ? who + unzigzag(numbers[i]) : numbers[i];
+        highest = MAX(highest, who);
+        batch->who[i] = who;
+    }
+    return !batch->count || highest < codec->vcpus_used;
+}
+
+static void decode_durations(struct batch_codec *codec, struct packed *packed,
+                             enum predictor predictor, bool with_scale, struct batch *batch)
+{
+    uint64_t *numbers = batch->duration_ns;
+
+    unpack(packed, numbers, batch->count);
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        uint64_t *last = &codec->last[batch->who[i]].duration_ns;
+
+        if (predictor == PREDICT_SAME)
+            numbers[i] = *last + unzigzag(numbers[i]);
+        if (with_scale)
+            codec->scale[i] = scale_of(numbers[i], *last);
+        *last = numbers[i];
+    }
+}
+
+static void decode_counts(struct batch_codec *codec, struct packed *packed,
+                          enum predictor predictor, unsigned event, struct batch *batch)
+{
+    uint64_t *numbers = batch->counts[event];
+
+    unpack(packed, numbers, batch->count);
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        uint64_t *last = &codec->last[batch->who[i]].counts[event];
+
+        if (predictor == PREDICT_SAME)
+            numbers[i] = *last + unzigzag(numbers[i]);
+        else if (predictor == PREDICT_SCALED)
+            numbers[i] = scaled(*last, codec->scale[i]) + unzigzag(numbers[i]);
+        *last = numbers[i];
+    }
+}
+
+bool batch_decode(struct batch_codec *codec, struct cursor *content, size_t vcpus,
+                  struct batch *batch)
+{
+    enum predictor predictors[MAX_COLUMNS] = {0};
+    unsigned columns = 2 + batch->events;
+    bool with_scale = false;
+    struct packed packed;
+
+    codec->vcpus_used = vcpus;
+    take_stretches(content, batch);
+    for (unsigned i = 0; i < columns; i++) {
+        predictors[i] = take_number(content, i < 2 ? PREDICT_SAME : PREDICT_SCALED);
+        with_scale |= predictors[i] == PREDICT_SCALED;
+    }
+    if (!take_flags(content, batch) || !take_packed(content, columns * batch->count, &packed) ||
+        !decode_who(codec, &packed, predictors[0], batch))
+        return false;
+    decode_durations(codec, &packed, predictors[1], with_scale, batch);
+    for (unsigned event = 0; event < batch->events; event++)
+        decode_counts(codec, &packed, predictors[2 + event], event, batch);
+    return true;
+}

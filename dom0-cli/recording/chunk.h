@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A chunk is what happened between two checkpoints: a summary, and then batches of slices. */
+#pragma once
+
+#include <jansson.h>
+
+#include "recording/bytes.h"
+#include "usage/usage.h"
+
+struct vcpu_id {
+    uint32_t serial, vcpu;
+};
+
+struct loss {
+    uint32_t cpu;
+    uint64_t records;
+};
+
+struct chunk {
+    uint32_t batches;
+    uint64_t slices;
+    json_t *news;       /* An object: what changed, of domains, the host and the recording. */
+    GArray *losses;     /* struct loss, by CPU. */
+    GArray *vcpus;      /* struct vcpu_id: the table that the slices refer to. */
+    struct usage usage; /* Exact, whatever was lost. */
+};
+
+void chunk_init(struct chunk *chunk);
+void chunk_reset(struct chunk *chunk);
+void chunk_free(struct chunk *chunk);
+
+int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out);
+
+/* The summary comes in two steps, as the first chunk's news tell how many events there are. */
+bool chunk_decode_head(struct chunk *chunk, struct cursor *in);
+bool chunk_decode_tables(struct chunk *chunk, unsigned events, struct cursor *in);
+
+/* "CPU 0: 12; CPU 3: 1,200", from an array of each CPU's lost records (uint64_t). */
+char *describe_losses(const GArray *lost_by_cpu);
+
+json_t *events_to_json(const struct event_set *events);
+bool events_from_json(json_t *list, struct event_set *events);
+
+json_t *domain_to_json(const struct domain *domain);
+
+/* The name points into the JSON. */
+bool domain_from_json(json_t *object, struct domain *domain);

@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "recording/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/units.h"
+#include "recording/run.h"
+
+struct reader {
+    struct frame_source source;
+    uint64_t name_bytes;
+    uint32_t chunk_count; /* That are whole, with the first, which only describes the host. */
+    uint32_t next_chunk, batches_left;
+    uint64_t slices_left;
+    struct batch_codec *codec;
+    struct batch batch;
+};
+
+static enum frame_status malformed(const char *what)
+{
+    fail("%s is malformed", what);
+    return FRAME_BAD;
+}
+
+static char *describe_damage(const struct recording *recording, uint64_t good_ns)
+{
+    uint64_t good_ms = good_ns / NS_PER_MS;
+    g_autofree char *cure = good_ms
+                                ? g_strdup_printf("'xcmiss report --to %s' reads the part before",
+                                                  show_fixed(good_ms / 1e3, 3).text)
+                                : g_strdup("use another copy");
+
+    return g_strdup_printf("%s is damaged near byte %s (%s): %s", recording->path,
+                           show_count(recording->reader->source.offset).text, failure_message(),
+                           cure);
+}
+
+/* For a frame that was there when the file was skimmed. */
+static int fail_damaged(const struct recording *recording, enum frame_status status)
+{
+    if (status == FRAME_ABSENT)
+        fail("the file changed while it was read");
+
+    g_autofree char *message = describe_damage(recording, recording->start_ns);
+
+    return fail("%s", message);
+}
+
+static enum frame_status read_head(struct recording *recording, uint32_t number,
+                                   struct cursor *content)
+{
+    enum frame_status status = frame_read(&recording->reader->source, number, 0, content);
+
+    if (!status && !chunk_decode_head(&recording->chunk, content))
+        return malformed("a summary");
+    return status;
+}
+
+static enum frame_status skip_frames(struct frame_source *source, uint32_t count)
+{
+    enum frame_status status = FRAME_GOOD;
+
+    while (count-- && !status)
+        status = frame_skip(source);
+    return status;
+}
+
+static bool learn_domains(struct recording *recording, json_t *list)
+{
+    json_t *object;
+    size_t i;
+
+    json_array_foreach(list, i, object)
+    {
+        struct domain domain;
+
+        if (!domain_from_json(object, &domain))
+            return false;
+        recording->reader->name_bytes += strlen(domain.name);
+        if (recording->reader->name_bytes > MAX_RECORDED_NAME_BYTES)
+            return false;
+        domains_put(recording->domains, &domain);
+    }
+    return g_hash_table_size(recording->domains) <= MAX_RECORDED_DOMAINS;
+}
+
+static const char *news_text(const struct recording *recording, const char *key)
+{
+    return json_string_value(json_object_get(recording->chunk.news, key));
+}
+
+static enum frame_status skim_chunk(struct recording *recording)
+{
+    struct reader *reader = recording->reader;
+    const struct chunk *chunk = &recording->chunk;
+    struct cursor content;
+    enum frame_status status = read_head(recording, reader->chunk_count, &content);
+
+    if (status || (status = skip_frames(&reader->source, chunk->batches)))
+        return status;
+    if (!reader->chunk_count) {
+        if (chunk->usage.elapsed_ns ||
+            !events_from_json(json_object_get(chunk->news, "events"), &recording->events))
+            return malformed("the first chunk");
+        recording->started = g_strdup(news_text(recording, "started"));
+    }
+    if (!learn_domains(recording, json_object_get(chunk->news, "domains")))
+        return malformed("a list of domains");
+    if (recording->duration_ns + chunk->usage.elapsed_ns > MAX_RECORDED_NS)
+        return malformed("a chunk's length");
+    recording->duration_ns += chunk->usage.elapsed_ns;
+    reader->chunk_count++;
+    return FRAME_GOOD;
+}
+
+static void skim(struct recording *recording)
+{
+    const struct frame_source *source = &recording->reader->source;
+    enum frame_status status;
+    const char *end = NULL;
+
+    while (!end && !(status = skim_chunk(recording)))
+        end = news_text(recording, "end");
+    if (end && source->offset < source->size) {
+        fail("more data follows the recording's end");
+        status = FRAME_BAD;
+    }
+    if (status == FRAME_BAD) {
+        recording->ending = ENDING_DAMAGED;
+        recording->error = describe_damage(recording, recording->duration_ns);
+    } else if (!end) {
+        recording->ending = ENDING_CUT_OFF;
+    } else if (!strcmp(end, ENDED_AT_MAX_SIZE)) {
+        recording->ending = ENDING_MAX_SIZE;
+    } else if (strcmp(end, ENDED_AS_ASKED) != 0) {
+        recording->ending = ENDING_ERROR;
+        recording->error = g_strdup(news_text(recording, "error") ?: end);
+    }
+}
+
+static int check_header(const char *path, int fd, off_t *size)
+{
+    struct {
+        char magic[MAGIC_SIZE];
+        uint32_t version;
+    } header;
+    struct stat status;
+
+    if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return fail("%s is not a regular file: name the file that 'xcmiss record' wrote", path);
+    *size = status.st_size;
+
+    ssize_t got = pread(fd, &header, sizeof(header), 0);
+
+    if (got < 0)
+        return fail("cannot read %s: %s", path, strerror(errno));
+    if (memcmp(header.magic, RECORDING_MAGIC, MIN(got, MAGIC_SIZE)) != 0)
+        return fail("%s is not a recording: 'xcmiss record -o FILE' makes one", path);
+    if (got == FILE_HEADER_SIZE && GUINT32_FROM_LE(header.version) != FORMAT_VERSION)
+        return fail("%s has format version %u, and this xcmiss reads version %d: use a newer one",
+                    path, GUINT32_FROM_LE(header.version), FORMAT_VERSION);
+    return 0;
+}
+
+/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+static int open_file(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+bool is_recording(const char *path)
+{
+    char magic[MAGIC_SIZE];
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open_file(path) : -1;
+
+    if (fd < 0)
+        return false;
+
+    bool matches = pread(fd, magic, MAGIC_SIZE, 0) == MAGIC_SIZE &&
+                   !memcmp(magic, RECORDING_MAGIC, MAGIC_SIZE);
+
+    close(fd);
+    return matches;
+}
+
+struct recording *recording_open(const char *path)
+{
+    int fd = open_file(path);
+    off_t size = 0;
+
+    if (fd < 0) {
+        fail("cannot open %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    if (check_header(path, fd, &size) < 0) {
+        close(fd);
+        return NULL;
+    }
+
+    g_autoptr(Recording) recording = g_new0(struct recording, 1);
+    struct reader *reader = recording->reader = g_new0(struct reader, 1);
+
+    recording->path = g_strdup(path);
+    recording->domains = domains_new();
+    recording->host_after = json_object();
+    chunk_init(&recording->chunk);
+    frame_source_init(&reader->source, fd, size);
+    reader->codec = batch_codec_new();
+
+    skim(recording);
+    if (!recording->duration_ns) {
+        if (recording->ending == ENDING_DAMAGED)
+            fail("%s", recording->error);
+        else
+            fail("%s is incomplete, and ends before its first totals: record again", path);
+        return NULL;
+    }
+    reader->batch.events = recording->events.count;
+    reader->source.offset = FILE_HEADER_SIZE;
+    return recording_next_chunk(recording) < 0 ? NULL : g_steal_pointer(&recording);
+}
+
+void recording_close(struct recording *recording)
+{
+    if (!recording)
+        return;
+    close(recording->reader->source.fd);
+    frame_source_free(&recording->reader->source);
+    batch_codec_free(recording->reader->codec);
+    g_free(recording->reader);
+    chunk_free(&recording->chunk);
+    json_decref(recording->host_before);
+    json_decref(recording->host_after);
+    g_hash_table_unref(recording->domains);
+    g_free(recording->path);
+    g_free(recording->started);
+    g_free(recording->error);
+    g_free(recording);
+}
+
+static bool is_known(const struct recording *recording, uint32_t serial)
+{
+    return serial == IDLE_SERIAL || domains_find(recording->domains, serial);
+}
+
+static bool serials_known(const struct recording *recording)
+{
+    const GArray *vcpus = recording->chunk.vcpus, *totals = recording->chunk.usage.vcpus;
+
+    for (guint i = 0; i < vcpus->len; i++)
+        if (!is_known(recording, g_array_index(vcpus, struct vcpu_id, i).serial))
+            return false;
+    for (guint i = 0; i < totals->len; i++)
+        if (!is_known(recording, g_array_index(totals, struct vcpu_usage, i).serial))
+            return false;
+    return true;
+}
+
+static void follow_host(struct recording *recording)
+{
+    static const char *const keys[] = {"xen", "cpu", "cpus", "pools", "domains"};
+    json_t *news = json_object_get(recording->chunk.news, "host");
+
+    json_decref(recording->host_before);
+    recording->host_before = recording->host_after;
+    if (!json_is_object(news)) {
+        json_incref(recording->host_after);
+        return;
+    }
+    /* Only known keys carry over, so that the object cannot grow from chunk to chunk. */
+    recording->host_after = json_object();
+    for (unsigned i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_set(recording->host_after, keys[i],
+                        json_object_get(recording->host_before, keys[i]));
+    json_object_update(recording->host_after, news);
+}
+
+int recording_next_chunk(struct recording *recording)
+{
+    struct reader *reader = recording->reader;
+    struct chunk *chunk = &recording->chunk;
+    enum frame_status status;
+    struct cursor content;
+
+    if (reader->next_chunk == reader->chunk_count)
+        return recording->ending == ENDING_DAMAGED ? fail("%s", recording->error) : 0;
+    recording->start_ns = recording->end_ns;
+    if ((status = skip_frames(&reader->source, reader->batches_left)) ||
+        (status = read_head(recording, reader->next_chunk, &content)))
+        return fail_damaged(recording, status);
+    if (!chunk_decode_tables(chunk, recording->events.count, &content) ||
+        !serials_known(recording) || (chunk->slices && !chunk->batches))
+        return fail_damaged(recording, malformed("a summary"));
+
+    recording->end_ns += chunk->usage.elapsed_ns;
+    follow_host(recording);
+    reader->next_chunk++;
+    reader->batches_left = chunk->batches;
+    reader->slices_left = chunk->slices;
+    batch_codec_start_chunk(reader->codec);
+    return 1;
+}
+
+static int read_batch_frame(struct recording *recording, struct cursor *content)
+{
+    struct reader *reader = recording->reader;
+
+    if (!reader->batches_left)
+        return 0;
+
+    uint32_t part = recording->chunk.batches - --reader->batches_left;
+    enum frame_status status = frame_read(&reader->source, reader->next_chunk - 1, part, content);
+
+    return status ? fail_damaged(recording, status) : 1;
+}
+
+int recording_next_batch(struct recording *recording, const struct batch **batch)
+{
+    struct reader *reader = recording->reader;
+    struct cursor content;
+    int status = read_batch_frame(recording, &content);
+
+    if (status <= 0)
+        return status;
+    if (!batch_decode(reader->codec, &content, recording->chunk.vcpus->len, &reader->batch) ||
+        reader->batch.count > reader->slices_left ||
+        (!reader->batches_left && reader->batch.count < reader->slices_left))
+        return fail_damaged(recording, malformed("a batch of slices"));
+    reader->slices_left -= reader->batch.count;
+    *batch = &reader->batch;
+    return 1;
+}
+
+int recording_check_batches(struct recording *recording)
+{
+    struct cursor content;
+    int status;
+
+    while ((status = read_batch_frame(recording, &content)) > 0)
+        continue;
+    return status;
+}

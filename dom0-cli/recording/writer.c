@@ -1,0 +1,384 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "recording/writer.h"
+
+#include <string.h>
+
+#include "base/fail.h"
+#include "base/units.h"
+#include "recording/batch.h"
+#include "recording/chunk.h"
+
+enum {
+    INDEX_BITS = 18, /* Twice MAX_CHUNK_VCPUS, so that probes stay short. */
+    GUESSED_SLICE_BYTES = 24,
+    /* Kept free under the size limit for a last, empty chunk that says why it is the last. */
+    ENDING_BYTES = 128
+};
+
+struct cpu_count {
+    uint64_t pending, pending_lost, lost;
+};
+
+struct writer {
+    struct output *output;
+    uint64_t max_size;
+    struct writer_progress progress;
+    struct frame_place place;
+    ZSTD_CCtx *compressor;
+
+    /* What the file already tells. */
+    GHashTable *domains;
+    uint64_t name_bytes;
+    json_t *topology;
+
+    struct chunk chunk;
+    GByteArray *summary, *frames;
+    struct batch_codec *codec;
+    uint64_t stretch_end_ns;
+    unsigned cpu_count;
+    struct cpu_count cpus[MAX_RECORDED_CPUS];
+    uint32_t index[1 << INDEX_BITS]; /* Open hashing: 1 + a position in chunk.vcpus, or 0. */
+    struct batch batch;
+};
+
+/* MAX_CHUNK_VCPUS if the table is full. */
+static uint32_t vcpu_index(struct writer *writer, const struct slice *slice)
+{
+    GArray *vcpus = writer->chunk.vcpus;
+    uint64_t key = (uint64_t)slice->serial << 16 | slice->vcpu;
+    size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INDEX_BITS);
+
+    for (; writer->index[slot]; slot = (slot + 1) % G_N_ELEMENTS(writer->index)) {
+        const struct vcpu_id *id = &g_array_index(vcpus, struct vcpu_id, writer->index[slot] - 1);
+
+        if (id->serial == slice->serial && id->vcpu == slice->vcpu)
+            return writer->index[slot] - 1;
+    }
+    if (vcpus->len == MAX_CHUNK_VCPUS)
+        return MAX_CHUNK_VCPUS;
+    g_array_append_vals(vcpus, &(struct vcpu_id){slice->serial, slice->vcpu}, 1);
+    writer->index[slot] = vcpus->len;
+    return vcpus->len - 1;
+}
+
+static int close_batch(struct writer *writer)
+{
+    struct batch *batch = &writer->batch;
+    struct section sections[MAX_BATCH_SECTIONS];
+    struct frame_place place = writer->place;
+
+    if (!batch->stretch_count)
+        return 0;
+
+    size_t count = batch_encode(writer->codec, batch, writer->chunk.vcpus->len, sections);
+
+    batch->count = batch->stretch_count = 0;
+    place.part = ++writer->chunk.batches;
+    return frame_append(writer->frames, writer->compressor, place, sections, count);
+}
+
+static int open_stretch(struct writer *writer, unsigned cpu, uint64_t lost, uint64_t start_ns)
+{
+    struct batch *batch = &writer->batch;
+
+    if ((batch->count == MAX_BATCH_SLICES || batch->stretch_count == MAX_BATCH_SLICES) &&
+        close_batch(writer) < 0)
+        return -1;
+    batch->stretches[batch->stretch_count++] = (struct stretch){cpu, 0, lost, start_ns};
+    writer->stretch_end_ns = start_ns;
+    writer->cpus[cpu].pending_lost += lost;
+    return 0;
+}
+
+static bool continues_stretch(const struct writer *writer, unsigned cpu, const struct slice *slice)
+{
+    const struct batch *batch = &writer->batch;
+
+    return batch->stretch_count && batch->count < MAX_BATCH_SLICES &&
+           batch->stretches[batch->stretch_count - 1].cpu == cpu &&
+           writer->stretch_end_ns == slice->start_ns;
+}
+
+static void append_slice(struct writer *writer, const struct slice *slice, uint32_t who)
+{
+    struct batch *batch = &writer->batch;
+    size_t at = batch->count++;
+
+    batch->flags[at] = slice->end | (slice->pick & SLICE_PICK_MASK) << SLICE_PICK_SHIFT |
+                       (slice->from_cpu == XEN_XCMISS_NO_CPU ? 0 : SLICE_MIGRATED);
+    batch->from_cpu[at] = slice->from_cpu;
+    batch->who[at] = who;
+    batch->duration_ns[at] = MAX(slice->end_ns, slice->start_ns) - slice->start_ns;
+    for (unsigned event = 0; event < batch->events; event++)
+        batch->counts[event][at] = slice->counts[event];
+    batch->stretches[batch->stretch_count - 1].count++;
+    writer->stretch_end_ns += batch->duration_ns[at];
+    writer->chunk.slices++;
+}
+
+int writer_add(void *context, unsigned cpu, uint64_t lost, const struct slice *slices, size_t count)
+{
+    struct writer *writer = context;
+
+    if (cpu >= MAX_RECORDED_CPUS)
+        return fail("a recording holds at most %d CPUs", MAX_RECORDED_CPUS);
+    writer->cpu_count = MAX(writer->cpu_count, cpu + 1);
+    for (const struct slice *slice = slices; count; slice++, count--) {
+        uint32_t who =
+            writer->chunk.slices < MAX_CHUNK_SLICES ? vcpu_index(writer, slice) : MAX_CHUNK_VCPUS;
+
+        if (who == MAX_CHUNK_VCPUS) {
+            lost++;
+            continue;
+        }
+        if ((lost || !continues_stretch(writer, cpu, slice)) &&
+            open_stretch(writer, cpu, lost, slice->start_ns) < 0)
+            return -1;
+        lost = 0;
+        append_slice(writer, slice, who);
+        writer->cpus[cpu].pending++;
+    }
+    writer->progress.pending_slices = writer->chunk.slices;
+    writer->progress.pending_bytes =
+        writer->frames->len + writer->batch.count * GUESSED_SLICE_BYTES;
+    return lost ? open_stretch(writer, cpu, lost, writer->stretch_end_ns) : 0;
+}
+
+static void drop_slices(struct writer *writer)
+{
+    for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++) {
+        writer->cpus[cpu].pending_lost += writer->cpus[cpu].pending;
+        writer->cpus[cpu].pending = 0;
+    }
+    writer->chunk.batches = writer->chunk.slices = 0;
+    g_array_set_size(writer->chunk.vcpus, 0);
+    g_byte_array_set_size(writer->frames, 0);
+}
+
+static void start_chunk(struct writer *writer)
+{
+    if (writer->chunk.vcpus->len)
+        memset(writer->index, 0, sizeof(writer->index));
+    chunk_reset(&writer->chunk);
+    g_byte_array_set_size(writer->frames, 0);
+    batch_codec_start_chunk(writer->codec);
+    writer->batch.count = writer->batch.stretch_count = 0;
+    writer->progress.pending_slices = writer->progress.pending_bytes = 0;
+    for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++)
+        writer->cpus[cpu].pending = writer->cpus[cpu].pending_lost = 0;
+}
+
+static int build_summary(struct writer *writer)
+{
+    g_autoptr(GByteArray) content = g_byte_array_new();
+
+    g_array_set_size(writer->chunk.losses, 0);
+    for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++)
+        if (writer->cpus[cpu].pending_lost)
+            g_array_append_vals(writer->chunk.losses,
+                                &(struct loss){cpu, writer->cpus[cpu].pending_lost}, 1);
+    if (chunk_encode(&writer->chunk, writer->batch.events, content) < 0)
+        return -1;
+    return frame_append(g_byte_array_set_size(writer->summary, 0), writer->compressor,
+                        writer->place, &(struct section){content->data, content->len}, 1);
+}
+
+static int write_bytes(struct writer *writer, const void *bytes, size_t size)
+{
+    if (size)
+        fwrite(bytes, 1, size, writer->output->stream);
+    writer->progress.bytes += size;
+    if (!output_flush(writer->output))
+        return 0;
+    writer->progress.ended = true;
+    return -1;
+}
+
+/* Returns 1 if the chunk was written, and 0 if it does not fit. */
+static int write_chunk(struct writer *writer)
+{
+    struct writer_progress *progress = &writer->progress;
+    bool last = json_object_get(writer->chunk.news, "end");
+
+    if (build_summary(writer) < 0)
+        return -1;
+    if (progress->bytes + writer->summary->len + writer->frames->len + (last ? 0 : ENDING_BYTES) >
+        writer->max_size)
+        return 0;
+    if (write_bytes(writer, writer->summary->data, writer->summary->len) < 0 ||
+        write_bytes(writer, writer->frames->data, writer->frames->len) < 0)
+        return -1;
+    for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++) {
+        writer->cpus[cpu].lost += writer->cpus[cpu].pending_lost;
+        progress->lost += writer->cpus[cpu].pending_lost;
+    }
+    progress->elapsed_ns += writer->chunk.usage.elapsed_ns;
+    progress->slices += writer->chunk.slices;
+    progress->ended = last;
+    writer->place.chunk++;
+    start_chunk(writer);
+    return 1;
+}
+
+static void set_end(struct writer *writer, const char *end)
+{
+    json_object_set_new(writer->chunk.news, "end", json_string(end));
+}
+
+static int write_empty_ending(struct writer *writer, const char *end, const char *error)
+{
+    g_autofree char *valid = error ? g_utf8_make_valid(error, -1) : NULL;
+
+    start_chunk(writer);
+    set_end(writer, end);
+    if (valid)
+        json_object_set_new(writer->chunk.news, "error", json_string(valid));
+
+    int written = write_chunk(writer);
+
+    writer->progress.ended = true;
+    return MIN(written, 0);
+}
+
+static int note_domains(struct writer *writer, GHashTable *domains)
+{
+    json_auto_t *changed = json_array();
+    const struct domain *domain;
+    GHashTableIter iterator;
+
+    g_hash_table_iter_init(&iterator, domains);
+    while (g_hash_table_iter_next(&iterator, NULL, (void **)&domain)) {
+        const struct domain *known = domains_find(writer->domains, domain->serial);
+
+        if (domain->serial == IDLE_SERIAL ||
+            (known && !strcmp(known->name, domain->name) &&
+             !memcmp(known->uuid, domain->uuid, sizeof(known->uuid))))
+            continue;
+        domains_put(writer->domains, domain);
+        writer->name_bytes += strlen(domain->name);
+        json_array_append_new(changed, domain_to_json(domain));
+    }
+    if (g_hash_table_size(writer->domains) > MAX_RECORDED_DOMAINS ||
+        writer->name_bytes > MAX_RECORDED_NAME_BYTES)
+        return fail("the recording holds as many domains as it can: start another");
+    if (json_array_size(changed))
+        json_object_set(writer->chunk.news, "domains", changed);
+    return 0;
+}
+
+static json_t *topology_of(json_t *host)
+{
+    return json_pack("{sO*sO*}", "cpus", json_object_get(host, "cpus"), "pools",
+                     json_object_get(host, "pools"));
+}
+
+static void note_host(struct writer *writer, json_t *host, bool whole)
+{
+    json_t *topology = topology_of(host);
+
+    if (whole)
+        json_object_set(writer->chunk.news, "host", host);
+    else if (!json_equal(topology, writer->topology))
+        json_object_set(writer->chunk.news, "host", topology);
+    json_decref(writer->topology);
+    writer->topology = topology;
+}
+
+int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint)
+{
+    const GArray *rows = checkpoint->usage->vcpus;
+
+    if (close_batch(writer) < 0 || note_domains(writer, checkpoint->domains) < 0)
+        return -1;
+    note_host(writer, checkpoint->host, checkpoint->end);
+    if (checkpoint->end)
+        set_end(writer, checkpoint->end);
+    writer->chunk.usage.elapsed_ns = checkpoint->usage->elapsed_ns;
+    g_array_append_vals(writer->chunk.usage.vcpus, rows->data, rows->len);
+
+    int written = write_chunk(writer);
+
+    if (!written) {
+        drop_slices(writer);
+        set_end(writer, checkpoint->end ?: ENDED_AT_MAX_SIZE);
+        written = write_chunk(writer);
+    }
+    return written ? MIN(written, 0) : write_empty_ending(writer, ENDED_AT_MAX_SIZE, NULL);
+}
+
+int writer_abandon(struct writer *writer, const char *error)
+{
+    return writer->progress.ended ? 0 : write_empty_ending(writer, ENDED_BY_ERROR, error);
+}
+
+static int write_start(struct writer *writer, const struct event_set *events, json_t *host)
+{
+    const uint32_t version = GUINT32_TO_LE(FORMAT_VERSION);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format_iso8601(now);
+
+    json_object_update_new(writer->chunk.news,
+                           json_pack("{ss ss so}", "writer", "xcmiss " XCMISS_VERSION, "started",
+                                     started, "events", events_to_json(events)));
+    note_host(writer, host, true);
+    if (build_summary(writer) < 0)
+        return -1;
+
+    uint64_t needed = 4 * (FILE_HEADER_SIZE + writer->summary->len + ENDING_BYTES);
+
+    if (writer->max_size < needed)
+        return fail_usage("--max-size is too small: this host needs %s bytes or more",
+                          show_count(needed).text);
+    if (write_bytes(writer, RECORDING_MAGIC, MAGIC_SIZE) < 0 ||
+        write_bytes(writer, &version, sizeof(version)) < 0)
+        return -1;
+    return write_chunk(writer);
+}
+
+struct writer *writer_open(struct output *output, const struct event_set *events, json_t *host,
+                           uint64_t max_size)
+{
+    struct writer *writer = g_new0(struct writer, 1);
+
+    writer->output = output;
+    writer->max_size = max_size;
+    writer->place.recording = g_random_int();
+    writer->compressor = frame_compressor();
+    writer->domains = domains_new();
+    writer->summary = g_byte_array_new();
+    writer->frames = g_byte_array_new();
+    writer->codec = batch_codec_new();
+    writer->batch.events = events->count;
+    chunk_init(&writer->chunk);
+    if (write_start(writer, events, host) < 0)
+        g_clear_pointer(&writer, writer_free);
+    return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+    if (!writer)
+        return;
+    ZSTD_freeCCtx(writer->compressor);
+    g_hash_table_unref(writer->domains);
+    json_decref(writer->topology);
+    g_byte_array_unref(writer->summary);
+    g_byte_array_unref(writer->frames);
+    batch_codec_free(writer->codec);
+    chunk_free(&writer->chunk);
+    g_free(writer);
+}
+
+const struct writer_progress *writer_progress(const struct writer *writer)
+{
+    return &writer->progress;
+}
+
+char *writer_describe_losses(const struct writer *writer)
+{
+    g_autoptr(GArray) lost_by_cpu = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+    for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++)
+        g_array_append_val(lost_by_cpu, writer->cpus[cpu].lost);
+    return describe_losses(lost_by_cpu);
+}

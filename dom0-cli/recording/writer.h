@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writes a recording. Slices gather in memory, compressed, until a checkpoint writes their chunk.
+ */
+#pragma once
+
+#include "output/file.h"
+#include "recording/format.h"
+#include "usage/host.h"
+#include "usage/slice.h"
+#include "usage/usage.h"
+
+struct writer;
+
+struct writer_progress {
+    uint64_t elapsed_ns, slices, lost, bytes; /* In the file. */
+    uint64_t pending_slices, pending_bytes;   /* Waiting for a checkpoint; the bytes are a guess. */
+    bool ended;
+};
+
+struct checkpoint {
+    const struct usage *usage; /* Since the last checkpoint. */
+    GHashTable *domains;
+    json_t *host;    /* At least "cpus" and "pools". Kept whole at the end. */
+    const char *end; /* One of ENDED_* for the last checkpoint, else NULL. */
+};
+
+/* Writes the start of the file, which will never exceed `max_size` bytes. */
+struct writer *writer_open(struct output *output, const struct event_set *events, json_t *host,
+                           uint64_t max_size);
+void writer_free(struct writer *writer);
+
+/* A slice_sink, whose context is the writer. */
+int writer_add(void *writer, unsigned cpu, uint64_t lost, const struct slice *slices, size_t count);
+
+/* A chunk that does not fit ends the recording, with its totals if those fit and its slices lost.
+ */
+int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint);
+
+/* Ends the recording at its last checkpoint, and stores why. */
+int writer_abandon(struct writer *writer, const char *error);
+
+const struct writer_progress *writer_progress(const struct writer *writer);
+
+/* The records that the file lacks, for each CPU. The caller frees the text. */
+char *writer_describe_losses(const struct writer *writer);
