@@ -5,4 +5,6 @@
 int command_top(int argc, char **argv);
 int command_stat(int argc, char **argv);
 int command_trace(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
 int command_compare(int argc, char **argv);

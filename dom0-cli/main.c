@@ -16,6 +16,8 @@ static const struct command {
     {"top", command_top, "show each domain's misses, live"},
     {"stat", command_stat, "print each domain's totals over a time or a command"},
     {"trace", command_trace, "print a line for each vCPU switch"},
+    {"record", command_record, "record every vCPU switch to a file"},
+    {"report", command_report, "explain where the misses in a recording come from"},
     {"compare", command_compare, "tell whether misses changed between sets of runs"},
     {NULL, NULL, NULL},
 };
