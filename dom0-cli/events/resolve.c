@@ -37,9 +37,9 @@ static int encode_portable(const struct portable_event *portable, const struct x
         const struct encoding *row = portable_encoding(portable, model->types[type].core);
 
         if (!row)
-            return fail("xcmiss knows no encoding of it for the %s of %s; take a raw code from the "
-                        "CPU's manual, or another event from 'xcmiss list'",
-                        core_type_name(pmu, type), cpu_model_name(pmu));
+            return fail("xcmiss knows no encoding of it for %s%s; take a raw code from the CPU's "
+                        "manual, or another event from 'xcmiss list'",
+                        type == XEN_XCMISS_CORE_ATOM ? "the E-cores of " : "", cpu_model_name(pmu));
         codes[type] = row->code;
     }
     return 0;
@@ -154,8 +154,10 @@ static int encode(const char *name, const struct xen_xcmiss_info *pmu,
                   const struct cpu_model *model, uint64_t *codes)
 {
     g_autofree char *stem = g_strndup(name, strcspn(name, ":"));
-    const struct portable_event *portable = portable_find(stem);
     const char *modifiers = name + strlen(stem);
+    /* With a umask, DTLB_LOAD_MISSES is Intel's name and not perf's. */
+    const struct portable_event *portable =
+        *modifiers && strchr(stem, '_') ? NULL : portable_find(stem);
 
     if (!portable && !parse_raw(stem, codes))
         return encode_vendor(name, pmu, model, codes);

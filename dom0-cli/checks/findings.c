@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "checks/findings.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "output/wrap.h"
+
+enum {
+    INDENT = 22
+};
+
+static const char *const verdict_names[] = {
+    [VERDICT_OK] = "ok",           [VERDICT_NOTE] = "note",     [VERDICT_SKIPPED] = "skipped",
+    [VERDICT_WARNING] = "warning", [VERDICT_FAILED] = "failed",
+};
+
+static const char *field(const json_t *entry, const char *key)
+{
+    return json_string_value(json_object_get(entry, key));
+}
+
+void finding(json_t *findings, const char *check, enum verdict verdict, const char *cure,
+             const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *valid_detail = g_utf8_make_valid(detail, -1);
+    g_autofree char *valid_cure = cure ? g_utf8_make_valid(cure, -1) : NULL;
+
+    json_array_append_new(findings, json_pack("{ssssssss?}", "check", check, "verdict",
+                                              verdict_names[verdict], "detail", valid_detail,
+                                              "cure", valid_cure));
+}
+
+unsigned findings_count(const json_t *findings, enum verdict verdict)
+{
+    unsigned count = 0;
+
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        count += !strcmp(field(json_array_get(findings, i), "verdict"), verdict_names[verdict]);
+    return count;
+}
+
+void findings_print(const json_t *findings, FILE *out)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *entry = json_array_get(findings, i);
+        const char *verdict = field(entry, "verdict");
+        bool failed = !strcmp(verdict, verdict_names[VERDICT_FAILED]);
+        g_autofree char *label =
+            g_strdup_printf("%-9s%s", failed ? "FAILED" : verdict, field(entry, "check"));
+
+        write_wrapped(out, label, INDENT, field(entry, "detail"));
+        if (field(entry, "cure"))
+            write_wrapped(out, "                cure:", INDENT, field(entry, "cure"));
+    }
+}

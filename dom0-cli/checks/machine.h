@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* As much as can be learnt of this machine: from Xen if it answers, and else from CPUID. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "hypervisor/hypervisor.h"
+
+struct machine {
+    struct hypervisor *hypervisor; /* NULL if Xen cannot be reached. */
+    enum obstacle obstacle;
+    const char *trouble; /* The obstacle's cause and cure. Interned. */
+    bool patched;        /* And so `pmu` comes from Xen. */
+    struct xen_xcmiss_info pmu;
+};
+
+void machine_open(struct machine *machine);
+void machine_close(struct machine *machine);
+
+/* For resolving events: the real counters if Xen can count, and else any. */
+struct xen_xcmiss_info machine_pmu(const struct machine *machine);
+
+/* What Xen is counting now, or NULL. The caller frees it. */
+char *machine_running_events(const struct machine *machine);

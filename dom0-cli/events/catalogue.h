@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The events of a CPU, with what each counts there or why it cannot be counted. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "events/events.h"
+
+/* Strings are interned. */
+struct catalogue_entry {
+    const char *name;
+    const char *aliases; /* Separated by commas; NULL if there are none. */
+    bool from_vendor;
+    const char *refusal; /* If set, the fields below are not. */
+    const char *meaning;
+    struct event event;
+};
+
+/*
+ * An array of struct catalogue_entry. With no pattern it has the portable events. With one it has
+ * those, and libpfm4's, whose name contains it or matches it as a glob, in any letter case.
+ */
+GArray *catalogue_of(const struct xen_xcmiss_info *pmu, const char *pattern);

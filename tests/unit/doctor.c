@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* doctor's verdicts on what the lab cannot stage: other obstacles, Secure Boot, counts gone wrong.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#undef fail
+#include <glib/gstdio.h>
+#include <sched.h>
+#include <string.h>
+
+#include "base/fail.h"
+#include "checks/checks.h"
+#include "support/cpus.h"
+
+/* Matches the glob against a line for each finding: "check verdict: detail -> cure". */
+static void expect_findings(json_t *findings, const char *glob)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const char *check, *verdict, *detail;
+        json_t *cure;
+
+        assert_int_equal(json_unpack(json_array_get(findings, i), "{ssssssso}", "check", &check,
+                                     "verdict", &verdict, "detail", &detail, "cure", &cure),
+                         0);
+        assert_true(json_is_string(cure) || strcmp(verdict, "failed") != 0);
+        g_string_append_printf(text, "%s %s: %s -> %s\n", check, verdict, detail,
+                               json_is_string(cure) ? json_string_value(cure) : "");
+    }
+    json_decref(findings);
+    if (!g_pattern_match_simple(glob, text->str))
+        assert_string_equal(text->str, glob);
+}
+
+static json_t *links_with(enum obstacle obstacle, uint32_t status)
+{
+    struct machine machine = {.obstacle = obstacle,
+                              .trouble = "cause: cure",
+                              .patched = obstacle == OBSTACLE_STATUS,
+                              .pmu = intel_cpu(0x55, 4)};
+    json_t *findings = json_array();
+
+    machine.pmu.status = status;
+    if (status == XEN_XCMISS_STATUS_NO_COUNTERS)
+        machine.pmu.firmware = machine.pmu.counters;
+    check_links(findings, &machine);
+    check_counters(findings, &machine);
+    assert_int_equal(findings_count(findings, VERDICT_FAILED), 1);
+    return findings;
+}
+
+static void each_obstacle_fails_its_own_link(void **state G_GNUC_UNUSED)
+{
+    expect_findings(links_with(OBSTACLE_NOT_XEN, 0), "dom0 failed*pmu ok: CPUID*");
+    expect_findings(links_with(OBSTACLE_NOT_DOM0, 0), "dom0 failed: cause -> cure\nroot skipped*");
+    expect_findings(links_with(OBSTACLE_NO_DRIVER, 0), "dom0 failed: cause -> cure*");
+    expect_findings(links_with(OBSTACLE_NOT_ROOT, 0), "dom0 ok*root failed: cause -> cure*");
+    expect_findings(links_with(OBSTACLE_LIBRARY_MISMATCH, 0), "*versions failed: cause -> cure*");
+    expect_findings(links_with(OBSTACLE_ABI_MISMATCH, 0), "*versions failed: cause -> cure*");
+    expect_findings(links_with(OBSTACLE_UNPATCHED, 0), "*patches failed*pmu skipped*");
+    expect_findings(links_with(OBSTACLE_DENIED, 0), "*patches failed*Flask*");
+    expect_findings(links_with(OBSTACLE_OTHER, 0), "*patches failed: cause: cure -> *xl dmesg*");
+    expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_OFF), "*patches failed*");
+    expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_VPMU), "*vpmu failed*");
+    expect_findings(links_with(OBSTACLE_STATUS, 99), "*vpmu ok*\npmu failed*");
+    expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_NO_COUNTERS),
+                    "*\npmu ok*counters failed: 0 of 4*firmware's set-up*tsx=0\n");
+}
+
+static void expect_secure_boot(const char *sysfs, const char *glob)
+{
+    json_t *findings = json_array();
+
+    check_secure_boot(findings, &(struct machine){0}, sysfs);
+    expect_findings(findings, glob);
+}
+
+static void secure_boot_is_read_from_the_uefi_variable(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *sysfs = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *folder = g_build_filename(sysfs, "firmware/efi/efivars", NULL);
+    g_autofree char *path =
+        g_build_filename(folder, "SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", NULL);
+
+    expect_secure_boot(sysfs, "secure-boot ok: *no UEFI*");
+    g_mkdir_with_parents(folder, 0700);
+    expect_secure_boot(sysfs, "secure-boot skipped: *mount -t efivarfs*");
+    g_file_set_contents(path, "\6\0\0\0\0", 5, NULL);
+    expect_secure_boot(sysfs, "secure-boot ok: off*");
+    g_file_set_contents(path, "\6\0\0\0\1", 5, NULL);
+    expect_secure_boot(sysfs, "secure-boot warning: on*turn Secure Boot off*");
+    for (; strlen(path) >= strlen(sysfs); *strrchr(path, '/') = '\0')
+        assert_int_equal(g_remove(path), 0);
+}
+
+/* A meter that gives what a sound PMU would, but for the faults that a test sets. */
+struct scripted {
+    struct meter meter;
+    struct event_set events;
+    const char *others; /* What another reader is counting. */
+    bool reads_zero;    /* On every core. */
+    bool counts_loads;  /* On the E-cores, for llc-misses. */
+    bool no_e_cores, read_fails;
+    unsigned noisy_runs; /* The first so many have thrice the instructions. */
+    unsigned type, reads, pins, sessions;
+    enum chase_kind kind;
+};
+
+static int scripted_start(struct meter *meter, struct event_set *events)
+{
+    struct scripted *script = (struct scripted *)meter;
+
+    if (script->others)
+        assert_int_equal(events_resolve(script->others, &meter->pmu, events), 0);
+    else if (!script->events.count)
+        assert_int_equal(events->count, 4);
+    script->events = *events;
+    script->sessions++;
+    return 0;
+}
+
+static void scripted_stop(struct meter *meter)
+{
+    ((struct scripted *)meter)->sessions--;
+}
+
+static int scripted_pin(struct meter *meter, unsigned core_type)
+{
+    struct scripted *script = (struct scripted *)meter;
+
+    script->pins++;
+    script->type = core_type;
+    script->reads = 0;
+    script->kind = CHASE_MEMORY;
+    fail("there are none");
+    return !(core_type && script->no_e_cores);
+}
+
+static int scripted_unpin(struct meter *meter)
+{
+    ((struct scripted *)meter)->pins--;
+    return 0;
+}
+
+static double sound_count(const char *event, bool from_memory)
+{
+    if (!g_strcmp0(event, "cycles"))
+        return 300;
+    if (!g_strcmp0(event, "instructions"))
+        return CHASE_INSTRUCTIONS;
+    return g_strcmp0(event, "branches") ? from_memory : CHASE_BRANCHES;
+}
+
+/* Every second read ends a run. The chase from memory is over after its first quiet run. */
+static int scripted_read(struct meter *meter, uint64_t counts[MAX_EVENTS])
+{
+    struct scripted *script = (struct scripted *)meter;
+    bool ends_run = script->reads++ % 2, noisy = ends_run && script->noisy_runs;
+
+    for (unsigned i = 0; i < script->events.count; i++) {
+        const char *event = script->events.events[i].portable;
+        bool wrong = script->counts_loads && script->type && !g_strcmp0(event, "llc-misses");
+        double count = sound_count(event, script->kind == CHASE_MEMORY || wrong);
+
+        counts[i] = script->reads_zero ? 0 : count * (noisy ? 3 : 1) * (1 << 18);
+    }
+    script->noisy_runs -= noisy;
+    if (ends_run && !noisy)
+        script->kind = CHASE_CACHED;
+    return script->read_fails ? fail("the session is over") : 0;
+}
+
+static void expect_selftest(struct scripted script, const char *glob)
+{
+    json_t *findings = json_array();
+    int policy = sched_getscheduler(0);
+
+    script.meter = (struct meter){.name = "a script",
+                                  .pmu = hybrid_cpu(0x97),
+                                  .most_events = MAX_EVENTS,
+                                  .start = scripted_start,
+                                  .stop = scripted_stop,
+                                  .pin = scripted_pin,
+                                  .unpin = scripted_unpin,
+                                  .read = scripted_read};
+    json_decref(check_meter(findings, &script.meter));
+    assert_int_equal(script.pins, 0);
+    assert_int_equal(script.sessions, 0);
+    assert_int_equal(sched_getscheduler(0), policy);
+    expect_findings(findings, glob);
+}
+
+static void a_sound_pmu_passes_despite_some_noise(void **state G_GNUC_UNUSED)
+{
+    expect_selftest((struct scripted){.noisy_runs = 2},
+                    "self-test ok: 11 events*P-cores*\nself-test ok: 11 events*E-cores*");
+}
+
+static void wrong_counts_fail(void **state G_GNUC_UNUSED)
+{
+    expect_selftest((struct scripted){.reads_zero = true, .others = "cycles"},
+                    "self-test failed: *reads zero on the P-cores*reads zero on the E-cores*");
+    expect_selftest((struct scripted){.counts_loads = true},
+                    "self-test ok*self-test failed: out of bounds on the E-cores: llc-misses ->*");
+    expect_selftest((struct scripted){.read_fails = true},
+                    "self-test failed: it could not finish: the session is over*");
+}
+
+static void what_was_not_tested_is_no_pass(void **state G_GNUC_UNUSED)
+{
+    expect_selftest(
+        (struct scripted){.no_e_cores = true},
+        "self-test ok*P-cores*self-test skipped: not run on the E-cores: there are none*");
+    expect_selftest((struct scripted){.others = "llc-misses:u,cycles:k,r1/r2"},
+                    "self-test ok: 1 event is*skipped: *no room for cycles, instructions, "
+                    "llc-references, llc-loads*");
+    expect_selftest((struct scripted){.others = "cycles:k"}, "self-test skipped: *no room for*");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_obstacle_fails_its_own_link),
+        cmocka_unit_test(secure_boot_is_read_from_the_uefi_variable),
+        cmocka_unit_test(a_sound_pmu_passes_despite_some_noise),
+        cmocka_unit_test(wrong_counts_fail),
+        cmocka_unit_test(what_was_not_tested_is_no_pass),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
