@@ -48,9 +48,9 @@ static int parse(struct top *top, int argc, char **argv)
 {
     const struct option_spec options[] = {
         {"batch", 'b', OPTION_FLAG, &top->batch, NULL,
-         "print table after table, as when output is no terminal"},
+         "print table after table, as without a terminal"},
         {"delay", 'd', OPTION_DURATION, &top->delay_ns, "SECONDS",
-         "the length of an interval (default 1; 5 for prometheus)"},
+         "each interval (default 1; 5 for prometheus)"},
         {"iterations", 'i', OPTION_COUNT, &top->iterations, "N", "stop after N intervals"},
         EVENTS_OPTION(&top->events),
         DOMAIN_OPTION(&top->glob),

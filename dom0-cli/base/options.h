@@ -32,7 +32,7 @@ struct option_spec {
 /* clang-format off */
 #define EVENTS_OPTION(target) \
     {"events", 'e', OPTION_STRING, target, "EVENTS", \
-     "count these, separated by commas (see 'xcmiss list')"}
+     "what to count, with commas between: see xcmiss list"}
 #define OUTPUT_OPTION(target) {"output", 'o', OPTION_STRING, target, "FILE", "write to FILE"}
 #define FORCE_OPTION(target) {"force", 0, OPTION_FLAG, target, NULL, "replace FILE if it exists"}
 #define FORMAT_OPTION(target, choices) \

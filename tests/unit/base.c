@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Numbers in and out, the command line, and the span of a measurement. */
+#include <math.h>
+#include <poll.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "base/fail.h"
+#include "base/options.h"
+#include "base/span.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <cmocka.h>
+
+static void durations_and_sizes_take_units(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *text;
+        uint64_t ns;
+    } good[] = {{"2", 2e9}, {".5", 5e8}, {" 10 MS ", 1e7}, {"50us", 5e4}, {"1.5m", 9e10}, {"0", 0}};
+    static const char *const bad[] = {"", "s", "-1", "1,5", "nan", "inf", "0x10", "5 5", "1e30"};
+    uint64_t value;
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(good); i++) {
+        assert_int_equal(parse_duration(good[i].text, &value), 0);
+        assert_int_equal(value, good[i].ns);
+    }
+    for (unsigned i = 0; i < G_N_ELEMENTS(bad); i++) {
+        assert_int_equal(parse_duration(bad[i], &value), -1);
+        assert_int_equal(parse_size(bad[i], &value), -1);
+    }
+    assert_int_equal(parse_size("1.5MiB", &value), 0);
+    assert_int_equal(value, 3 << 19);
+}
+
+static void numbers_round_as_people_expect(void **state G_GNUC_UNUSED)
+{
+    assert_string_equal(show_count(0).text, "0");
+    assert_string_equal(show_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+    assert_string_equal(show_fixed(0.046, 2).text, "0.05");
+    assert_string_equal(show_fixed(-99.96, 1).text, "-100.0");
+    assert_string_equal(show_fixed(-0.01, 1).text, "0.0");
+    assert_string_equal(show_fixed(1e300, 2).text, "1e+300");
+    assert_string_equal(show_scaled(NAN).text, "-");
+    assert_string_equal(show_scaled(0.5).text, "0.5");
+    assert_string_equal(show_scaled(999.4).text, "999");
+    assert_string_equal(show_scaled(999.6).text, "1.00k");
+    assert_string_equal(show_scaled(99.96e6).text, "100M");
+}
+
+static void text_is_cut_between_characters(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *cut = text_fit("数据库", 4), *whole = text_fit("e\u0301e", 2);
+
+    assert_string_equal(cut, "数~");
+    assert_string_equal(whole, "e\u0301e");
+}
+
+static enum format format_after(const char *arguments)
+{
+    g_auto(GStrv) argv = g_strsplit(arguments, " ", -1);
+    enum format format = FORMAT_TEXT;
+    const char *path;
+    const struct option_spec options[] = {
+        FORMAT_OPTION(&format, "text|json|csv"), OUTPUT_OPTION(&path), {0}};
+    struct command_line line = {.options = options, .takes_command = true};
+
+    assert_int_equal(options_parse(&line, g_strv_length(argv), argv), 0);
+    return format;
+}
+
+static void the_format_follows_the_file_unless_it_is_given(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(format_after("stat -o run.JSON"), FORMAT_JSON);
+    assert_int_equal(format_after("stat --format CSV -o run.json"), FORMAT_CSV);
+    assert_int_equal(format_after("stat -o run.html"), FORMAT_TEXT);
+    assert_int_equal(format_after("stat -- ls --format csv -- x"), FORMAT_TEXT);
+}
+
+static int status_of(char *script)
+{
+    struct span span;
+
+    assert_int_equal(span_begin(&span, 0, (char *[]){"sh", "-c", script, NULL}, false), 0);
+    return span_end(&span);
+}
+
+static void a_span_has_its_commands_status(void **state G_GNUC_UNUSED)
+{
+    struct span span;
+
+    assert_int_equal(status_of("exit 7"), 7);
+    assert_int_equal(status_of("kill -KILL $$"), 128 + SIGKILL);
+    assert_int_equal(status_of("kill -TERM $PPID; exec sleep 60"), 128 + SIGTERM);
+    assert_int_equal(span_begin(&span, 0, (char *[]){"/no/such/program", NULL}, false), -1);
+    assert_int_equal(failure_status(), 127);
+    assert_int_equal(span_begin(&span, 0, (char *[]){"/", NULL}, false), -1);
+    assert_int_equal(failure_status(), 126);
+}
+
+static void a_signal_ends_a_span_even_if_it_comes_twice(void **state G_GNUC_UNUSED)
+{
+    struct span span;
+
+    assert_int_equal(span_begin(&span, 0, NULL, false), 0);
+    assert_false(span_over(&span));
+    raise(SIGINT);
+    raise(SIGINT);
+    assert_int_equal(poll(&(struct pollfd){.fd = span.fd, .events = POLLIN}, 1, 0), 1);
+    assert_true(span_over(&span));
+    assert_int_equal(span_end(&span), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(durations_and_sizes_take_units),
+        cmocka_unit_test(numbers_round_as_people_expect),
+        cmocka_unit_test(text_is_cut_between_characters),
+        cmocka_unit_test(the_format_follows_the_file_unless_it_is_given),
+        cmocka_unit_test(a_span_has_its_commands_status),
+        cmocka_unit_test(a_signal_ends_a_span_even_if_it_comes_twice),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
