@@ -211,41 +211,52 @@ size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t
 /* Where the decoder is in the widths and in the packed bits. */
 struct packed {
     const uint8_t *widths, *bits;
-    size_t position;
+    size_t size, position;
+    bool bad;
 };
 
+/* Past the end it reads the padding, and the caller finds the position wrong. */
 static void unpack(struct packed *packed, uint64_t *numbers, size_t count)
 {
     const uint8_t *widths = packed->widths, *bits = packed->bits;
-    size_t position = packed->position;
+    size_t position = packed->position, size = packed->size;
+    uint64_t tops[65] = {0}, masks[65] = {0};
 
+    for (unsigned width = 1; width <= 64; width++) {
+        tops[width] = UINT64_C(1) << (width - 1);
+        masks[width] = tops[width] - 1;
+    }
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *at = bits + position / 8;
-        unsigned shift = position % 8, length = packed_bits(widths[i]);
-        uint64_t word = load_le64(at) >> shift, top = UINT64_C(1) << length;
+        const uint8_t *at = bits + MIN(position / 8, size);
+        unsigned shift = position % 8, width = widths[i];
+        uint64_t word = load_le64(at) >> shift;
 
         /* Real numbers are never so wide, so this branch is always foreseen. */
-        if (G_UNLIKELY(length > 56))
+        if (G_UNLIKELY(width > 57)) {
             word |= (uint64_t)at[8] << 1 << (63 - shift);
-        numbers[i] = (word & (top - 1)) | (uint64_t)(widths[i] != 0) << length;
-        position += length;
+            packed->bad |= width > 64;
+            width = MIN(width, 64);
+        }
+        numbers[i] = (word & masks[width]) | tops[width];
+        position += packed_bits(width);
     }
     packed->widths += count;
     packed->position = position;
 }
 
-static bool take_packed(struct cursor *in, size_t numbers, struct packed *packed)
+static bool take_columns(struct cursor *in, uint64_t *who, struct batch *batch)
 {
-    const uint8_t *widths = take_bytes(in, numbers);
-    size_t bits = 0;
-    uint8_t widest = 0;
+    struct packed packed = {.widths = take_bytes(in, (2 + batch->events) * batch->count)};
 
-    for (size_t i = 0; widths && i < numbers; i++) {
-        bits += packed_bits(widths[i]);
-        widest = MAX(widest, widths[i]);
-    }
-    *packed = (struct packed){widths, take_bytes(in, (bits + 7) / 8), 0};
-    return !in->bad && in->next == in->end && widest <= 64;
+    if (in->bad)
+        return false;
+    packed.bits = in->next;
+    packed.size = in->end - in->next;
+    unpack(&packed, who, batch->count);
+    unpack(&packed, batch->duration_ns, batch->count);
+    for (unsigned event = 0; event < batch->events; event++)
+        unpack(&packed, batch->counts[event], batch->count);
+    return !packed.bad && (packed.position + 7) / 8 == packed.size;
 }
 
 static void take_stretches(struct cursor *in, struct batch *batch)
@@ -278,51 +289,46 @@ static bool take_flags(struct cursor *in, struct batch *batch)
     return !bad;
 }
 
-static bool decode_who(struct batch_codec *codec, struct packed *packed, enum predictor predictor,
-                       struct batch *batch)
+static bool restore_who(const uint64_t *residuals, enum predictor predictor, size_t vcpus,
+                        struct batch *batch)
 {
-    uint64_t *numbers = codec->residuals[0], who = 0, highest = 0;
+    uint64_t who = 0, highest = 0;
 
-    unpack(packed, numbers, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
-        who = predictor == PREDICT_SAME ? who + unzigzag(numbers[i]) : numbers[i];
+        who = predictor == PREDICT_SAME ? who + unzigzag(residuals[i]) : residuals[i];
         highest = MAX(highest, who);
         batch->who[i] = who;
     }
-    return !batch->count || highest < codec->vcpus_used;
+    return !batch->count || highest < vcpus;
 }
 
-static void decode_durations(struct batch_codec *codec, struct packed *packed,
-                             enum predictor predictor, bool with_scale, struct batch *batch)
+static uint64_t restore(uint64_t residual, enum predictor predictor, uint64_t last, uint64_t scale)
 {
-    uint64_t *numbers = batch->duration_ns;
-
-    unpack(packed, numbers, batch->count);
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        uint64_t *last = &codec->last[batch->who[i]].duration_ns;
-
-        if (predictor == PREDICT_SAME)
-            numbers[i] = *last + unzigzag(numbers[i]);
-        if (with_scale)
-            codec->scale[i] = scale_of(numbers[i], *last);
-        *last = numbers[i];
-    }
+    if (predictor == PREDICT_NOTHING)
+        return residual;
+    return (predictor == PREDICT_SAME ? last : scaled(last, scale)) + unzigzag(residual);
 }
 
-static void decode_counts(struct batch_codec *codec, struct packed *packed,
-                          enum predictor predictor, unsigned event, struct batch *batch)
+/* Slice by slice, so that a vCPU's last slice is fetched once. */
+static void restore_slices(struct batch_codec *codec, const enum predictor *predictors,
+                           struct batch *batch)
 {
-    uint64_t *numbers = batch->counts[event];
+    unsigned events = batch->events;
+    bool with_scale = false;
 
-    unpack(packed, numbers, batch->count);
+    for (unsigned event = 0; event < events; event++)
+        with_scale |= predictors[2 + event] == PREDICT_SCALED;
     for (size_t i = 0, count = batch->count; i < count; i++) {
-        uint64_t *last = &codec->last[batch->who[i]].counts[event];
+        struct last_slice *last = &codec->last[batch->who[i]];
+        uint64_t duration_ns = restore(batch->duration_ns[i], predictors[1], last->duration_ns, 0);
+        uint64_t scale = with_scale ? scale_of(duration_ns, last->duration_ns) : 0;
 
-        if (predictor == PREDICT_SAME)
-            numbers[i] = *last + unzigzag(numbers[i]);
-        else if (predictor == PREDICT_SCALED)
-            numbers[i] = scaled(*last, codec->scale[i]) + unzigzag(numbers[i]);
-        *last = numbers[i];
+        last->duration_ns = batch->duration_ns[i] = duration_ns;
+#pragma GCC unroll 8
+        for (unsigned event = 0; event < MAX_EVENTS; event++)
+            if (event < events)
+                last->counts[event] = batch->counts[event][i] = restore(
+                    batch->counts[event][i], predictors[2 + event], last->counts[event], scale);
     }
 }
 
@@ -330,21 +336,15 @@ bool batch_decode(struct batch_codec *codec, struct cursor *content, size_t vcpu
                   struct batch *batch)
 {
     enum predictor predictors[MAX_COLUMNS] = {0};
-    unsigned columns = 2 + batch->events;
-    bool with_scale = false;
-    struct packed packed;
+    uint64_t *who = codec->residuals[0];
 
     codec->vcpus_used = vcpus;
     take_stretches(content, batch);
-    for (unsigned i = 0; i < columns; i++) {
+    for (unsigned i = 0; i < 2 + batch->events; i++)
         predictors[i] = take_number(content, i < 2 ? PREDICT_SAME : PREDICT_SCALED);
-        with_scale |= predictors[i] == PREDICT_SCALED;
-    }
-    if (!take_flags(content, batch) || !take_packed(content, columns * batch->count, &packed) ||
-        !decode_who(codec, &packed, predictors[0], batch))
+    if (!take_flags(content, batch) || !take_columns(content, who, batch) ||
+        !restore_who(who, predictors[0], vcpus, batch))
         return false;
-    decode_durations(codec, &packed, predictors[1], with_scale, batch);
-    for (unsigned event = 0; event < batch->events; event++)
-        decode_counts(codec, &packed, predictors[2 + event], event, batch);
+    restore_slices(codec, predictors, batch);
     return true;
 }
