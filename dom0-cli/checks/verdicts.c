@@ -71,6 +71,12 @@ static void judge_core_type(json_t *findings, const struct meter *meter,
                 "not run on the %s: %s", cores, test->not_reached[type]);
 }
 
+static int compare_core_types(gconstpointer a, gconstpointer b)
+{
+    return (int)((const struct reading *)a)->core_type -
+           (int)((const struct reading *)b)->core_type;
+}
+
 json_t *check_meter(json_t *findings, struct meter *meter)
 {
     struct selftest test;
@@ -92,6 +98,7 @@ json_t *check_meter(json_t *findings, struct meter *meter)
         finding(findings, check, VERDICT_SKIPPED, "run doctor when nothing else is counting",
                 "the running session leaves no room for %s", names);
     }
+    g_array_sort(test.readings, compare_core_types);
 
     json_t *figures = figures_of(meter, &test);
 
