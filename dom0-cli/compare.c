@@ -85,7 +85,7 @@ int command_compare(int argc, char **argv)
 
     struct comparison *comparison = compare_paths(line.operands, &wanted);
     struct output output = {0};
-    int status = comparison ? output_open(&output, path, force) : -1;
+    int status = comparison ? output_open(&output, path, force ? OUTPUT_REPLACE : 0) : -1;
 
     if (status == 0) {
         (by == ROW_PER_RUN ? compare_write_runs : compare_write)(comparison, format, output.stream);

@@ -2,6 +2,7 @@
 #include "comparison/figure.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "comparison/wording.h"
@@ -16,8 +17,8 @@ enum {
     TICK_SPACING = 38,
     LETTER = 7,
     BOLD_LETTER = 8,
-    LONGEST_NAME = 28, /* Letters. */
-    LONGEST_VERDICT = 44,
+    LONGEST_NAME = 40, /* Letters. */
+    LONGEST_VERDICT = 50,
 };
 
 #define WIDEST_RATIO 100.0
@@ -31,18 +32,38 @@ struct figure {
     double low, high; /* The logarithms of the axis's ends. */
 };
 
-/* Returns the text, cut to `limit` letters' width, and raises `widest` to its width. */
+/* In average letters. */
+static double width_of(const char *from, const char *to)
+{
+    double width = 0;
+
+    for (; from < to; from = g_utf8_next_char(from)) {
+        gunichar c = g_utf8_get_char(from);
+
+        width += g_unichar_iswide(c) || c == 'W' ? 1.8 : g_unichar_isupper(c) || c == 'm' ? 1.4 : 1;
+    }
+    return width;
+}
+
+/*
+ * Returns the text within `limit` letters, and raises `widest` to its width. The middle goes
+ * first, since generated names differ at the end.
+ */
 static char *fit(const char *text, int limit, int *widest)
 {
     g_autofree char *safe = text_printable(text);
-    const char *end = safe;
-    int width = 0;
+    const char *end = safe + strlen(safe), *head = safe, *tail = end;
+    double width = width_of(safe, end);
 
-    for (; *end && width < limit; end = g_utf8_next_char(end))
-        width += 1 + g_unichar_iswide(g_utf8_get_char(end));
     if (widest)
-        *widest = MAX(*widest, width + !!*end);
-    return g_strdup_printf("%.*s%s", (int)(end - safe), safe, *end ? "…" : "");
+        *widest = MAX(*widest, ceil(fmin(width, limit + 2)));
+    if (width <= limit)
+        return g_steal_pointer(&safe);
+    while (width_of(safe, head) + width_of(tail, end) < limit - 3) {
+        head = g_utf8_next_char(head);
+        tail = g_utf8_prev_char(tail);
+    }
+    return g_strdup_printf("%.*s…%s", (int)(head - safe), safe, tail);
 }
 
 static void draw_text(const struct figure *figure, double x, int y, const char *attributes,

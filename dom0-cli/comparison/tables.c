@@ -95,7 +95,7 @@ struct table *findings_table(const struct comparison *comparison, unsigned first
     table_column(table, NULL, "RATIO", ALIGN_RIGHT);
     table_column(table, NULL, "95% CI", ALIGN_RIGHT);
     table_column(table, NULL, "n", ALIGN_RIGHT);
-    table_column(table, NULL, "p", ALIGN_RIGHT);
+    table_column(table, NULL, "HOLM p", ALIGN_RIGHT);
     table_column(table, NULL, "VERDICT", ALIGN_LEFT);
     for (unsigned i = first; i < end; i++) {
         const struct finding *finding = comparison_finding(comparison, i);

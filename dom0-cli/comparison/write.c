@@ -12,7 +12,8 @@
 
 enum {
     COMPARISON_SCHEMA = 1,
-    LATEX_ROWS = 36, /* A float cannot break across pages. */
+    LATEX_FLOATS = 10, /* LaTeX holds back only so many. */
+    LATEX_ROWS = 45, /* A float cannot break across pages. */
 };
 
 static void write_terminal_text(FILE *out, const char *text)
@@ -124,9 +125,11 @@ static void write_latex_float(const struct comparison *comparison, unsigned firs
 
     fputs("\\begin{table}[htbp]\n\\caption{", out);
     write_latex_text(out, caption);
-    fputs("}\n\\medskip\\scriptsize\\setlength{\\tabcolsep}{3pt}\n\\makebox[\\linewidth]{%\n", out);
+    fputs("}\n\\medskip\\scriptsize\\setlength{\\tabcolsep}{3pt}\n\\sbox0{%\n", out);
     table_write(table, FORMAT_LATEX, out);
-    fputs("}\\par\n", out);
+    fputs("}\\ifdim\\wd0>\\linewidth\\ifdefined\\resizebox\n"
+          "\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n"
+          "\\makebox[\\linewidth]{\\usebox0}\\par\n", out);
     if (end == comparison->findings->len) {
         fputs("\\medskip\\raggedright\n", out);
         write_latex_differences(comparison, out);
@@ -137,11 +140,12 @@ static void write_latex_float(const struct comparison *comparison, unsigned firs
 
 static void write_latex(const struct comparison *comparison, FILE *out)
 {
-    fputs("% For \\input in a document. It needs no package.\n", out);
+    unsigned floats = 0;
+
+    fputs("% For \\input in a document. It needs no package; with graphicx it shrinks to fit.\n", out);
     for (unsigned first = 0, end; first < comparison->findings->len; first = end) {
         end = MIN(comparison_side_end(comparison, first), first + LATEX_ROWS);
-        /* LaTeX can hold back only so many floats. */
-        if (first)
+        if (++floats % LATEX_FLOATS == 0)
             fputs("\\clearpage\n", out);
         write_latex_float(comparison, first, end, out);
     }

@@ -62,14 +62,14 @@ static struct means summarize(const struct sample samples[2], bool paired, bool 
  */
 static void allow_for_rounding(struct means *means)
 {
-    double of_difference = means->variance[0] + means->variance[1] - 2 * means->covariance;
-    double rounding = means->rounding[0] + means->rounding[1];
-
     for (int side = 0; side < 2; side++)
-        if (!means->paired)
-            means->variance[side] = fmax(means->variance[side], means->rounding[side]);
-        else if (of_difference < rounding)
-            means->variance[side] += means->rounding[side] * (1 - of_difference / rounding);
+        means->variance[side] = fmax(means->variance[side], means->rounding[side]);
+
+    /* The same goes for the differences within pairs. */
+    double beyond_rounding =
+        means->variance[0] + means->variance[1] - means->rounding[0] - means->rounding[1];
+
+    means->covariance = fmin(means->covariance, fmax(beyond_rounding, 0) / 2);
 }
 
 /* The variance of: second mean - factor * first mean. */

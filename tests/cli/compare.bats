@@ -106,6 +106,9 @@ load compare
     expect 'misses | .verdict == "equivalent" and .ratio == null and .a == 0' none none2
     expect 'misses | .verdict == "higher" and .ratio == null and .b == 502.5' none some
     expect '(misses | .verdict == "lower" and .ratio == 0 and .ci[1] < 0.01) and noted("Fieller")' some none
+    side few "5 6 4 6" paired
+    side none "0 0 0 0" paired
+    expect 'misses | .ratio == 0 and .ci[1] > 0.05' few none
 }
 
 @test "compare: counts without variance prove only as much as their size allows" {
