@@ -17,6 +17,7 @@ struct side *side_new(const char *path)
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free),
         .copies = g_hash_table_new(g_str_hash, g_str_equal),
         .pairs = g_hash_table_new(NULL, NULL),
+        .parts = g_hash_table_new(NULL, NULL),
         .skipped = g_ptr_array_new_with_free_func(g_free),
     };
     return side;
@@ -28,6 +29,7 @@ void side_free(struct side *side)
     g_free(side->path);
     g_hash_table_unref(side->copies);
     g_hash_table_unref(side->pairs);
+    g_hash_table_unref(side->parts);
     g_ptr_array_unref(side->runs);
     g_ptr_array_unref(side->skipped);
     g_free(side);
@@ -55,6 +57,17 @@ static char *identity_of(const struct stored_run *run)
     return g_strconcat(g_checksum_get_string(run->content), file ?: run->path, NULL);
 }
 
+/* Another run of the side that is a piece of the same measurement, or NULL. */
+static const struct stored_run *other_piece(const struct side *side, const struct stored_run *run)
+{
+    const struct stored_run *first = side_run(side, 0);
+
+    if (run->first_interval && first->first_interval &&
+        run->first_interval != first->first_interval)
+        return first;
+    return g_hash_table_lookup(side->parts, run->recording);
+}
+
 int side_add(struct side *side, struct stored_run *run)
 {
     const struct stored_run *rival = g_hash_table_lookup(side->pairs, run->pair);
@@ -69,6 +82,12 @@ int side_add(struct side *side, struct stored_run *run)
     if (rival)
         return fail("%s and %s both belong to %s: a side takes the runs of one variant",
                     rival->path, run->path, run->pair);
+    if (other_piece(side, run))
+        return fail("%s and %s are pieces of one measurement, and intervals are not samples: "
+                    "repeat the measurement for each run",
+                    other_piece(side, run)->path, run->path);
+    if (run->recording)
+        g_hash_table_insert(side->parts, (char *)run->recording, run);
     g_hash_table_insert(side->copies, run->identity, run);
     if (run->pair)
         g_hash_table_insert(side->pairs, (char *)run->pair, run);
@@ -85,46 +104,59 @@ static bool skip_to_value(FILE *file)
     return ungetc(c, file) != EOF;
 }
 
-static int read_json_values(struct stored_run *run, FILE *file)
+/* Adds to the last of `runs`, or starts another. */
+static int take_json(GPtrArray *runs, const char *path, json_t *json)
 {
-    while (skip_to_value(file)) {
+    if (!runs->len || stored_run_ends_before(runs->pdata[runs->len - 1], json)) {
+        g_autofree char *place = g_strdup_printf("%s#%u", path, runs->len + 1);
+
+        g_ptr_array_add(runs, stored_run_new(runs->len ? place : path));
+    }
+    return stored_run_add(runs->pdata[runs->len - 1], json);
+}
+
+static int read_json_values(GPtrArray *runs, const char *path, FILE *file)
+{
+    for (unsigned count = 0; skip_to_value(file); count++) {
         json_error_t error;
         json_auto_t *json =
             json_loadf(file, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
 
-        if (!json && !run->intervals)
+        if (!json && !count)
             return fail("it is neither a recording nor a run in UTF-8 JSON, as 'xcmiss stat "
                         "--format json' writes (line %d: %s)",
                         error.line, error.text);
         if (!json)
-            return fail("what follows run %u is not JSON (%s): remove it", run->intervals,
-                        error.text);
-        if (stored_run_add(run, json) < 0)
-            return run->intervals ? fail("run %u: %s", run->intervals + 1, failure_message()) : -1;
+            return fail("what follows object %u is not JSON (%s): remove it", count, error.text);
+        if (take_json(runs, path, json) < 0)
+            return count ? fail("object %u: %s", count + 1, failure_message()) : -1;
     }
     if (ferror(file))
         return fail("%s", strerror(errno));
-    return run->intervals ? 0 : fail("it is empty: remove it, or repeat the run");
+    return runs->len ? 0 : fail("it is empty: remove it, or repeat the run");
 }
 
-static int read_json_file(struct stored_run *run, const char *path)
+static int read_json_file(GPtrArray *runs, const char *path)
 {
     FILE *file = fopen(path, "re");
-    int status = file ? read_json_values(run, file) : fail("%s", strerror(errno));
+    int status = file ? read_json_values(runs, path, file) : fail("%s", strerror(errno));
 
     if (file)
         fclose(file);
-    return status;
+    return status < 0 ? fail("%s: %s", path, failure_message()) : 0;
 }
 
 static int add_file(struct side *side, const char *path)
 {
-    struct stored_run *run = stored_run_new(path);
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    int status = read_json_file(runs, path);
 
-    if (read_json_file(run, path) == 0)
-        return side_add(side, run);
-    stored_run_free(run);
-    return fail("%s: %s", path, failure_message());
+    for (guint i = 0; i < runs->len; i++)
+        if (status == 0)
+            status = side_add(side, runs->pdata[i]);
+        else
+            stored_run_free(runs->pdata[i]);
+    return status;
 }
 
 static bool has_run_suffix(const char *name)

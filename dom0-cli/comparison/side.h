@@ -9,6 +9,7 @@ struct side {
     GPtrArray *runs;    /* struct stored_run; never a run and its copy. */
     GHashTable *copies; /* From a run's identity to the run. */
     GHashTable *pairs;  /* From a pair to its run. */
+    GHashTable *parts;  /* From a recording to the run made of it. */
     GPtrArray *skipped; /* The paths of copies. */
 };
 

@@ -95,6 +95,11 @@ static struct event read_event(const char *name, const json_t *encoding)
     return event;
 }
 
+static int fail_as_interval(void)
+{
+    return fail("it does not continue the run before it: keep each run in a file of its own");
+}
+
 static int read_events(struct stored_run *run, const json_t *json)
 {
     const json_t *names = json_object_get(json, "events");
@@ -104,7 +109,7 @@ static int read_events(struct stored_run *run, const json_t *json)
     if (json_array_size(names) > MAX_EVENTS)
         return fail("it has more than %d events", MAX_EVENTS);
     if (run->intervals && json_array_size(names) != run->events.count)
-        return fail("its events differ from the first line's: keep each run in a file of its own");
+        return fail_as_interval();
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
 
@@ -114,8 +119,7 @@ static int read_events(struct stored_run *run, const json_t *json)
             run->events.events[run->events.count++] =
                 read_event(name, json_object_get(run->encodings, name));
         else if (strcmp(name, run->events.events[i].name) != 0)
-            return fail("its events differ from the first line's: keep each run in a file of its "
-                        "own");
+            return fail_as_interval();
     }
     return 0;
 }
@@ -253,8 +257,37 @@ static int check_next_interval(const struct stored_run *run, const json_t *json)
     if (run->experiment || json_object_get(json, "experiment") ||
         (xen && !json_equal(xen, json_object_get(run->host, "xen"))) ||
         (encodings && !json_equal(encodings, run->encodings)))
-        return fail("it is no interval of the first run: keep each run in a file of its own");
+        return fail_as_interval();
     return 0;
+}
+
+static json_int_t interval_number(const json_t *json)
+{
+    return json_integer_value(json_object_get(json, "interval"));
+}
+
+bool stored_run_ends_before(const struct stored_run *run, const json_t *json)
+{
+    return run->intervals && json_object_get(json, "started") &&
+           interval_number(json) <= run->last_interval;
+}
+
+static void read_origin(struct stored_run *run, json_t *json)
+{
+    const json_t *recording = json_object_get(json, "recording");
+    const char *started = json_string_value(json_object_get(json, "started"));
+
+    run->host = json_incref(json_object_get(json, "host"));
+    run->encodings = json_incref(json_object_get(json, "encodings"));
+    run->experiment = json_incref(json_object_get(json, "experiment"));
+    run->first_interval = interval_number(json);
+    run->incomplete = json_is_false(json_object_get(recording, "complete"));
+    if (recording && started) {
+        g_autofree char *name = g_strdup_printf(
+            "%s %f", started, json_number_value(json_object_get(recording, "seconds")));
+
+        run->recording = g_intern_string(name);
+    }
 }
 
 int stored_run_add(struct stored_run *run, json_t *json)
@@ -274,11 +307,8 @@ int stored_run_add(struct stored_run *run, json_t *json)
     if (!is_usable(length) || seconds <= 0)
         return fail("\"seconds\" must be a number above 0");
 
-    if (!run->intervals) {
-        run->host = json_incref(json_object_get(json, "host"));
-        run->encodings = json_incref(json_object_get(json, "encodings"));
-        run->experiment = json_incref(json_object_get(json, "experiment"));
-    }
+    if (!run->intervals)
+        read_origin(run, json);
     if ((run->intervals ? check_next_interval(run, json) : read_experiment(run)) < 0 ||
         read_events(run, json) < 0 || add_domains(run, json) < 0)
         return -1;
@@ -287,8 +317,7 @@ int stored_run_add(struct stored_run *run, json_t *json)
     float rounded = seconds;
 
     g_checksum_update(run->content, (const guchar *)&rounded, sizeof(rounded));
-    run->incomplete |=
-        json_is_false(json_object_get(json_object_get(json, "recording"), "complete"));
+    run->last_interval = interval_number(json);
     run->seconds += seconds;
     run->intervals++;
     return 0;

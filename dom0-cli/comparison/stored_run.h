@@ -32,7 +32,9 @@ struct score {
 struct stored_run {
     char *path;
     double seconds;
-    unsigned intervals; /* How many JSON objects were added up. */
+    unsigned intervals;                       /* How many JSON objects were added up. */
+    json_int_t first_interval, last_interval; /* As top numbers them; else 0. */
+    const char *recording;                    /* Equal for all parts of one recording; else NULL. */
     struct event_set events;
     GPtrArray *names;     /* Of the domains, in the file's order. */
     GHashTable *domains;  /* From a name to its struct figures. */
@@ -49,6 +51,9 @@ struct stored_run {
 
 struct stored_run *stored_run_new(const char *path);
 void stored_run_free(struct stored_run *run);
+
+/* Whether JSON that follows the run in its file is a measurement of its own, as stat appends. */
+bool stored_run_ends_before(const struct stored_run *run, const json_t *json);
 
 /* Takes a run's JSON; or, called again, the next interval of the same run. */
 int stored_run_add(struct stored_run *run, json_t *json);

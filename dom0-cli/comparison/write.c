@@ -13,7 +13,7 @@
 enum {
     COMPARISON_SCHEMA = 1,
     LATEX_FLOATS = 10, /* LaTeX holds back only so many. */
-    LATEX_ROWS = 45, /* A float cannot break across pages. */
+    LATEX_ROWS = 45,   /* A float cannot break across pages. */
 };
 
 static void write_terminal_text(FILE *out, const char *text)
@@ -129,7 +129,8 @@ static void write_latex_float(const struct comparison *comparison, unsigned firs
     table_write(table, FORMAT_LATEX, out);
     fputs("}\\ifdim\\wd0>\\linewidth\\ifdefined\\resizebox\n"
           "\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n"
-          "\\makebox[\\linewidth]{\\usebox0}\\par\n", out);
+          "\\makebox[\\linewidth]{\\usebox0}\\par\n",
+          out);
     if (end == comparison->findings->len) {
         fputs("\\medskip\\raggedright\n", out);
         write_latex_differences(comparison, out);
@@ -142,7 +143,8 @@ static void write_latex(const struct comparison *comparison, FILE *out)
 {
     unsigned floats = 0;
 
-    fputs("% For \\input in a document. It needs no package; with graphicx it shrinks to fit.\n", out);
+    fputs("% For \\input in a document. It needs no package; with graphicx it shrinks to fit.\n",
+          out);
     for (unsigned first = 0, end; first < comparison->findings->len; first = end) {
         end = MIN(comparison_side_end(comparison, first), first + LATEX_ROWS);
         if (++floats % LATEX_FLOATS == 0)

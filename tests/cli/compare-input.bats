@@ -40,6 +40,20 @@ HOST='.host = {xen: {version: "4.17.5", build_id: "aaaa"}, cpu: {brand: "Test CP
         and .sides[0].mean_seconds == 12 and noted("Intervals are not samples")' a.json b.json
 }
 
+@test "compare: runs that stat or top appended to one file are samples" {
+    two_sides '.started = "2026-01-01T00:00:0\($i)Z" | if $side == "b" then .interval = $i % 2 + 1 else . end'
+    cat a/*.json >a.json
+    cat b/*.json >b.json
+    expect '[.sides[] | .runs, .mean_seconds] == [4, 3, 2, 6]' a.json b.json
+}
+
+@test "compare: pieces of one measurement in separate files are not samples" {
+    two_sides '.interval = $i + 1'
+    refused 1 'a/0.json and a/1.json are pieces of one measurement' a b
+    two_sides '.started = "2026-01-01T00:00:00Z" | .recording = {seconds: 12, from: (3 * $i)}'
+    refused 1 'pieces of one measurement' a b
+}
+
 @test "compare: a folder's logs, failed runs and hidden files are not runs" {
     two_sides
     echo text | tee a/1.log a/5.failed a/.6.json
