@@ -117,53 +117,75 @@ static void share_finest_step(struct observation *observations, size_t count)
         observations[i].step = finest;
 }
 
+/* What one row has of each side: every value, and the values of whole pairs. */
+struct values {
+    GArray *all[2], *paired[2];
+};
+
+static void gather(const struct comparison *comparison, const struct finding *finding, int which,
+                   struct values *values)
+{
+    const struct side *baseline = comparison_side(comparison, 0);
+    const struct side *side = which ? comparison_side(comparison, finding->side) : baseline;
+
+    for (guint i = 0; i < side->runs->len; i++) {
+        const struct stored_run *run = side_run(side, i);
+        const struct stored_run *partner = g_hash_table_lookup(baseline->pairs, run->pair);
+        struct observation own =
+            comparison_observe(comparison, run, finding->domain, &finding->measure);
+
+        if (isnan(own.value))
+            continue;
+        g_array_append_val(values->all[which], own);
+        if (!which || !partner)
+            continue;
+
+        struct observation other =
+            comparison_observe(comparison, partner, finding->domain, &finding->measure);
+
+        if (!isnan(other.value)) {
+            g_array_append_val(values->paired[0], other);
+            g_array_append_val(values->paired[1], own);
+        }
+    }
+}
+
 /*
  * Pairs cancel drift, and a run whose partner is missing would bring it back. So only whole pairs
  * count, unless that would discard most of the smaller side; then every run counts, unpaired.
  */
 static void estimate(const struct comparison *comparison, struct finding *finding)
 {
-    const struct side *sides[2] = {comparison_side(comparison, 0),
-                                   comparison_side(comparison, finding->side)};
-    size_t room = sides[0]->runs->len + sides[1]->runs->len;
-    g_autofree struct observation *storage = g_new(struct observation, 3 * room);
-    struct observation *all = storage, *paired[2] = {storage + room, storage + 2 * room};
-    unsigned count = 0, pairs = 0;
-
-    for (int s = 0; s < 2; s++)
-        for (guint i = 0; i < sides[s]->runs->len; i++) {
-            const struct stored_run *run = side_run(sides[s], i);
-            const struct stored_run *partner =
-                s ? g_hash_table_lookup(sides[0]->pairs, run->pair) : NULL;
-
-            all[count] = comparison_observe(comparison, run, finding->domain, &finding->measure);
-            if (isnan(all[count].value))
-                continue;
-            if (partner) {
-                paired[0][pairs] =
-                    comparison_observe(comparison, partner, finding->domain, &finding->measure);
-                paired[1][pairs] = all[count];
-                pairs += !isnan(paired[0][pairs].value);
-            }
-            finding->available[s]++;
-            count++;
-        }
-
-    bool by_pairs = pairs >= 2 && 2 * pairs >= MIN(finding->available[0], finding->available[1]);
+    struct values values;
     struct sample samples[2];
+
+    for (int s = 0; s < 2; s++) {
+        values.all[s] = g_array_new(FALSE, FALSE, sizeof(struct observation));
+        values.paired[s] = g_array_new(FALSE, FALSE, sizeof(struct observation));
+        gather(comparison, finding, s, &values);
+        finding->available[s] = values.all[s]->len;
+    }
+
+    unsigned pairs = values.paired[0]->len;
+    bool by_pairs = pairs >= 2 && 2 * pairs >= MIN(finding->available[0], finding->available[1]);
 
     finding->all_zero = true;
     for (int s = 0; s < 2; s++) {
-        struct observation *values = by_pairs ? paired[s] : all + s * finding->available[0];
+        const GArray *used = by_pairs ? values.paired[s] : values.all[s];
+        struct observation *observations = (void *)used->data;
 
-        finding->used[s] = by_pairs ? pairs : finding->available[s];
         if (finding->measure.kind == MEASURE_SCORE || finding->measure.kind == MEASURE_SECONDS)
-            share_finest_step(values, finding->used[s]);
-        for (unsigned i = 0; i < finding->used[s]; i++)
-            finding->all_zero &= values[i].value == 0;
-        samples[s] = (struct sample){values, finding->used[s]};
+            share_finest_step(observations, used->len);
+        for (guint i = 0; i < used->len; i++)
+            finding->all_zero &= observations[i].value == 0;
+        finding->used[s] = used->len;
+        samples[s] = (struct sample){observations, used->len};
     }
     finding->estimate = ratio_estimate(samples, by_pairs, comparison->margin);
+    for (int s = 0; s < 2; s++) {
+        g_array_unref(values.all[s]);
+        g_array_unref(values.paired[s]);
+    }
 }
 
 static void drop_tests(struct ratio *estimate)

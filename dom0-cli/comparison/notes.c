@@ -120,6 +120,7 @@ static void note_sides(const struct comparison *comparison, GPtrArray *notes)
 static void note_runs(const struct comparison *comparison, GPtrArray *notes)
 {
     struct subjects intervals = {0}, incomplete = {0}, merged = {0}, filtered = {0};
+    struct subjects changed = {0};
 
     for (guint i = 0; i < comparison->runs->len; i++) {
         const struct stored_run *run = comparison->runs->pdata[i];
@@ -128,6 +129,8 @@ static void note_runs(const struct comparison *comparison, GPtrArray *notes)
             mention(&intervals, "%s (%u)", run->path, run->intervals);
         if (run->incomplete)
             mention(&incomplete, "%s (%s s)", run->path, show_value(run->seconds).text);
+        if (run->pools_changed)
+            mention(&changed, "%s", run->path);
         if (run->filtered)
             mention(&filtered, "%s", run->path);
         for (guint j = 0; j < run->names->len; j++) {
@@ -139,6 +142,7 @@ static void note_runs(const struct comparison *comparison, GPtrArray *notes)
     }
     conclude(notes, &intervals, "Intervals are not samples, so each file was added up to one run");
     conclude(notes, &incomplete, "Incomplete recordings, which count as far as they go");
+    conclude(notes, &changed, "Pools or scheduler settings changed during the run");
     conclude(notes, &merged, "Domains of one name in one run, as after a reboot, were added up");
     conclude(notes, &filtered, "Made with --domain, so other domains may have run unlisted");
 }

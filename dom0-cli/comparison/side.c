@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "recording/run.h"
 
 struct side *side_new(const char *path)
 {
@@ -146,10 +147,25 @@ static int read_json_file(GPtrArray *runs, const char *path)
     return status < 0 ? fail("%s: %s", path, failure_message()) : 0;
 }
 
+/* Only a regular file is probed: reading from a pipe would take its first bytes away. */
+static bool is_recording_file(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && is_recording(path);
+}
+
+static int read_recording(GPtrArray *runs, const char *path)
+{
+    json_auto_t *json = recording_run(path);
+
+    if (!json)
+        return -1;
+    return take_json(runs, path, json) < 0 ? fail("%s: %s", path, failure_message()) : 0;
+}
+
 static int add_file(struct side *side, const char *path)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
-    int status = read_json_file(runs, path);
+    int status = (is_recording_file(path) ? read_recording : read_json_file)(runs, path);
 
     for (guint i = 0; i < runs->len; i++)
         if (status == 0)
@@ -178,7 +194,7 @@ static int add_folder(struct side *side, const char *folder)
         const char *name = entries[i]->d_name;
         g_autofree char *path = g_build_filename(folder, name, NULL);
 
-        if (!status && *name != '.' && has_run_suffix(name))
+        if (!status && *name != '.' && (has_run_suffix(name) || is_recording_file(path)))
             status = add_file(side, path);
         free(entries[i]);
     }

@@ -275,6 +275,7 @@ bool stored_run_ends_before(const struct stored_run *run, const json_t *json)
 static void read_origin(struct stored_run *run, json_t *json)
 {
     const json_t *recording = json_object_get(json, "recording");
+    const json_t *last_pools = json_object_get(json_object_get(json, "host_at_end"), "pools");
     const char *started = json_string_value(json_object_get(json, "started"));
 
     run->host = json_incref(json_object_get(json, "host"));
@@ -282,6 +283,7 @@ static void read_origin(struct stored_run *run, json_t *json)
     run->experiment = json_incref(json_object_get(json, "experiment"));
     run->first_interval = interval_number(json);
     run->incomplete = json_is_false(json_object_get(recording, "complete"));
+    run->pools_changed = last_pools && !json_equal(last_pools, json_object_get(run->host, "pools"));
     if (recording && started) {
         g_autofree char *name = g_strdup_printf(
             "%s %f", started, json_number_value(json_object_get(recording, "seconds")));

@@ -40,7 +40,7 @@ struct stored_run {
     GHashTable *domains;  /* From a name to its struct figures. */
     struct figures sum;   /* Of the domains listed. */
     struct figures total; /* Of the host, with idle. */
-    bool has_total, filtered, incomplete;
+    bool has_total, filtered, incomplete, pools_changed;
     GArray *scores;   /* struct score */
     const char *pair; /* Equal for the runs of one pair; NULL for a run in none. */
     json_t *host, *encodings, *experiment;

@@ -190,14 +190,15 @@ static void add_run_row(struct table *table, const struct comparison *comparison
                         GPtrArray *names, GHashTable *measures)
 {
     const json_t *pair = json_object_get(run->experiment, "pair");
-    g_autofree double *values = g_new(double, names->len);
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     bool any = false;
 
     for (guint i = 0; i < names->len; i++) {
         const struct measure *measure = g_hash_table_lookup(measures, names->pdata[i]);
+        double value = measure ? comparison_observe(comparison, run, domain, measure).value : NAN;
 
-        values[i] = measure ? comparison_observe(comparison, run, domain, measure).value : NAN;
-        any |= !isnan(values[i]);
+        g_array_append_val(values, value);
+        any |= !isnan(value);
     }
     if (!any)
         return;
@@ -208,7 +209,7 @@ static void add_run_row(struct table *table, const struct comparison *comparison
     value_cell(table, run->seconds);
     table_text(table, domain);
     for (guint i = 0; i < names->len; i++)
-        value_cell(table, values[i]);
+        value_cell(table, g_array_index(values, double, i));
     text_or_null(table, side_host_text(side, "cpu", "brand"));
 }
 

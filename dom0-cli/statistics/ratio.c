@@ -31,7 +31,7 @@ static bool all_positive(const struct sample *sample)
 static struct means summarize(const struct sample samples[2], bool paired, bool logarithmic)
 {
     struct means means = {.paired = paired};
-    g_autofree double *both = g_new(double, samples[0].count + samples[1].count + 1);
+    double *both = g_new(double, samples[0].count + samples[1].count + 1);
     double *values[2] = {both, both + samples[0].count};
 
     for (int side = 0; side < 2; side++) {
@@ -53,6 +53,7 @@ static struct means summarize(const struct sample samples[2], bool paired, bool 
     if (paired && samples[0].count > 1)
         means.covariance =
             gsl_stats_covariance(values[0], 1, values[1], 1, samples[0].count) / samples[0].count;
+    g_free(both);
     return means;
 }
 

@@ -127,9 +127,11 @@ EOF
     refused 1 'a/0.json counted llc-misses but c/0.json did not' a c
 }
 
-@test "compare: the report of an incomplete recording is pointed out" {
+@test "compare: a recording that is incomplete, or whose settings changed, is pointed out" {
     two_sides '.recording.complete = ($i != 2)'
     expect 'noted("Incomplete recordings") and noted("a/2.json")' a b
+    two_sides "$HOST"' | .host_at_end = .host | .host_at_end.pools[0].settings.timeslice_ms = 1'
+    expect 'noted("changed during the run")' a b
 }
 
 @test "compare: sides with the same last name are told apart" {

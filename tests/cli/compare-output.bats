@@ -32,8 +32,8 @@ a,b,(host),llc-misses,lower,4,4,paired' ]]
     NAME=$'=<script>&"\e[2J|\\input{x}$_' two_sides '.domains[0].name = env.NAME | .host.cpu.brand = env.NAME'
     mv b $'<script>\e\xff'
     for format in text json csv markdown latex svg html; do
-        "$XCMISS" compare a '<'* --format $format >$format 2>&1
-        run -1 grep $'\e' $format
+        "$XCMISS" compare a '<'* --format $format -o $format 2>message
+        run -1 grep $'\e' $format message
         iconv -f utf-8 -t utf-8 $format >/dev/null
     done
     run -1 grep '<script' svg html

@@ -14,7 +14,8 @@ side() {
     local i=0 run
     mkdir -p "$1"
     while read -r run; do
-        echo "$run" >"$1/$((i++)).json"
+        echo "$run" >"$1/$i.json"
+        i=$((i + 1))
     done < <(jq -cn --arg side "$1" "[${2// /,}]"' | to_entries[] | .key as $i |
         def paired: .experiment += {id: "e1", variant: $side, pair: $i};
         {schema: 1, seconds: 3.0, events: ["llc-misses", "instructions"], domains: [
