@@ -183,26 +183,28 @@ static void expose(struct exposure *exposure, const struct piece *piece)
     exposure->instructions += piece->instructions;
 }
 
-static uint64_t window_start(struct victim *victim, const struct piece *piece)
+/* False for a vCPU's first piece: who ran since its last one is not known. */
+static bool find_window(struct victim *victim, const struct piece *piece, uint64_t *from_ns)
 {
     uint64_t *last_end = g_hash_table_lookup(victim->last_end, &piece->key);
 
     if (!last_end) {
-        uint64_t *entry = g_memdup2((uint64_t[]){piece->key, piece->start_ns}, 2 * sizeof(*entry));
+        uint64_t *entry = g_memdup2((uint64_t[]){piece->key, piece->end_ns}, 2 * sizeof(*entry));
 
-        last_end = entry + 1;
-        g_hash_table_insert(victim->last_end, entry, last_end);
+        g_hash_table_insert(victim->last_end, entry, entry + 1);
+        return false;
     }
-
-    uint64_t from_ns = MIN(piece->start_ns, MAX(*last_end, victim->horizon_ns));
-
+    *from_ns = MIN(piece->start_ns, MAX(*last_end, victim->horizon_ns));
     *last_end = piece->end_ns;
-    return from_ns;
+    return true;
 }
 
 static void judge(struct victim *victim, const struct piece *piece, GArray *found)
 {
-    if (!find_neighbours(victim, piece, window_start(victim, piece), g_array_set_size(found, 0)))
+    uint64_t from_ns;
+
+    if (!find_window(victim, piece, &from_ns) ||
+        !find_neighbours(victim, piece, from_ns, g_array_set_size(found, 0)))
         return;
     expose(&victim->all, piece);
     victim->piece_number++;

@@ -26,8 +26,8 @@ struct last_slice {
 };
 
 struct batch_codec {
-    size_t vcpus_used;
-    struct last_slice last[MAX_CHUNK_VCPUS];
+    GArray *last_slices; /* By vCPU. */
+    struct last_slice *last;
     uint64_t scale[MAX_BATCH_SLICES];
     uint64_t residuals[PREDICTORS][MAX_BATCH_SLICES];
 
@@ -40,8 +40,9 @@ struct batch_codec {
 
 struct batch_codec *batch_codec_new(void)
 {
-    struct batch_codec *codec = g_new0(struct batch_codec, 1);
+    struct batch_codec *codec = g_new(struct batch_codec, 1);
 
+    codec->last_slices = g_array_new(FALSE, TRUE, sizeof(struct last_slice));
     codec->head = g_byte_array_new();
     codec->origins = g_byte_array_new();
     return codec;
@@ -49,6 +50,7 @@ struct batch_codec *batch_codec_new(void)
 
 void batch_codec_free(struct batch_codec *codec)
 {
+    g_array_unref(codec->last_slices);
     g_byte_array_unref(codec->head);
     g_byte_array_unref(codec->origins);
     g_free(codec);
@@ -56,8 +58,12 @@ void batch_codec_free(struct batch_codec *codec)
 
 void batch_codec_start_chunk(struct batch_codec *codec)
 {
-    memset(codec->last, 0, codec->vcpus_used * sizeof(*codec->last));
-    codec->vcpus_used = 0;
+    g_array_set_size(codec->last_slices, 0);
+}
+
+static void make_room(struct batch_codec *codec, size_t vcpus)
+{
+    codec->last = (void *)g_array_set_size(codec->last_slices, vcpus)->data;
 }
 
 static uint64_t zigzag(uint64_t difference)
@@ -183,8 +189,8 @@ size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t
     GByteArray *origins = g_byte_array_set_size(codec->origins, 0);
     size_t count = 0;
 
-    codec->vcpus_used = vcpus;
-    codec->bit_count = 0;
+    make_room(codec, vcpus);
+    codec->bit_count = codec->bits[0] = 0;
     put_number(head, batch->stretch_count);
     for (const struct stretch *stretch = batch->stretches;
          stretch < batch->stretches + batch->stretch_count; stretch++) {
@@ -338,7 +344,7 @@ bool batch_decode(struct batch_codec *codec, struct cursor *content, size_t vcpu
     enum predictor predictors[MAX_COLUMNS] = {0};
     uint64_t *who = codec->residuals[0];
 
-    codec->vcpus_used = vcpus;
+    make_room(codec, vcpus);
     take_stretches(content, batch);
     for (unsigned i = 0; i < 2 + batch->events; i++)
         predictors[i] = take_number(content, i < 2 ? PREDICT_SAME : PREDICT_SCALED);
