@@ -100,10 +100,11 @@ static json_t *describe_cpus(struct hypervisor *hypervisor)
 {
     int max_cpus = xc_get_max_cpus(hypervisor->xc);
     unsigned count = MAX(max_cpus, 1);
-    g_autofree xc_cputopo_t *topology = g_new0(xc_cputopo_t, count);
+    xc_cputopo_t *topology = g_new0(xc_cputopo_t, count);
 
     if (xc_cputopoinfo(hypervisor->xc, &count, topology)) {
         fail("cannot get the CPUs from Xen: %s", strerror(errno));
+        g_free(topology);
         return NULL;
     }
 
@@ -114,6 +115,7 @@ static json_t *describe_cpus(struct hypervisor *hypervisor)
             json_array_append_new(cpus,
                                   json_pack("{si si si sn}", "id", cpu, "core", topology[cpu].core,
                                             "socket", topology[cpu].socket, "pool"));
+    g_free(topology);
     add_caches(hypervisor, cpus);
     return cpus;
 }

@@ -201,7 +201,7 @@ enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_
 const void *hypervisor_map(struct hypervisor *hypervisor, uint64_t mfn, size_t size)
 {
     size_t pages = size / XC_PAGE_SIZE;
-    g_autofree xen_pfn_t *frames = g_new(xen_pfn_t, pages);
+    xen_pfn_t *frames = g_new(xen_pfn_t, pages);
 
     for (size_t i = 0; i < pages; i++)
         frames[i] = mfn + i;
@@ -212,6 +212,7 @@ const void *hypervisor_map(struct hypervisor *hypervisor, uint64_t mfn, size_t s
     if (!address)
         fail("cannot map Xen's ring: %s. Under Flask, dom0 needs to map pages of domxen_t",
              strerror(errno));
+    g_free(frames);
     return address;
 }
 

@@ -99,7 +99,7 @@ static json_t *affinity_json(xc_interface *xc, xc_cpumap_t map)
 
 static xc_cpumap_t parse_affinity(xc_interface *xc, const char *text)
 {
-    xc_cpumap_t map = g_malloc0(xc_get_cpumap_size(xc));
+    xc_cpumap_t map = xc_cpumap_alloc(xc);
     g_auto(GStrv) ranges = g_strsplit(strcmp(text, "all") ? text : "0-65535", ",", -1);
 
     for (char **range = ranges; *range && g_ascii_isdigit(**range); range++) {
@@ -115,8 +115,8 @@ static xc_cpumap_t parse_affinity(xc_interface *xc, const char *text)
 
 static json_t *describe_vcpu(xc_interface *xc, uint32_t domid, unsigned vcpu, const json_t *pool)
 {
-    g_autofree xc_cpumap_t hard = g_malloc0(xc_get_cpumap_size(xc));
-    g_autofree xc_cpumap_t soft = g_malloc0(xc_get_cpumap_size(xc));
+    g_autofree xc_cpumap_t hard = xc_cpumap_alloc(xc);
+    g_autofree xc_cpumap_t soft = xc_cpumap_alloc(xc);
     struct xen_domctl_schedparam_vcpu param = {.vcpuid = vcpu};
     json_t *settings = NULL;
 

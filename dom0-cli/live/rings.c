@@ -42,7 +42,8 @@ static int update_cpu(struct rings *rings, const struct xen_xcmiss_cpu *cpu)
     /* All that a ring made after the baseline holds is part of the measurement. */
     if (!ring->next_seq)
         ring->next_seq = MAX(rings->drained_at ? 0 : cpu->next_seq, FIRST_SEQ);
-    if (ring->records || !cpu->ring_mfn)
+    /* A CPU that has been offline all along may hold records of another size. */
+    if (ring->records || !cpu->ring_mfn || (!cpu->online && ring->head <= ring->next_seq))
         return 0;
     ring->records =
         hypervisor_map(rings->session->hypervisor, cpu->ring_mfn, rings->session->info.ring_size);
