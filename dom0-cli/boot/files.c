@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "boot/files.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+
+static const char *cure(int error)
+{
+    return error == EACCES && geteuid() ? ": run as root" : "";
+}
+
+int write_durably(const char *path, const char *data, gssize size)
+{
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    g_autoptr(GError) error = NULL;
+
+    if (!g_file_set_contents_full(path, data, size, flags, 0644, &error))
+        return fail("%s%s", error->message, cure(error->code == G_FILE_ERROR_ACCES ? EACCES : 0));
+    return 0;
+}
+
+int make_folder(const char *path)
+{
+    if (g_mkdir_with_parents(path, 0755))
+        return fail("cannot create the folder '%s': %s%s", path, strerror(errno), cure(errno));
+    return 0;
+}
+
+int delete_file(const char *path)
+{
+    if (unlink(path) && errno != ENOENT)
+        return fail("cannot delete '%s': %s%s", path, strerror(errno), cure(errno));
+    return 0;
+}
