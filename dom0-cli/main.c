@@ -19,6 +19,8 @@ static const struct command {
     {"record", command_record, "record every vCPU switch to a file"},
     {"report", command_report, "explain where the misses in a recording come from"},
     {"compare", command_compare, "tell whether misses changed between sets of runs"},
+    {"ab", command_ab, "run an A/B experiment, and compare its variants"},
+    {"boot", command_boot, "manage GRUB entries for Xen builds"},
     {"list", command_list, "list the events of this CPU, and its free counters"},
     {"doctor", command_doctor, "check that this host can count, and test the counts"},
     {NULL, NULL, NULL},

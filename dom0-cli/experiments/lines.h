@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The syntax of an experiment file. It is INI, but inih cannot read it: that drops a section with
+ * no keys, such as a baseline variant, and cuts long headings short.
+ */
+#pragma once
+
+#include <glib.h>
+
+/* A heading has a kind and perhaps a name; any other line has a key and a value. */
+struct line {
+    unsigned number;
+    char *kind, *name;
+    char *key, *value;
+};
+
+/* An array of struct line, without comments and blank lines. Kinds and keys are in lower case. */
+GArray *lines_read(const char *path);
+
+/* Puts the file and the line before the message. Returns -1. */
+int fail_at(const char *path, unsigned number, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* A value that is no command, without its quotes or its comment. The caller frees it. */
+char *plain_value(const char *value);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A whole experiment, from its file to its comparison, which goes to standard output. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/format.h"
+
+struct runner_options {
+    const char *file, *output;
+    enum format format; /* Of the comparison. */
+    bool aa, allow_reboot;
+};
+
+/* Makes the runs that the output folder lacks; or, with builds, reboots into the first of them. */
+int runner_start(const struct runner_options *options);
+
+/* After such a reboot: makes that run, and reboots again. */
+int runner_resume(void);
+
+/* Ends the experiment that is rebooting this host. */
+int runner_cancel(void);

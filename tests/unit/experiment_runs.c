@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How an experiment copes with commands that fail, and with folders that are not fresh. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#undef fail
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "experiments/leftovers.h"
+#include "experiments/runner.h"
+#include "support/fake_hypervisor.h"
+#include "support/scratch.h"
+
+#define ONE_PAIR "[experiment]\npairs = 1\n"
+#define VARIANTS "[variant a]\n[variant b]\nsetup = true\n"
+
+static int boot(void **state)
+{
+    fake_boot(&(struct fake_config){.flush_ns = 1000000});
+    fake_create(0, "Domain-0", 1);
+    fake_create(1, "web1", 1);
+    return scratch_enter(state);
+}
+
+/* What ab prints is of no interest here: its log has the same. */
+static int run(const char *text)
+{
+    int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO), null = open("/dev/null", O_WRONLY);
+    int status;
+
+    scratch_write("x.ini", "%s", text);
+    fflush(stdout);
+    dup2(null, STDOUT_FILENO);
+    dup2(null, STDERR_FILENO);
+    status = runner_start(&(struct runner_options){.file = "x.ini", .output = "runs"});
+    fflush(stdout);
+    dup2(out, STDOUT_FILENO);
+    dup2(err, STDERR_FILENO);
+    close(out);
+    close(err);
+    close(null);
+    return status;
+}
+
+static void commands_run_in_order(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(run(ONE_PAIR
+                         "setup = echo begin >log\nteardown = echo end >>log\n"
+                         "[variant a]\n[variant b]\nsetup = echo 1 >>b\nsetup = echo 2 >>b\n"
+                         "teardown = echo 4 >>b\n[workload w]\n"
+                         "run = echo 3 >>$XCMISS_VARIANT; echo run >>log"),
+                     0);
+    assert_string_equal(scratch_read("log"), "begin\nrun\nrun\nend\n");
+    assert_string_equal(scratch_read("b"), "1\n2\n3\n4\n");
+}
+
+static void workloads_run_at_once(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(run(ONE_PAIR "timeout = 60s\nsetup = mkfifo pipe\n" VARIANTS
+                                  "[workload w]\nrun = echo 7 >pipe\n"
+                                  "[workload r]\nrun = cat pipe\nscore = (\\d)\nbetter = lower"),
+                     0);
+    assert_contains(scratch_read("runs/b/001.json"), "\"value\": 7.0");
+}
+
+static void a_failure_is_never_stored_as_a_run(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"[workload w]\nrun = echo oops; exit 3",
+         "oops\n\nFailed: [workload w] 'echo oops; exit 3' "
+         "exited with status 3"},
+        {"[workload w]\nrun = sleep 1000\ntimeout = 20ms", "timed out after 0.02 s"},
+        {"[workload w]\nrun = kill -9 $$", "killed by signal 9"},
+        {"[workload w]\nrun = true\ndomain = wbe1", "none of that name ran"},
+        {"[workload w]\nrun = sleep 1000\n[workload x]\nrun = true\nbackground = on",
+         "ended before"},
+        {"setup = false\n[workload w]\nrun = true", "[variant b] 'false' exited with status 1"},
+        {"setup = sleep 1000\ntimeout = 20ms\n[workload w]\nrun = true", "timed out"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(ONE_PAIR VARIANTS, cases[i][0], NULL);
+
+        unlink("runs/a/001.json");
+        assert_int_equal(run(text), -1);
+        assert_contains(failure_message(), "of 2 runs failed");
+        assert_contains(scratch_read("runs/b/001.failed"), cases[i][1]);
+        assert_false(scratch_has("runs/b/001.json"));
+    }
+}
+
+static void hopeless_experiments_stop_early(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(run(VARIANTS "[workload w]\nrun = false"), -1);
+    assert_contains(failure_message(), "failed 3 times in a row");
+    assert_false(scratch_has("runs/a/004.failed"));
+
+    assert_int_equal(run(VARIANTS "teardown = echo >>b; false\n[workload w]\nrun = true"), -1);
+    assert_contains(failure_message(), "the teardown of [variant b] did not succeed");
+    assert_string_equal(scratch_read("b"), "\n");
+}
+
+static void pairs_can_be_added_but_nothing_else(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(run(ONE_PAIR VARIANTS "[workload w]\nrun = echo $XCMISS_PAIR >>log"), 0);
+    assert_int_equal(run("# more\n[experiment]\npairs = 2\n" VARIANTS
+                         "[workload w]\nrun = echo $XCMISS_PAIR >>log"),
+                     0);
+    assert_string_equal(scratch_read("log"), "1\n1\n2\n2\n");
+    assert_int_equal(run(ONE_PAIR VARIANTS "[workload w]\nrun = true"), -1);
+    assert_contains(failure_message(), "[workload w] run has changed");
+}
+
+static void a_strange_folder_is_left_alone(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][3] = {
+        {"runs/a/001.json", "precious", "not this experiment's"},
+        {"runs/ab-state.json", "{\"version\": 1", "damaged"},
+        {"runs/ab-state.json", "{\"version\": 2}", "from a later xcmiss"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        scratch_write(cases[i][0], "%s", cases[i][1]);
+        assert_int_equal(run(ONE_PAIR "duration = 1ms\n" VARIANTS), -1);
+        assert_contains(failure_message(), cases[i][2]);
+        assert_string_equal(scratch_read(cases[i][0]), cases[i][1]);
+    }
+}
+
+static json_t *host_with(const char *name, int id, int pool)
+{
+    return json_pack("{s:[{s:s, s:i, s:i, s:i}]}", "domains", "name", name, "id", id, "uuid", id,
+                     "pool", pool);
+}
+
+static void what_a_variant_leaves_behind_is_noticed(void **state G_GNUC_UNUSED)
+{
+    json_auto_t *before = host_with("web1", 1, 0);
+    json_auto_t *moved = host_with("web1", 1, 1);
+    json_auto_t *remade = host_with("web1", 2, 0);
+    json_auto_t *other = host_with("noisy", 2, 0);
+    struct experiment *experiment;
+
+    scratch_write("x.ini", ONE_PAIR "duration = 1\nguests = web1\n" VARIANTS);
+    experiment = experiment_read("x.ini", false);
+    assert_int_equal(leftovers_check(before, moved, experiment), -1);
+    assert_int_equal(leftovers_check(before, other, experiment), -1);
+    assert_contains(failure_message(), "'noisy' is still there");
+    assert_int_equal(leftovers_check(before, remade, experiment), 0);
+
+    leftovers_follow_names(before, remade);
+    assert_int_equal(json_integer_value(json_object_get(
+                         json_array_get(json_object_get(before, "domains"), 0), "id")),
+                     2);
+    experiment_free(experiment);
+}
+
+#define on_host(test) cmocka_unit_test_setup_teardown(test, boot, scratch_leave)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        on_host(commands_run_in_order),
+        on_host(workloads_run_at_once),
+        on_host(a_failure_is_never_stored_as_a_run),
+        on_host(hopeless_experiments_stop_early),
+        on_host(pairs_can_be_added_but_nothing_else),
+        on_host(a_strange_folder_is_left_alone),
+        on_host(what_a_variant_leaves_behind_is_noticed),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
