@@ -107,12 +107,13 @@ struct xen_xcmiss_totals {
     uint16_t domid;         /* DOMID_IDLE for idle. */
     uint16_t vcpu;          /* For idle, the CPU. */
     uint32_t version;       /* Of the last record included; it wraps. */
-    uint32_t pad;
+#define XEN_XCMISS_TOTALS_GRANTED (1U << 0) /* Its domain may use RDPMC. */
+    uint32_t flags;
     uint8_t uuid[16];
     uint64_t cpu_ns;
     uint64_t wait_ns;       /* Runnable but not running, since its creation. */
     uint64_t switches;      /* Slices that ended. */
-    uint64_t migrations;    /* Slices that began on another CPU than the last. */
+    uint64_t migrations;    /* Slices that began on a different CPU. */
     uint64_t counts[XEN_XCMISS_MAX_EVENTS];
 };
 
@@ -138,7 +139,7 @@ struct xen_xcmiss_record {
 #define XEN_XCMISS_END_BLOCKED    2
 #define XEN_XCMISS_END_PAUSED     3 /* Or taken off, to be moved. */
 #define XEN_XCMISS_END_RUNNING    4 /* A flush: the slice goes on. */
-#define XEN_XCMISS_END_START      5 /* No slice: the next begins at this time. */
+#define XEN_XCMISS_END_START      5 /* No slice: the next one begins now. */
     uint8_t end;
 
     /* Why the slice began.  Repeated in each record of the slice. */
@@ -157,7 +158,7 @@ struct xen_xcmiss_record {
     uint64_t deltas[XEN_XCMISS_MAX_EVENTS]; /* Only nr_events are there. */
 };
 
-/* Fills in one xen_xcmiss_info.  Alone of all commands, works in any status. */
+/* Fills in one xen_xcmiss_info.  Works in any status. */
 #define XEN_XCMISS_get_info     0
 
 /* Fills in xen_xcmiss_cpu for the CPUs that have ever been online. */
@@ -195,6 +196,81 @@ struct xen_xcmiss_record {
  *   EOVERFLOW  The entry at cursor has been overwritten.
  */
 #define XEN_XCMISS_get_deaths   7
+
+/*
+ * Lets the domain whose id is in cursor read the session's counters with RDPMC,
+ * and holds the session meanwhile.  While one of its vCPUs runs, the counters
+ * show that vCPU's totals.  The buffer names events for the guest, in up to
+ * nr_events xen_xcmiss_label; a slot keeps the first name that it is given.
+ *   ESRCH       There is no such domain.
+ *   EOPNOTSUPP  Not built in; no full-width counter writes; or a nested guest.
+ */
+#define XEN_XCMISS_grant        8
+
+/* From then on, that domain's RDPMC reads zero.  ENOENT if it has no grant. */
+#define XEN_XCMISS_revoke       9
+
+struct xen_xcmiss_label {
+    uint32_t slot;
+    char name[28];          /* Padded with zeros, and not always terminated. */
+};
+
+/*
+ * A guest finds its grant in the CPUID leaf this far above Xen's first.  It is
+ * all zeros unless the grant is in force.
+ *   Subleaf 0:       EAX XEN_XCMISS_MAGIC; EBX a number that each grant has to
+ *                    itself; ECX the number of slots; EDX the counters' width.
+ *   Subleaf 1 + 2n:  EAX the RDPMC index of slot n; EBX to EDX start its name.
+ *   Subleaf 2 + 2n:  The rest of the name.
+ */
+#define XEN_XCMISS_CPUID_LEAF   0x80
+
+/*
+ * Within a session, samples the one xen_xcmiss_event in the buffer on a general
+ * counter that the session leaves free, every cursor events, up to 2^31 - 1.
+ * Replaces session with a number for the next two commands.  Sampling ends with
+ * the session, or when no samples have been fetched for as long as a lease.
+ *   EBUSY       Somebody is sampling already.
+ *   ENXIO       The NMI watchdog has the overflow interrupt.
+ *   ENOSPC      The counter is not free.
+ *   EOPNOTSUPP  Not built in.
+ */
+#define XEN_XCMISS_start_sampling 10
+
+/* Fills in one xen_xcmiss_sampling_losses. */
+#define XEN_XCMISS_stop_sampling  11
+
+/*
+ * Takes xen_xcmiss_sample out of the queues of the CPUs from cursor on, also
+ * after stop_sampling.
+ */
+#define XEN_XCMISS_get_samples    12
+
+/* A CPU queues this many samples. */
+#define XEN_XCMISS_SAMPLE_QUEUE   4096
+
+/* A CPU that takes this many samples in one tick rests for another tick. */
+#define XEN_XCMISS_SAMPLE_BUDGET  200
+#define XEN_XCMISS_SAMPLE_TICK_MS 10
+
+struct xen_xcmiss_sample {
+    uint64_t time;
+    uint64_t ip;
+    uint32_t serial;        /* These three as in xen_xcmiss_totals. */
+    uint16_t domid;
+    uint16_t vcpu;
+    uint32_t cpu;
+#define XEN_XCMISS_MODE_XEN           0
+#define XEN_XCMISS_MODE_GUEST_KERNEL  1
+#define XEN_XCMISS_MODE_GUEST_USER    2
+    uint32_t mode;
+};
+
+struct xen_xcmiss_sampling_losses {
+    uint64_t lost;          /* To a full queue, or to another user of NMIs. */
+    uint64_t throttles;
+    uint64_t throttled_ns;  /* Summed over the CPUs. */
+};
 
 /*
  * Commands that fill in an array may stop early.  They set nr to the number of

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+obj-y += accessor.o
+obj-$(CONFIG_XCMISS_GUEST) += guest.o
+obj-y += pmu.o
+obj-y += pmu-amd.o
+obj-y += pmu-intel.o
+obj-y += ring.o
+obj-$(CONFIG_XCMISS_SAMPLING) += sampler.o
+obj-y += session.o
+obj-y += setup.o
+obj-y += switch.o
+obj-y += sysctl.o
+obj-y += totals.o

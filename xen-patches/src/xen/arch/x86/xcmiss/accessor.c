@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A vCPU's counts, for schedulers.  Recent usage is the totals less an older
+ * copy of them, so that a switch only has to compare, and now and then to copy.
+ */
+
+#include <xen/lib.h>
+
+#include "private.h"
+
+static struct xcmiss_usage usage_of(const struct xcmiss_vcpu *totals)
+{
+    return (struct xcmiss_usage){
+        .cpu_ns = totals->cpu_ns,
+        .cycles = totals->counts[EVENT_CYCLES],
+        .instructions = totals->counts[EVENT_INSTRUCTIONS],
+        .llc_references = totals->counts[EVENT_LLC_REFERENCES],
+        .llc_misses = totals->counts[EVENT_LLC_MISSES],
+    };
+}
+
+void xcmiss_track_recent(struct xcmiss_vcpu *totals, s_time_t now)
+{
+    totals->updated = now;
+
+    if ( totals->cpu_ns - totals->newer.cpu_ns >= XCMISS_RECENT_NS )
+    {
+        totals->older = totals->newer;
+        totals->newer = usage_of(totals);
+    }
+}
+
+bool xcmiss_read(const struct vcpu *v, struct xcmiss_reading *reading)
+{
+    const struct xcmiss_vcpu *totals = &v->xcmiss;
+    const struct xcmiss_usage *total = &reading->total;
+    struct xcmiss_usage older = {};
+    s_time_t updated = 0;
+    uint32_t version;
+
+    until_totals_read ( totals, version )
+    {
+        reading->total = usage_of(totals);
+        older = totals->older;
+        updated = totals->updated;
+    }
+
+    /* Last, since totals that a later session has touched mean nothing here. */
+    if ( !ACCESS_ONCE(xcmiss_session.from_boot) ||
+         ACCESS_ONCE(xcmiss_session.error) || total->cpu_ns == older.cpu_ns )
+        return false;
+
+    reading->recent = (struct xcmiss_usage){
+        .cpu_ns = total->cpu_ns - older.cpu_ns,
+        .cycles = total->cycles - older.cycles,
+        .instructions = total->instructions - older.instructions,
+        .llc_references = total->llc_references - older.llc_references,
+        .llc_misses = total->llc_misses - older.llc_misses,
+    };
+
+    /* Flushes bound a slice, so the product is far from overflowing. */
+    reading->misses_per_ms = reading->recent.llc_misses * MILLISECS(1) /
+                             reading->recent.cpu_ns;
+    reading->age_ns = max_t(s_time_t, NOW() - updated, 0);
+
+    return true;
+}
+
+/*
+ * Local variables:
+ * mode: C
+ * c-file-style: "BSD"
+ * c-basic-offset: 4
+ * tab-width: 4
+ * indent-tabs-mode: nil
+ * End:
+ */

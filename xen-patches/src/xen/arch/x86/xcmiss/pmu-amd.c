@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* AMD's core PMU. */
+
+#include <xen/lib.h>
+
+#include <asm/msr.h>
+#include <asm/processor.h>
+
+#include "pmu.h"
+
+#define CPUIDE1_ECX_TOPOEXT         (1U << 22)
+#define CPUIDE1_ECX_PERFCTR_CORE    (1U << 23)
+#define CPUIDE22_EAX_PERFMON_V2     (1U << 0)
+
+#define PERFMON_V2_CONTROL          0xc0000301U
+#define PERFMON_V2_CLEAR_STATUS     0xc0000302U
+
+#define SELECT_EVENT_HIGH           (0xfULL << 32)
+
+/*
+ * No core counter sees the L3 itself.  The nearest thing is L1D fills by
+ * source: from beyond the L2 for references, beyond the core's L3 for misses.
+ */
+static const struct {
+    uint8_t family, first_model, last_model;
+    uint16_t references, misses;
+} fill_events[] = {
+    { 0x17, 0x00, 0xaf, 0x5a43, 0x5843 },   /* Zen 1 and 2 */
+    { 0x19, 0x00, 0x0f, 0x5e44, 0x5c44 },   /* Zen 3 */
+    { 0x19, 0x10, 0x1f, 0xde44, 0xdc44 },   /* Zen 4 */
+    { 0x19, 0x20, 0x5f, 0x5e44, 0x5c44 },   /* Zen 3 */
+    { 0x19, 0x60, 0xaf, 0xde44, 0xdc44 },   /* Zen 4 */
+    { 0x1a, 0x00, 0x2f, 0xde44, 0xdc44 },   /* Zen 5 */
+    { 0x1a, 0x40, 0x4f, 0xde44, 0xdc44 },
+    { 0x1a, 0x60, 0x7f, 0xde44, 0xdc44 },
+    { 0x1a, 0xd0, 0xd7, 0xde44, 0xdc44 },
+};
+
+void xcmiss_amd_describe(struct xcmiss_pmu *pmu)
+{
+    unsigned int features = cpuid_ecx(0x80000001U), nr = 4, i;
+
+    pmu->vendor = XEN_XCMISS_VENDOR_AMD;
+    pmu->version = 1;
+    pmu->bits = 48;
+    pmu->full_width = true;
+    pmu->select_mask = SELECT_COMMON;
+    pmu->select_msr = MSR_K7_EVNTSEL0;
+    pmu->count_msr = MSR_K7_PERFCTR0;
+    pmu->msr_step = 1;
+
+    if ( pmu->family >= 0x10 )
+        pmu->select_mask |= SELECT_EVENT_HIGH;
+
+    if ( features & CPUIDE1_ECX_TOPOEXT )
+        pmu->cache_leaf = 0x8000001dU;
+
+    if ( features & CPUIDE1_ECX_PERFCTR_CORE )
+    {
+        nr = 6;
+        pmu->select_msr = MSR_AMD_FAM15H_EVNTSEL0;
+        pmu->count_msr = MSR_AMD_FAM15H_PERFCTR0;
+        pmu->msr_step = 2;
+    }
+
+    if ( cpuid_eax(0x80000000U) >= 0x80000022U &&
+         (cpuid_eax(0x80000022U) & CPUIDE22_EAX_PERFMON_V2) )
+    {
+        nr = min(nr, cpuid_ebx(0x80000022U) & 0xf);
+        pmu->version = 2;
+        pmu->control_msr = PERFMON_V2_CONTROL;
+        pmu->clear_status_msr = PERFMON_V2_CLEAR_STATUS;
+    }
+
+    pmu->counters = COUNTER_BIT(nr) - 1;
+    pmu->defaults[EVENT_CYCLES] = 0x0076;
+    pmu->defaults[EVENT_INSTRUCTIONS] = 0x00c0;
+
+    for ( i = 0; i < ARRAY_SIZE(fill_events); i++ )
+        if ( pmu->family == fill_events[i].family &&
+             pmu->model >= fill_events[i].first_model &&
+             pmu->model <= fill_events[i].last_model )
+        {
+            pmu->defaults[EVENT_LLC_REFERENCES] = fill_events[i].references;
+            pmu->defaults[EVENT_LLC_MISSES] = fill_events[i].misses;
+        }
+}
+
+/*
+ * Local variables:
+ * mode: C
+ * c-file-style: "BSD"
+ * c-basic-offset: 4
+ * tab-width: 4
+ * indent-tabs-mode: nil
+ * End:
+ */

@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The part of the PMU driver that Intel and AMD share.
+ *
+ * xcmiss_pmu changes at boot and while a CPU comes up, so get_cpu_maps() keeps
+ * it still.  The exception is the bitmap of firmware's counters, which any CPU
+ * may add to atomically.
+ */
+
+#include <xen/bitops.h>
+#include <xen/errno.h>
+#include <xen/lib.h>
+#include <xen/smp.h>
+
+#include <asm/apic.h>
+#include <asm/asm_defns.h>
+#include <asm/msr.h>
+#include <asm/processor.h>
+
+#include "pmu.h"
+
+/* Narrower counters could wrap twice between two flushes. */
+#define MIN_COUNTER_BITS 40
+
+#define for_each_counter(c, map)                \
+    for ( (c) = 0; (c) < 64; (c)++ )            \
+        if ( (map) & COUNTER_BIT(c) )
+
+struct xcmiss_pmu __read_mostly xcmiss_pmu;
+
+/* Xen has no safe RDPMC, and its safe RDMSR differs between releases. */
+#define read_safely(insn, index, val) ({                                \
+    unsigned long low_ = 0, high_ = 0;                                  \
+    int rc_ = -EIO;                                                     \
+                                                                        \
+    asm volatile ( "1: " insn "; xor %[rc], %[rc]\n2:\n"                \
+                   _ASM_EXTABLE(1b, 2b)                                 \
+                   : "+a" (low_), "+d" (high_), [rc] "+r" (rc_)         \
+                   : "c" (index) );                                     \
+    *(val) = (high_ << 32) | low_;                                      \
+    rc_;                                                                \
+})
+
+int xcmiss_rdmsr(unsigned int msr, uint64_t *val)
+{
+    return read_safely("rdmsr", msr, val);
+}
+
+static int read_counter(unsigned int counter, uint64_t *val)
+{
+    return read_safely("rdpmc", counter_rdpmc_index(counter), val);
+}
+
+int xcmiss_pmu_write(unsigned int counter, uint64_t val)
+{
+    return wrmsr_safe(counter_is_fixed(counter)
+                      ? MSR_CORE_PERF_FIXED_CTR0 + counter -
+                        XEN_XCMISS_FIXED_BASE
+                      : xcmiss_pmu.count_msr + counter * xcmiss_pmu.msr_step,
+                      val & ((1ULL << xcmiss_pmu.bits) - 1));
+}
+
+static unsigned int select_msr(unsigned int counter)
+{
+    return xcmiss_pmu.select_msr + counter * xcmiss_pmu.msr_step;
+}
+
+static int get_select(unsigned int counter, uint64_t *select)
+{
+    return counter_is_fixed(counter)
+           ? xcmiss_intel_get_fixed(counter, select)
+           : xcmiss_rdmsr(select_msr(counter), select);
+}
+
+static int set_select(unsigned int counter, uint64_t select)
+{
+    return counter_is_fixed(counter)
+           ? xcmiss_intel_set_fixed(counter, select)
+           : wrmsr_safe(select_msr(counter), select);
+}
+
+static int set_global_enable(unsigned int counter, bool enable)
+{
+    uint64_t val;
+
+    if ( !xcmiss_pmu.control_msr )
+        return 0;
+
+    return xcmiss_rdmsr(xcmiss_pmu.control_msr, &val) ?:
+           wrmsr_safe(xcmiss_pmu.control_msr,
+                      enable ? val | COUNTER_BIT(counter)
+                             : val & ~COUNTER_BIT(counter));
+}
+
+bool xcmiss_pmu_is_free(unsigned int counter)
+{
+    uint64_t select;
+
+    if ( xcmiss_pmu.status != XEN_XCMISS_STATUS_OK ||
+         !(xcmiss_pmu_free_counters() & COUNTER_BIT(counter)) ||
+         get_select(counter, &select) )
+        return false;
+
+    if ( select & SELECT_ENABLE )
+        set_bit(counter, &xcmiss_pmu.firmware);
+
+    return !(select & SELECT_ENABLE);
+}
+
+int xcmiss_pmu_start(unsigned int counter, uint64_t select)
+{
+    /* Firmware does not always leave the global control as reset does. */
+    if ( set_global_enable(counter, true) ||
+         set_select(counter, select | SELECT_ENABLE) )
+        return -EIO;
+
+    return 0;
+}
+
+void xcmiss_pmu_stop(unsigned int counter)
+{
+    set_select(counter, 0);
+
+    /* As after a reset: general counters enabled globally, fixed ones not. */
+    if ( counter_is_fixed(counter) )
+        set_global_enable(counter, false);
+}
+
+bool xcmiss_pmu_runs(unsigned int counter, uint64_t select)
+{
+    uint64_t val;
+
+    if ( get_select(counter, &val) || val != (select | SELECT_ENABLE) )
+        return false;
+
+    return !xcmiss_pmu.control_msr ||
+           (!xcmiss_rdmsr(xcmiss_pmu.control_msr, &val) &&
+            (val & COUNTER_BIT(counter)));
+}
+
+bool xcmiss_pmu_event_valid(const struct xen_xcmiss_event *event)
+{
+    unsigned int type;
+
+    if ( event->counter >= 64 )
+        return false;
+
+    for ( type = 0; type < XEN_XCMISS_CORE_TYPES; type++ )
+    {
+        uint64_t select = event->select[type];
+
+        if ( type != XEN_XCMISS_CORE_MAIN && !xcmiss_pmu.hybrid )
+        {
+            if ( select )
+                return false;
+        }
+        else if ( (select & ~xcmiss_pmu.select_mask) ||
+                  !(select & SELECT_RINGS) ||
+                  (counter_is_fixed(event->counter) &&
+                   (select & ~(uint64_t)SELECT_RINGS) !=
+                   xcmiss_intel_fixed_event(event->counter)) )
+            return false;
+    }
+
+    return true;
+}
+
+/* An emulator or an outer hypervisor may offer counters that do nothing. */
+static unsigned int test_counter(unsigned int counter)
+{
+    const uint64_t pattern = 0x5a5a;
+    uint64_t event = counter_is_fixed(counter)
+                     ? xcmiss_intel_fixed_event(counter)
+                     : xcmiss_pmu.defaults[EVENT_INSTRUCTIONS];
+    uint64_t val;
+    unsigned int i;
+
+    if ( xcmiss_pmu_write(counter, pattern) || read_counter(counter, &val) )
+        return XEN_XCMISS_STATUS_MSR_FAULT;
+
+    if ( val != pattern )
+        return XEN_XCMISS_STATUS_NOT_COUNTING;
+
+    if ( !event )
+        return XEN_XCMISS_STATUS_OK;
+
+    if ( xcmiss_pmu_start(counter, event | SELECT_RINGS) )
+        return XEN_XCMISS_STATUS_MSR_FAULT;
+
+    for ( i = 0; i < 1000 && val == pattern; i++ )
+        read_counter(counter, &val);
+
+    xcmiss_pmu_stop(counter);
+
+    return val == pattern ? XEN_XCMISS_STATUS_NOT_COUNTING
+                          : XEN_XCMISS_STATUS_OK;
+}
+
+static unsigned int test_counters(void)
+{
+    unsigned int counter, status;
+    uint64_t select;
+
+    if ( !xcmiss_pmu.counters || xcmiss_pmu.bits < MIN_COUNTER_BITS ||
+         xcmiss_pmu.bits >= 64 )
+        return XEN_XCMISS_STATUS_NO_PMU;
+
+    for_each_counter ( counter, xcmiss_pmu_free_counters() )
+    {
+        if ( get_select(counter, &select) )
+            return XEN_XCMISS_STATUS_MSR_FAULT;
+
+        if ( select & SELECT_ENABLE )
+            set_bit(counter, &xcmiss_pmu.firmware);
+        else if ( (status = test_counter(counter)) != XEN_XCMISS_STATUS_OK )
+            return status;
+    }
+
+    return xcmiss_pmu_free_counters() ? XEN_XCMISS_STATUS_OK
+                                      : XEN_XCMISS_STATUS_NO_COUNTERS;
+}
+
+static void describe(struct xcmiss_pmu *pmu)
+{
+    unsigned int signature = cpuid_eax(1);
+
+    pmu->stepping = signature & 0xf;
+    pmu->model = MASK_EXTR(signature, 0xf0) |
+                 (MASK_EXTR(signature, 0xf0000) << 4);
+    pmu->family = MASK_EXTR(signature, 0xf00) + MASK_EXTR(signature, 0xff00000);
+
+    if ( boot_cpu_data.x86_vendor == X86_VENDOR_INTEL )
+        xcmiss_intel_describe(pmu);
+    else if ( boot_cpu_data.x86_vendor & (X86_VENDOR_AMD | X86_VENDOR_HYGON) )
+        xcmiss_amd_describe(pmu);
+}
+
+void xcmiss_pmu_probe(void)
+{
+    struct xcmiss_pmu mine = { .status = xcmiss_pmu.status };
+
+    describe(&mine);
+
+    if ( !xcmiss_pmu.family )
+    {
+        mine.watchdog = nmi_watchdog == NMI_LOCAL_APIC ? COUNTER_BIT(0) : 0;
+        xcmiss_pmu = mine;
+    }
+
+    xcmiss_pmu.counters &= mine.counters;
+    xcmiss_pmu.firmware |= mine.firmware;
+    xcmiss_pmu.missing_events |= mine.missing_events;
+    xcmiss_pmu.bits = min(xcmiss_pmu.bits, mine.bits);
+
+    if ( xcmiss_pmu.status == XEN_XCMISS_STATUS_OK )
+        xcmiss_pmu.status = test_counters();
+}
+
+void xcmiss_pmu_locate(struct xen_xcmiss_cpu *where)
+{
+    unsigned int cpu = smp_processor_id(), i, level = 0;
+
+    where->cpu = cpu;
+    where->core_type = xcmiss_pmu.hybrid ? xcmiss_intel_core_type()
+                                         : XEN_XCMISS_CORE_MAIN;
+    where->llc_id = cpu_to_socket(cpu);
+
+    for ( i = 0; xcmiss_pmu.cache_leaf && i < 16; i++ )
+    {
+        unsigned int eax, ebx, ecx, edx, sharers;
+
+        cpuid_count(xcmiss_pmu.cache_leaf, i, &eax, &ebx, &ecx, &edx);
+        if ( !(eax & 0x1f) )
+            break;
+
+        /* Level 4 is memory-side: the LLC events know nothing of it. */
+        if ( MASK_EXTR(eax, 0xe0) <= level || MASK_EXTR(eax, 0xe0) > 3 )
+            continue;
+
+        level = MASK_EXTR(eax, 0xe0);
+        sharers = MASK_EXTR(eax, 0x3ffc000) + 1;
+        where->llc_id = cpu_physical_id(cpu) &
+                        ~((1U << get_count_order(sharers)) - 1);
+
+        /* Ways, partitions, line size and sets. */
+        where->llc_kib = ((MASK_EXTR(ebx, 0xffc00000U) + 1ULL) *
+                          (MASK_EXTR(ebx, 0x3ff000) + 1) *
+                          ((ebx & 0xfff) + 1) * (ecx + 1ULL)) >> 10;
+    }
+}
+
+/*
+ * Local variables:
+ * mode: C
+ * c-file-style: "BSD"
+ * c-basic-offset: 4
+ * tab-width: 4
+ * indent-tabs-mode: nil
+ * End:
+ */
