@@ -205,9 +205,15 @@ static struct finding find(const struct comparison *comparison, struct finding f
     return finding;
 }
 
-static void keep(struct comparison *comparison, struct finding finding)
+static bool has_values(const struct finding *finding)
 {
-    if (finding.available[0] || finding.available[1])
+    return finding->available[0] || finding->available[1];
+}
+
+/* A count that is null throughout keeps its row, or it would go missing unremarked. */
+static void keep(struct comparison *comparison, struct finding finding, bool domain_ran)
+{
+    if (has_values(&finding) || (domain_ran && measure_is_count(&finding.measure)))
         g_array_append_val(comparison->findings, finding);
 }
 
@@ -248,12 +254,11 @@ static void find_scores(struct comparison *comparison, struct finding finding,
             measure.name = measure.label;
         measure.workload = score->workload;
         finding.better = score->better;
-        keep(comparison, find(comparison, finding, &measure, testable));
+        keep(comparison, find(comparison, finding, &measure, testable), false);
     }
 }
 
-/* This warns and claims nothing, so it goes without Holm's correction. */
-static bool has_moved(const struct ratio *share, double margin)
+static bool seems_moved(const struct ratio *share, double margin)
 {
     double least = fmin(share->mean[0], share->mean[1]),
            most = fmax(share->mean[0], share->mean[1]);
@@ -270,18 +275,19 @@ static void find_for_side(struct comparison *comparison, unsigned side, GArray *
     for (guint i = 0; i < comparison->domains->len; i++) {
         struct finding finding = {.side = side, .domain = comparison->domains->pdata[i]};
         struct finding share = find(comparison, finding, &cpu_measure, testable);
+        struct cpu_move move = {share, .first = comparison->findings->len};
 
-        finding.cpu_moved = has_moved(&share.estimate, comparison->margin);
-        if (finding.cpu_moved)
-            g_array_append_val(comparison->cpu_moves, share);
         for (guint j = 0; j < measures->len; j++) {
             const struct measure *measure = &g_array_index(measures, struct measure, j);
 
             if (measure->kind == MEASURE_SCORE)
                 find_scores(comparison, finding, measure, testable);
             else if (measure->kind != MEASURE_SECONDS || is_host(finding.domain))
-                keep(comparison, find(comparison, finding, measure, testable));
+                keep(comparison, find(comparison, finding, measure, testable), has_values(&share));
         }
+        move.end = comparison->findings->len;
+        if (seems_moved(&share.estimate, comparison->margin))
+            g_array_append_val(comparison->cpu_moves, move);
     }
 }
 
@@ -325,11 +331,36 @@ static void judge_all(struct comparison *comparison)
     }
 }
 
+/*
+ * Beside a difference, a move that might explain it is worth a warning. Alone it is a claim, and
+ * must stand the correction for the number of tests.
+ */
+static void confirm_cpu_moves(struct comparison *comparison)
+{
+    size_t tests = MAX(comparison->tests, comparison->domains->len);
+    struct cpu_move *moves = (void *)comparison->cpu_moves->data;
+    guint kept = 0;
+
+    for (guint i = 0; i < comparison->cpu_moves->len; i++) {
+        bool confirmed = !(moves[i].share.estimate.p * tests >= SIGNIFICANCE);
+
+        for (unsigned j = moves[i].first; j < moves[i].end; j++)
+            confirmed |= finding_differs(comparison_finding(comparison, j));
+        for (unsigned j = moves[i].first; j < moves[i].end; j++)
+            comparison_finding(comparison, j)->cpu_moved = confirmed;
+        if (confirmed)
+            moves[kept++] = moves[i];
+    }
+    g_array_set_size(comparison->cpu_moves, kept);
+}
+
 static bool has_finding_of(const struct comparison *comparison, const struct measure *measure)
 {
     for (guint i = 0; i < comparison->findings->len; i++) {
         const struct measure *found = &comparison_finding(comparison, i)->measure;
 
+        if (!has_values(comparison_finding(comparison, i)))
+            continue;
         if (found->name == measure->name ||
             (measure->kind == MEASURE_SCORE && found->kind == MEASURE_SCORE && !measure->workload))
             return true;
@@ -357,6 +388,7 @@ static int build(struct comparison *comparison, const struct compare_options *op
     if (!comparison->findings->len)
         return fail("the runs have no measured figures");
     judge_all(comparison);
+    confirm_cpu_moves(comparison);
     comparison->notes = notes_collect(comparison, measures);
     return 0;
 }
@@ -370,7 +402,7 @@ struct comparison *comparison_new(GPtrArray *sides, const struct compare_options
         .runs = g_ptr_array_new(),
         .domains = g_ptr_array_new(),
         .findings = g_array_new(FALSE, FALSE, sizeof(struct finding)),
-        .cpu_moves = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+        .cpu_moves = g_array_new(FALSE, FALSE, sizeof(struct cpu_move)),
         .margin = options->margin > 0 ? options->margin : DEFAULT_MARGIN,
         .has_totals = true,
     };

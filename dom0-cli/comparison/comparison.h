@@ -28,13 +28,19 @@ struct finding {
     unsigned runs_needed; /* A side, if inconclusive. */
 };
 
+/* A domain whose CPU share moved, whether or not that is among the metrics. */
+struct cpu_move {
+    struct finding share;
+    unsigned first, end; /* The domain's findings. */
+};
+
 struct comparison {
     GPtrArray *sides;    /* struct side */
     GPtrArray *runs;     /* Of all sides. */
     GPtrArray *domains;  /* The names of those selected, and last the host. */
     GArray *differences; /* struct difference */
     GArray *findings;    /* By side, then domain, then metric. */
-    GArray *cpu_moves;   /* struct finding, whether or not CPU share is among the metrics. */
+    GArray *cpu_moves;   /* struct cpu_move */
     GPtrArray *notes;    /* Sentences on what a reader must know. */
     double margin;
     size_t tests;
@@ -53,6 +59,11 @@ bool comparison_is_with_itself(const struct comparison *comparison, unsigned sid
 
 /* The index after the last finding of the same side as finding `first`. */
 unsigned comparison_side_end(const struct comparison *comparison, unsigned first);
+
+static inline bool finding_differs(const struct finding *finding)
+{
+    return finding->verdict == VERDICT_LOWER || finding->verdict == VERDICT_HIGHER;
+}
 
 static inline struct side *comparison_side(const struct comparison *comparison, unsigned index)
 {

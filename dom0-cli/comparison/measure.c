@@ -35,6 +35,11 @@ struct chooser {
     GArray *chosen;
 };
 
+bool measure_is_count(const struct measure *measure)
+{
+    return measure->kind == MEASURE_TOTAL || (measure->kind == MEASURE_RATE && measure->scale == 1);
+}
+
 bool lengths_agree(GPtrArray *runs, double *shortest, double *longest)
 {
     *shortest = INFINITY;

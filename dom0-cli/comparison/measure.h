@@ -31,6 +31,9 @@ extern const struct measure cpu_measure;
  */
 GArray *measures_choose(GPtrArray *runs, const char *names);
 
+/* Whether it is a total or a count per second, which grows with the CPU time that a domain gets. */
+bool measure_is_count(const struct measure *measure);
+
 /* Whether the runs are so close in length that their totals compare as their rates do. */
 bool lengths_agree(GPtrArray *runs, double *shortest, double *longest);
 

@@ -63,7 +63,8 @@ static void note_cpu_moves(const struct comparison *comparison, GPtrArray *notes
     struct subjects moved = {0};
 
     for (guint i = 0; i < comparison->cpu_moves->len; i++) {
-        const struct finding *share = &g_array_index(comparison->cpu_moves, struct finding, i);
+        const struct finding *share =
+            &g_array_index(comparison->cpu_moves, struct cpu_move, i).share;
         g_autofree char *place = place_of(comparison, share);
 
         mention(&moved, "%s (%s%% to %s%%)", place, show_value(share->estimate.mean[0]).text,
@@ -85,7 +86,7 @@ static void note_lengths(const struct comparison *comparison, GArray *measures, 
 
         if (measure->kind == MEASURE_TOTAL)
             effect = "Totals compare only if each run did the same work; else use --metric EVENT/s";
-        else if (!effect && g_str_has_suffix(measure->name, "/s"))
+        else if (!effect && measure_is_count(measure))
             effect = "Counts are per second; if each run did the same work, --metric EVENT "
                      "compares totals";
     }

@@ -233,6 +233,10 @@ static int read_experiment(struct stored_run *run)
     const json_t *pair = json_object_get(run->experiment, "pair");
     const json_t *scores = json_object_get(run->experiment, "scores");
 
+    if (!is_absent(pair) && !json_is_number(pair))
+        return fail("the experiment's \"pair\" must be a number, without quotes");
+    if (!id && !is_absent(json_object_get(run->experiment, "id")))
+        return fail("the experiment's \"id\" must be text, in quotes");
     if (id && json_is_number(pair)) {
         g_autofree char *name =
             g_strdup_printf("pair %.17g of experiment %s", json_number_value(pair), id);

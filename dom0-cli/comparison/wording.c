@@ -64,10 +64,12 @@ const char *test_name(const struct finding *finding)
 
 char *verdict_text(const struct comparison *comparison, const struct finding *finding)
 {
-    bool differs = finding->verdict == VERDICT_LOWER || finding->verdict == VERDICT_HIGHER;
+    bool differs = finding_differs(finding);
     GString *text = g_string_new(verdict_name(finding->verdict) ?: "-");
 
-    if (!finding->available[0] || !finding->available[1])
+    if (!finding->available[0] && !finding->available[1])
+        g_string_assign(text, "not measured");
+    else if (!finding->available[0] || !finding->available[1])
         g_string_printf(
             text, "only in %s",
             comparison_side(comparison, finding->available[0] ? 0 : finding->side)->name);
@@ -83,8 +85,7 @@ char *verdict_text(const struct comparison *comparison, const struct finding *fi
         g_string_append_printf(text, ", needs n>%u", finding->runs_needed - 1);
     else if (finding->runs_needed)
         g_string_append_printf(text, ", needs n=%u", finding->runs_needed);
-    if (differs && finding->cpu_moved && g_strcmp0(finding->measure.name, cpu_measure.name) != 0 &&
-        (finding->measure.kind == MEASURE_TOTAL || g_str_has_suffix(finding->measure.name, "/s")))
+    if (differs && finding->cpu_moved && measure_is_count(&finding->measure))
         g_string_append(text, ", CPU% moved");
     return g_string_free(text, FALSE);
 }

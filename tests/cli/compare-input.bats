@@ -85,6 +85,8 @@ del(.domains[0].name)#"name"
 del(.domains[0].counts)#"counts"
 .domains[0].cpu_ns = -1#"cpu_ns" of web1
 .domains[0].counts.instructions = "12"#"instructions" of web1
+.experiment = {id: "e", pair: "1"}#"pair"
+.experiment = {id: 7, pair: 1}#"id"
 .experiment.scores = [{workload: "w", value: "fast"}]#score of 'w'
 EOF
     head -c 60 a/0.json >b/bad.json

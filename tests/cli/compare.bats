@@ -127,6 +127,9 @@ load compare
     side b "null null"
     expect '(misses | .n_a == 3 and .n_b == 0 and .b == null and .verdict == null)
         and row("(host)"; "llc-misses").n_a == 3 and noted("not measured")' a b
+    side c "null null"
+    expect 'misses | .n_a == 0 and .n_b == 0 and .ratio == null' b c
+    refused 1 'no run has a value' b c --metric llc-misses
 }
 
 @test "compare: domains go by name, and a missing one is shown" {

@@ -116,11 +116,9 @@ static struct outcome simulate(struct scenario scenario)
 
         assert_non_null(comparison);
         assert_int_equal(comparison->tests, 4 * (DOMAINS + 1) + 1);
-        for (guint j = 0; j < comparison->findings->len; j++) {
-            enum verdict verdict = comparison_finding(comparison, j)->verdict;
-
-            differs |= verdict == VERDICT_LOWER || verdict == VERDICT_HIGHER;
-        }
+        for (guint j = 0; j < comparison->findings->len; j++)
+            differs |= finding_differs(comparison_finding(comparison, j));
+        differs |= comparison->cpu_moves->len > 0;
 
         const struct finding *changed = comparison_finding(comparison, 0);
         double truth = 1 + scenario.change;
