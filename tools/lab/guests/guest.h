@@ -37,7 +37,7 @@ void block_for(unsigned int id, uint64_t ns);
 void must_succeed(long result, const char *what);
 
 /* console.c */
-void console_init(void *ring, unsigned int port);
+void console_init(void *page, unsigned int port);
 void print(const char *text);
 void print_number(const char *label, int64_t number);
 _Noreturn void power_off(int status);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tries the two ways in which a guest might read the host's counters, and prints what came of it. */
+/* Tries the two ways in which a guest might read the host's counters, and prints what came of it.
+ */
 #include "guest.h"
 
 #include <xen/sysctl.h>

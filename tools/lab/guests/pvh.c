@@ -15,8 +15,8 @@
 void *map_buffer(size_t size)
 {
     domid_t self = DOMID_SELF;
-    long pages = hypercall(__HYPERVISOR_memory_op, XENMEM_current_reservation,
-                           (unsigned long)&self, 0, 0);
+    long pages =
+        hypercall(__HYPERVISOR_memory_op, XENMEM_current_reservation, (unsigned long)&self, 0, 0);
 
     must_succeed(BUFFER_ADDRESS + size > (size_t)pages * PAGE_SIZE,
                  "fitting the buffer into memory");

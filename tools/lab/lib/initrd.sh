@@ -75,7 +75,6 @@ fill_lab_layer() {
     MAKEFLAGS='' make -C guests
     mkdir -p root/usr/lib/lab
     mv guests/images root/usr/lib/lab/guests
-    [[ ! -e $LAB/qemu/lab-model.c ]] ||
     gcc -O2 -static -s -o root/usr/bin/lab-model "$LAB/qemu/lab-model.c"
     chmod -R a+rX root
     pack_layer root >layer.cpio
