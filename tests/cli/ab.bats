@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What xcmiss ab does before it needs Xen.
+bats_require_minimum_version 1.5.0
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cat >x.ini <<'END'
+    [experiment]
+    pairs = 10
+    warmup = 2s
+    [variant base]
+    setup = touch ran
+    [variant short-slice]
+    setup = xl sched-credit -s -t 1
+    [workload web]
+    domain = web1
+    run = ssh web1 ./bench
+    score = ([0-9.]+) requests/s
+    better = higher
+END
+}
+
+@test "--dry-run shows the plan and its duration, and does nothing" {
+    run -0 "$XCMISS" ab x.ini -o runs --dry-run
+    [[ $output == *"20 runs take 40 s, plus"* ]]
+    [ "$(grep -cE '^  pair [0-9]+ +(base, short-slice|short-slice, base)$' <<<"$output")" = 10 ]
+    [ "$(ls)" = x.ini ]
+}
+
+@test "a seed fixes the order" {
+    sed -i 's/pairs = 10/seed = 5/' x.ini
+    "$XCMISS" ab x.ini --dry-run >first
+    "$XCMISS" ab x.ini --dry-run | cmp - first
+}
+
+@test "a typo names its line and the nearest key" {
+    sed -i s/warmup/warmpu/ x.ini
+    run -1 "$XCMISS" ab x.ini --dry-run
+    [[ $output == *"x.ini, line 3: "*"did you mean 'warmup'?" ]]
+}
+
+@test "the plan counts the reboots" {
+    mkdir build
+    touch build/xen.gz
+    echo 0123456789abcdef >build/build-id
+    sed -i 's/pairs = 10/xen = build/' x.ini
+    run -0 "$XCMISS" ab x.ini --dry-run
+    [[ $output == *"21 reboots"* ]]
+}
+
+@test "wrong usage has status 2" {
+    run -2 "$XCMISS" ab
+    run -2 "$XCMISS" ab x.ini
+    run -2 "$XCMISS" ab x.ini --dry-run --format nonsense
+}
+
+@test "the guide's experiment files are valid" {
+    awk '/^```ini/ { file = "guide" ++n ".ini"; next } /^```/ { file = "" } file { print >file }' \
+        "$BATS_TEST_DIRNAME/../../docs/ab.md"
+    for name in base mine; do
+        mkdir -p build/xen/$name
+        touch build/xen/$name/xen.gz
+        sha1sum <<<$name | cut -c1-40 >build/xen/$name/build-id
+    done
+    for file in guide*.ini; do "$XCMISS" ab "$file" --dry-run; done
+}
