@@ -65,7 +65,9 @@ static void begin_part(struct lane *lane, const struct batch *batch, size_t at)
     slice->start_ns = lane->end_ns;
     slice->duration_ns = batch->duration_ns[at];
     slice->has_late = false;
-    for (unsigned event = 0; event < batch->events; event++)
+    /* All of them, as that takes no loop. Those past the batch's events are 0. */
+#pragma GCC unroll 8
+    for (unsigned event = 0; event < MAX_EVENTS; event++)
         slice->counts[event] = batch->counts[event][at];
 }
 
@@ -123,7 +125,7 @@ static void add_piece(struct joiner *joiner, struct lane *lane, const struct bat
     lane->between = !goes_on;
     lane->last = busy ? member->key : lane->last;
     lane->last_is_dom0 = busy ? member->is_dom0 : lane->last_is_dom0;
-    lane->last_guest = busy & !member->is_dom0 ? member->key : lane->last_guest;
+    lane->last_guest = (busy & !member->is_dom0) ? member->key : lane->last_guest;
 }
 
 void joiner_add(struct joiner *joiner, const struct batch *batch)

@@ -46,7 +46,6 @@ struct sum {
 struct reasons {
     struct view view;
     struct joiner *joiner;
-    unsigned events;
     struct sum cells[BEGINNINGS][PRIORITIES][LENGTHS];
     double mpki_by_length[LENGTH_CLASSES];
 };
@@ -81,7 +80,8 @@ static void take_slice(void *context, const struct whole_slice *slice)
 
     sum->slices++;
     sum->cpu_ns += slice->duration_ns;
-    for (unsigned event = 0, events = reasons->events; event < events; event++)
+#pragma GCC unroll 8
+    for (unsigned event = 0; event < MAX_EVENTS; event++)
         sum->counts[event] += slice->counts[event];
 }
 
@@ -208,6 +208,5 @@ struct view *reasons_view(const struct scene *scene)
         .free = reasons_free,
     };
     reasons->joiner = joiner_new(scene, take_slice, reasons);
-    reasons->events = scene->recording->events.count;
     return &reasons->view;
 }

@@ -17,6 +17,7 @@ enum predictor {
 
 enum {
     SCALE_BITS = 20,
+    PREFETCH_DISTANCE = 16,
     /* Who, duration, then the counts. */
     MAX_COLUMNS = 2 + MAX_EVENTS
 };
@@ -232,6 +233,7 @@ static void unpack(struct packed *packed, uint64_t *numbers, size_t count)
         tops[width] = UINT64_C(1) << (width - 1);
         masks[width] = tops[width] - 1;
     }
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint8_t *at = bits + MIN(position / 8, size);
         unsigned shift = position % 8, width = widths[i];
@@ -329,6 +331,7 @@ static void restore_slices(struct batch_codec *codec, const enum predictor *pred
         uint64_t duration_ns = restore(batch->duration_ns[i], predictors[1], last->duration_ns, 0);
         uint64_t scale = with_scale ? scale_of(duration_ns, last->duration_ns) : 0;
 
+        __builtin_prefetch(&codec->last[batch->who[MIN(i + PREFETCH_DISTANCE, count - 1)]]);
         last->duration_ns = batch->duration_ns[i] = duration_ns;
 #pragma GCC unroll 8
         for (unsigned event = 0; event < MAX_EVENTS; event++)
