@@ -7,6 +7,8 @@
 
 #include "model.h"
 
+#define GLOBAL_METRICS BIT_ULL(48)
+
 /* The general events that Intel's fixed counters equal. The fourth, slots, is not modelled. */
 static const uint64_t fixed_events[MAX_FIXED] = {0x00c0, 0x003c, 0x013c, 0x0400};
 
@@ -17,7 +19,9 @@ static uint64_t global_bit(unsigned index)
 
 uint64_t counters_present(const Core *core)
 {
-    return (BIT_ULL(core->general) - 1) | (BIT_ULL(core->fixed) - 1) << GLOBAL_FIXED_SHIFT;
+    /* The top-down metrics come with the slots counter, and Linux enables them unasked. */
+    return (BIT_ULL(core->general) - 1) | (BIT_ULL(core->fixed) - 1) << GLOBAL_FIXED_SHIFT |
+           (core->fixed == MAX_FIXED ? GLOBAL_METRICS : 0);
 }
 
 static uint64_t sum_tallies(const LabCpu *cpu, const Counter *counter)

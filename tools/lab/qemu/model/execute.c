@@ -10,6 +10,7 @@
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "qemu/timer.h"
 
 #define XEN_CODE_PREFIX 0xffff82d0
 #define NOINLINE __attribute__((noinline))
@@ -18,8 +19,15 @@
 static const unsigned fill_cycles[] = {[FROM_L2] = 4, [FROM_LLC] = 20, [FROM_MEMORY] = 100};
 #define WALK_CYCLES 20
 #define BRANCH_MISS_CYCLES 15
-/* QEMU is slow over PAUSE, and Xen's watchdog test compares a spin's cycles with the TSC. */
-#define PAUSE_CYCLES 2000
+#define PAUSE_CYCLES 140
+
+/* PAUSEs this close together are one spin, and after so many of them the thread naps. */
+#define SPIN_GAP_NS 10000
+#define PAUSES_BEFORE_NAP 256
+#define PAUSES_BETWEEN_NAPS 16
+#define NAP_US 50
+/* Xen's watchdog test compares a spin's cycles with the TSC, so a nap has to count. */
+#define NAP_CYCLES (NAP_US * 5000)
 
 static inline void tally(LabCpu *cpu, Signal signal, uint64_t count)
 {
@@ -113,7 +121,7 @@ static inline void access_line(CPUX86State *env, uint64_t address, MemOpIdx acce
     uint32_t line = (address + entry->addend) >> LINE_BITS;
 
     if (env->lab->newest_data[line % CACHE_SETS] != line &&
-        (page & (TARGET_PAGE_MASK | TLB_MMIO)) == (address & TARGET_PAGE_MASK))
+        (page ^ address) >> TARGET_PAGE_BITS == 0 && !(page & TLB_MMIO))
         touch_data(env->lab, address, line, store);
 }
 
@@ -227,8 +235,22 @@ void lab_interrupt(CPUX86State *env)
     cpu->owner = &cpu->owners[OWNER_OTHER];
 }
 
+/*
+ * A long spin usually waits for a CPU whose thread has no real core to run on: make room for it.
+ * This holds whether or not the model is running.
+ */
 void lab_pause(CPUX86State *env)
 {
+    LabCpu *cpu = env->lab;
+    unsigned cycles = PAUSE_CYCLES;
+
+    if (get_clock() - cpu->last_pause_ns > SPIN_GAP_NS)
+        cpu->pauses = 0;
+    if (++cpu->pauses >= PAUSES_BEFORE_NAP && cpu->pauses % PAUSES_BETWEEN_NAPS == 0) {
+        g_usleep(NAP_US);
+        cycles += NAP_CYCLES;
+    }
+    cpu->last_pause_ns = get_clock();
     if (env->hflags & HF_LAB_MODEL_MASK)
-        tally(env->lab, CYCLES, PAUSE_CYCLES);
+        tally(cpu, CYCLES, cycles);
 }

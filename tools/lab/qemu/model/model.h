@@ -113,6 +113,9 @@ typedef struct LabCpu {
     bool counting;
     GHashTable *event_increments; /* of counters that have since been reprogrammed */
 
+    int64_t last_pause_ns;
+    unsigned pauses; /* in the current spin */
+
     struct Probe *probe; /* NULL while it is off */
     const Core *core;
     CPUX86State *env;

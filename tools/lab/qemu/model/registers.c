@@ -11,7 +11,7 @@
 #define CAPABILITY_FULL_WIDTH_WRITES BIT(13)
 #define RDPMC_FIXED 0x40000000
 /* Intel's status flags for things that are not modelled; they may be cleared all the same. */
-#define OTHER_STATUS_FLAGS (BIT_ULL(55) | MAKE_64BIT_MASK(58, 6))
+#define INTEL_STATUS_FLAGS (BIT_ULL(55) | MAKE_64BIT_MASK(58, 6))
 
 typedef enum Kind {
     ABSENT,
@@ -150,7 +150,8 @@ static bool accepts(const Core *core, Kind kind, uint64_t value)
         break;
     case STATUS_CLEAR:
     case STATUS_SET:
-        valid = counters_present(core) | (core->amd ? 0 : OTHER_STATUS_FLAGS);
+        /* On AMD, Linux clears with all ones. */
+        valid = core->amd ? UINT64_MAX : counters_present(core) | INTEL_STATUS_FLAGS;
         break;
     default:
         return false;
@@ -183,7 +184,7 @@ static void store(LabCpu *cpu, Register reg, uint64_t value)
         cpu->global_status &= ~value;
         break;
     case STATUS_SET:
-        cpu->global_status |= value;
+        cpu->global_status |= value & counters_present(cpu->core);
         break;
     default:
         g_assert_not_reached();
