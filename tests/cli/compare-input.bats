@@ -141,3 +141,13 @@ EOF
     side y/runs "3 4"
     expect '[.sides[].name] == ["x/runs", "y/runs"]' x/runs y/runs
 }
+
+@test "compare: a recording is the run that its report is, and a cut one is pointed out" {
+    mkdir whole
+    cp "$BATS_TEST_DIRNAME/../data/v1.xcm" whole/no-suffix
+    head -c -100 whole/no-suffix >cut.xcm
+    "$XCMISS" report whole/no-suffix --format json >whole/report.json
+    expect '.sides[0].runs == 1 and noted("copies") and noted("Incomplete recordings")
+        and (row("(host)"; "llc-misses").a | round) == '"$(jq '.total.counts["llc-misses"]' whole/report.json)" \
+        whole cut.xcm --metric llc-misses
+}
