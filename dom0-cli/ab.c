@@ -26,7 +26,7 @@ static int show_plan(const struct runner_options *options)
 
 int command_ab(int argc, char **argv)
 {
-    struct runner_options run = {0};
+    struct runner_options run = {.host_lock = HOST_LOCK};
     bool dry_run = false, resume = false, cancel = false;
     const struct option_spec options[] = {
         {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},

@@ -78,8 +78,9 @@ void entry_write(GString *out, const struct menu_item *host, const char *name, c
     const char *xen_line = menu_xen_line(host);
     bool marked = false;
 
-    g_string_append_printf(out, "menuentry 'Xen build %s (xcmiss)' --class xen --id %s%s {\n", name,
-                           ENTRY_ID_PREFIX, name);
+    g_string_append_printf(out, "menuentry 'Xen build %s (xcmiss)' --class xen%s --id %s%s {\n",
+                           name, host->unrestricted ? " --unrestricted" : "", ENTRY_ID_PREFIX,
+                           name);
     g_string_append_printf(out, "\techo 'Loading the Xen build %s ...'\n", name);
     for (unsigned i = 0; i < host->lines->len; i++) {
         const char *line = host->lines->pdata[i];

@@ -2,7 +2,9 @@
 #include "boot/files.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fail.h"
@@ -16,8 +18,14 @@ int write_durably(const char *path, const char *data, gssize size)
 {
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
     g_autoptr(GError) error = NULL;
+    g_autofree char *target = realpath(path, NULL);
+    struct stat status;
+    int mode = 0644;
 
-    if (!g_file_set_contents_full(path, data, size, flags, 0644, &error))
+    /* custom.cfg may be a link, or hide GRUB's passwords. */
+    if (target && !stat(target, &status))
+        mode = status.st_mode & 0777;
+    if (!g_file_set_contents_full(target ?: path, data, size, flags, mode, &error))
         return fail("%s%s", error->message, cure(error->code == G_FILE_ERROR_ACCES ? EACCES : 0));
     return 0;
 }

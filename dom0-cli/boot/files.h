@@ -4,7 +4,8 @@
 
 #include <glib.h>
 
-/* Replaces the file in one step, and waits for the disk. A size of -1 means a string. */
+/* Replaces the file in one step, keeping its mode, and waits for the disk. A size of -1 means a
+ * string. */
 int write_durably(const char *path, const char *data, gssize size);
 
 /* With its parents, unless it exists. */

@@ -28,6 +28,7 @@ static struct menu_item *add_item(struct menu_item *parent, const char *heading,
 
     g_shell_parse_argv(heading, &count, &words, NULL);
     item->title = g_strdup(count > 1 ? words[1] : heading);
+    item->unrestricted = words && g_strv_contains((const char **)words, "--unrestricted");
     for (int i = 2; i + 1 < count && !item->id; i++) {
         if (!strcmp(words[i], "--id") || strstr(words[i], "menuentry_id_option"))
             item->id = g_strdup(words[i + 1]);

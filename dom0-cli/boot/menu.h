@@ -7,8 +7,9 @@
 
 struct menu_item {
     char *title, *id;
-    GPtrArray *items; /* A submenu's struct menu_item; NULL for an entry. */
-    GPtrArray *lines; /* An entry's commands. */
+    GPtrArray *items;  /* A submenu's struct menu_item; NULL for an entry. */
+    GPtrArray *lines;  /* An entry's commands. */
+    bool unrestricted; /* It boots without GRUB's password. */
 };
 
 struct menu {

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "experiments/bench.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "base/fail.h"
 #include "experiments/leftovers.h"
@@ -14,7 +18,7 @@ enum {
 
 int bench_open(struct bench *bench)
 {
-    *bench = (struct bench){.transcript = g_string_new(NULL)};
+    *bench = (struct bench){.host_lock = -1, .transcript = g_string_new(NULL)};
     return shell_open(&bench->shell);
 }
 
@@ -22,9 +26,24 @@ void bench_close(struct bench *bench)
 {
     g_clear_pointer(&bench->hypervisor, hypervisor_close);
     g_clear_pointer(&bench->experiment, experiment_free);
+    if (bench->host_lock >= 0)
+        close(bench->host_lock);
     shell_close(&bench->shell);
     folder_close(&bench->folder);
     g_string_free(bench->transcript, true);
+}
+
+int bench_claim_host(struct bench *bench, const char *lock_path)
+{
+    bench->hypervisor = hypervisor_open(NULL);
+    if (!bench->hypervisor)
+        return -1;
+    bench->host_lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (bench->host_lock >= 0 && !flock(bench->host_lock, LOCK_EX | LOCK_NB))
+        return 0;
+    if (errno == EWOULDBLOCK)
+        return fail("another 'xcmiss ab' is at work on this host: wait for it, or stop it");
+    return fail("cannot lock %s: %s", lock_path, strerror(errno));
 }
 
 const char *boot_id(void)

@@ -17,12 +17,17 @@ struct bench {
     struct folder folder;
     struct shell shell;
     struct hypervisor *hypervisor;
+    int host_lock;
     GString *transcript; /* The commands of this run so far, and what they printed. */
 };
 
 /* Call bench_close after a failure too. The bench owns any experiment that it is given. */
 int bench_open(struct bench *bench);
 void bench_close(struct bench *bench);
+
+/* Opens the hypervisor, and keeps other experiments off the host: each would undo the other's
+ * settings. */
+int bench_claim_host(struct bench *bench, const char *lock_path);
 
 /* Fails if the user has asked us to stop. */
 int bench_check_interrupt(struct bench *bench);

@@ -15,7 +15,6 @@
 enum {
     DEFAULT_PAIRS = 10,
     DEFAULT_TIMEOUT_SECONDS = 3600,
-    MAX_SECTIONS = 256, /* Of each kind. */
     MAX_NAME = 200,
 };
 

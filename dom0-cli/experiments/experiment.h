@@ -33,6 +33,7 @@ struct section {
 };
 
 #define NO_SEED UINT64_MAX
+#define MAX_SECTIONS 256 /* Of each kind. */
 
 struct experiment {
     char *path;

@@ -26,7 +26,7 @@ int fail_at(const char *path, unsigned number, const char *format, ...)
 static char *read_file(const char *path)
 {
     FILE *file = fopen(path, "re");
-    g_autofree char *text = g_malloc0(MAX_FILE_SIZE + 2);
+    char *text = g_malloc0(MAX_FILE_SIZE + 2);
     size_t size = file ? fread(text, 1, MAX_FILE_SIZE + 1, file) : 0;
     int error = !file || ferror(file) ? errno : 0;
 
@@ -39,7 +39,8 @@ static char *read_file(const char *path)
     else if (strlen(text) != size)
         fail("'%s' is binary or UTF-16: save the experiment as UTF-8 text", path);
     else
-        return g_steal_pointer(&text);
+        return text;
+    g_free(text);
     return NULL;
 }
 
@@ -137,14 +138,11 @@ static void line_clear(void *data)
     g_free(line->value);
 }
 
-GArray *lines_read(const char *path)
+static GArray *parse_lines(const char *path, const char *file)
 {
-    g_autofree char *file = read_file(path);
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
     unsigned number = 0;
 
-    if (!file)
-        return NULL;
     g_array_set_clear_func(lines, line_clear);
     for (const char *cursor = file; *cursor;) {
         g_autoptr(GString) text = NULL;
@@ -164,4 +162,13 @@ GArray *lines_read(const char *path)
         g_array_append_val(lines, line);
     }
     return g_steal_pointer(&lines);
+}
+
+GArray *lines_read(const char *path)
+{
+    char *file = read_file(path);
+    GArray *lines = file ? parse_lines(path, file) : NULL;
+
+    g_free(file);
+    return lines;
 }

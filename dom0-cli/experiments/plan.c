@@ -30,7 +30,7 @@ struct shown show_time(double seconds)
     struct shown shown;
 
     if (seconds < 59.5)
-        snprintf(shown.text, sizeof(shown.text), "%.2g s", seconds);
+        snprintf(shown.text, sizeof(shown.text), "%.3g s", seconds);
     else if (whole < 3600)
         snprintf(shown.text, sizeof(shown.text), "%d min %02d s", (int)whole / 60, (int)whole % 60);
     else

@@ -188,6 +188,8 @@ int reboot_verify(struct bench *bench, const struct step *step)
 
     if (!host)
         return -1;
+    if (!g_strcmp0(boot_id(), json_string_value(json_object_get(boot, "from"))))
+        return fail("the host has not rebooted into the build of %s", variant->title);
     /* The build id alone would miss a fallback on a host whose own Xen is that very build. */
     if (g_strcmp0(booted, json_string_value(json_object_get(boot, "entry"))))
         return fail(

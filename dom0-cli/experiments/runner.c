@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "boot/grub.h"
 #include "boot/program.h"
 #include "boot/service.h"
 #include "experiments/progress.h"
@@ -25,12 +26,6 @@ static GArray *saved_plan(const struct bench *bench)
 {
     return plan_steps(bench->experiment,
                       json_integer_value(json_object_get(bench->folder.state, "seed")));
-}
-
-static int open_hypervisor(struct bench *bench)
-{
-    bench->hypervisor = hypervisor_open(NULL);
-    return bench->hypervisor ? 0 : -1;
 }
 
 /* Finds an unpatched Xen or a wrong event before any command has run. */
@@ -172,7 +167,7 @@ static int start(struct bench *bench, const struct runner_options *options)
     if (reboots && !options->allow_reboot)
         return fail_usage("the variants are Xen builds, so each run reboots this host: add "
                           "--allow-reboot if it may, or --dry-run to see the plan");
-    if (open_hypervisor(bench) ||
+    if (bench_claim_host(bench, options->host_lock) ||
         (reboots ? reboot_check(bench, options->output) : check_counting(bench)) ||
         folder_open(&bench->folder, options->output) || prepare(bench))
         return -1;
@@ -237,6 +232,7 @@ static int conclude_and_go_home(struct bench *bench, const GArray *steps)
 static int resume(struct bench *bench, const json_t *job)
 {
     const char *path = json_string_value(json_object_get(job, "path"));
+    g_autofree char *booted = grub_booted_build("/");
     json_auto_t *definition = NULL;
     g_autoptr(GArray) steps = NULL;
     unsigned index = 0;
@@ -247,8 +243,10 @@ static int resume(struct bench *bench, const json_t *job)
     }
     bench->experiment = experiment_read(json_string_value(json_object_get(job, "file")) ?: "",
                                         json_is_true(json_object_get(job, "aa")));
-    if (!bench->experiment || open_hypervisor(bench))
+    if (!bench->experiment)
         return -1;
+    if (bench_claim_host(bench, HOST_LOCK))
+        return booted ? -1 : fail("the host fell back to its default entry: %s", failure_message());
     definition = experiment_definition(bench->experiment);
     if (!json_equal(definition, json_object_get(bench->folder.state, "definition")))
         return fail("%s, or a build that it names, has changed since the experiment began",

@@ -6,9 +6,12 @@
 
 #include "base/format.h"
 
+#define HOST_LOCK "/run/xcmiss-ab.lock"
+
 struct runner_options {
     const char *file, *output;
-    enum format format; /* Of the comparison. */
+    const char *host_lock; /* HOST_LOCK, but in tests. */
+    enum format format;    /* Of the comparison. */
     bool aa, allow_reboot;
 };
 

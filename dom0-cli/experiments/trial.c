@@ -12,8 +12,8 @@ struct trial {
     struct bench *bench;
     const struct step *step;
     const GPtrArray *workloads;
-    struct job **jobs; /* One for each workload, once it has started. */
-    char **outputs;    /* The same, once it has been collected. */
+    struct job *jobs[MAX_SECTIONS]; /* One for each workload, once it has started. */
+    char *outputs[MAX_SECTIONS];    /* The same, once it has been collected. */
     struct monitor *monitor;
     json_t *host, *run;
 };
@@ -238,9 +238,7 @@ int trial_run(struct bench *bench, const struct step *step)
 {
     const struct experiment *experiment = bench->experiment;
     const struct section *first = experiment->variants->pdata[0];
-    g_autofree struct job **jobs = g_new0(struct job *, experiment->workloads->len + 1);
-    g_autofree char **outputs = g_new0(char *, experiment->workloads->len + 1);
-    struct trial trial = {bench, step, experiment->workloads, jobs, outputs, NULL, NULL, NULL};
+    struct trial trial = {.bench = bench, .step = step, .workloads = experiment->workloads};
     size_t depth = bench_depth(bench);
     int status;
 

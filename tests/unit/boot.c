@@ -8,6 +8,7 @@
 #include <cmocka.h>
 #undef fail
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fail.h"
@@ -34,7 +35,7 @@ static const char config[] =
     "menuentry 'Debian' --class os $menuentry_id_option 'gnulinux-simple' {\n"
     "\tlinux\t/vmlinuz-6.1 root=UUID=1 ro\n"
     "}\n"
-    "menuentry '" XEN_TITLE "' --class xen $menuentry_id_option 'xen-gnulinux-simple' {\n"
+    "menuentry '" XEN_TITLE "' --unrestricted $menuentry_id_option 'xen-gnulinux-simple' {\n"
     "\tsavedefault\n"
     "\tsearch --no-floppy --fs-uuid --set=root 2\n"
     "\techo\t'Loading Xen 4.17-amd64 ...'\n"
@@ -120,7 +121,7 @@ static void an_entry_is_the_hosts_with_another_xen(void **state G_GNUC_UNUSED)
     assert_int_equal(add("mine", " sched=credit  a;b$c "), 0);
     assert_contains(
         scratch_read(CUSTOM),
-        " --id xcmiss-mine {\n\techo 'Loading the Xen build mine ...'\n"
+        " --unrestricted --id xcmiss-mine {\n\techo 'Loading the Xen build mine ...'\n"
         "\tsearch --no-floppy --fs-uuid --set=root 2\n"
         "\tmultiboot2 /xcmiss/mine/xen.gz placeholder dom0_mem=4G ${xen_rm_opts} 'sched=credit' "
         "'a;b$c'\n"
@@ -176,14 +177,18 @@ static void nothing_that_would_move_the_default_is_done(void **state G_GNUC_UNUS
 static void removing_leaves_what_was_there(void **state G_GNUC_UNUSED)
 {
     const char *own = "menuentry 'Rescue' {\n\tlinux /rescue\n}\n";
+    struct stat status;
 
     scratch_write(CUSTOM, "%s", own);
+    chmod(CUSTOM, 0600);
     assert_int_equal(add("one", "") || add("two", "") || apply(grub_once, "two"), 0);
     assert_int_equal(apply(grub_remove, "one"), 0);
     assert_string_equal(status_of("next"), "xcmiss-two");
     assert_int_equal(apply(grub_remove, "two"), 0);
     assert_string_equal(status_of("next"), "null");
     assert_string_equal(scratch_read(CUSTOM), own);
+    assert_int_equal(stat(CUSTOM, &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0600);
     assert_false(scratch_has("boot/xcmiss"));
     assert_refused(apply(grub_remove, "../grub"), "there is no build");
 }

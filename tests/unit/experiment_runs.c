@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "experiments/folder.h"
 #include "experiments/leftovers.h"
 #include "experiments/runner.h"
 #include "support/fake_hypervisor.h"
@@ -37,7 +38,8 @@ static int run(const char *text)
     fflush(stdout);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
-    status = runner_start(&(struct runner_options){.file = "x.ini", .output = "runs"});
+    status = runner_start(
+        &(struct runner_options){.file = "x.ini", .output = "runs", .host_lock = "lock"});
     fflush(stdout);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);
@@ -132,6 +134,16 @@ static void a_strange_folder_is_left_alone(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_folder_has_one_experiment_at_a_time(void **state G_GNUC_UNUSED)
+{
+    struct folder held;
+
+    assert_int_equal(folder_open(&held, "runs"), 0);
+    assert_int_equal(run(ONE_PAIR "duration = 1ms\n" VARIANTS), -1);
+    assert_contains(failure_message(), "another 'xcmiss ab' is at work in 'runs'");
+    folder_close(&held);
+}
+
 static json_t *host_with(const char *name, int id, int pool)
 {
     return json_pack("{s:[{s:s, s:i, s:i, s:i}]}", "domains", "name", name, "id", id, "uuid", id,
@@ -171,6 +183,7 @@ int main(void)
         on_host(hopeless_experiments_stop_early),
         on_host(pairs_can_be_added_but_nothing_else),
         on_host(a_strange_folder_is_left_alone),
+        on_host(a_folder_has_one_experiment_at_a_time),
         on_host(what_a_variant_leaves_behind_is_noticed),
     };
 
