@@ -11,6 +11,7 @@
 #include "experiments/leftovers.h"
 
 enum {
+    SHOWN_COMMAND = 100,
     SHOWN_LINES = 20,
     SHOWN_BYTES = 4000,
     SETTLE_SECONDS = 5, /* For a guest that a teardown has told to shut down. */
@@ -77,8 +78,8 @@ int bench_blame(struct bench *bench, const struct section *section, const struct
     size_t size = MIN(job->output->len, SHOWN_BYTES);
     g_autofree char *end = g_utf8_make_valid(job->output->str + job->output->len - size, size);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(end), "\n", -1);
-    g_autofree char *command =
-        g_utf8_substring(job->command, 0, MIN(g_utf8_strlen(job->command, -1), 100));
+    glong first_line = g_utf8_strlen(job->command, strcspn(job->command, "\n"));
+    g_autofree char *command = g_utf8_substring(job->command, 0, MIN(first_line, SHOWN_COMMAND));
     unsigned count = g_strv_length(lines);
 
     for (unsigned i = count - MIN(count, SHOWN_LINES); i < count; i++)

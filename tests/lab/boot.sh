@@ -1,0 +1,55 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# On the disk host. Boot 1 is Debian's Xen; boot 2 is a build, chosen once; then an experiment
+# reboots into a build that panics, and boot 3 is the fallback.
+set -eu
+cd /out
+
+# keep NAME COMMAND...: stores what it prints, and its status.
+keep() {
+    name=$1 status=0
+    shift
+    "$@" >"$name.out" 2>&1 || status=$?
+    echo $status >"$name.status"
+}
+
+xl info >"info.$BOOT"
+xcmiss boot status --format json >"status.$BOOT.json"
+sha256sum /boot/grub/grub.cfg >"grub.$BOOT"
+
+case $BOOT in
+1)
+    cp /boot/grub/grub.cfg .
+    xcmiss boot add /in/good --name mine --xen-args sched_credit_tslice_ms=7
+    xcmiss boot once mine
+    systemctl reboot
+    exit 75
+    ;;
+2)
+    xl sched-credit -s >slice.txt
+    cat >panic.ini <<'END'
+[experiment]
+duration = 1s
+guests = named
+xen = /in/panic
+[variant a]
+[variant b]
+xen-args = smt=0
+END
+    keep unasked xcmiss ab panic.ini -o runs
+    keep volatile xcmiss ab panic.ini -o /tmp/runs --allow-reboot
+    guest start named sleep ms=1000
+    guest start stranger sleep ms=1000
+    keep stranger xcmiss ab panic.ini -o runs --allow-reboot
+    ls >refused.files
+    guest stop stranger
+    xcmiss ab panic.ini -o runs --allow-reboot
+    exit 75
+    ;;
+3)
+    while systemctl -q is-active xcmiss-ab; do sleep 0.5; done
+    xcmiss boot remove mine
+    grub-editenv list >environment
+    find /boot /etc/systemd /var/lib -name '*xcmiss*' -o -name custom.cfg >left-behind
+    ;;
+esac
