@@ -234,4 +234,14 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     [[ $(tail -n 1 patches/4.17/series) == 00??-xen-sched-raise-the-weight.patch ]]
     prepare
     expect_only_weight_changed
+
+    # Saving never undoes an edit that was made in xen-patches/src meanwhile.
+    header=xen/include/public/xcmiss.h
+    echo '/* there */' >>patches/src/$header
+    "$ROOT/tools/xen/series" save 4.17 'my xen'
+    echo '/* here */' >>"my xen/$header"
+    as_user -C 'my xen' commit -qam 'Edit the header'
+    run -1 "$ROOT/tools/xen/series" save 4.17 'my xen'
+    [[ $output == *'has changed both'* ]]
+    [ "$(tail -n 1 patches/src/$header)" = '/* there */' ]
 }
