@@ -4,8 +4,8 @@
 .PHONY: demo lab-compile-flags lab-link-flags
 
 demo:
-	@tools/lab/run $(if $(XEN_RELEASE),--xen-release $(XEN_RELEASE)) \
-		$$([ -t 0 ] && [ -t 1 ] && echo --tty) tools/lab/demo.sh
+	@if [ -t 0 ] && [ -t 1 ]; then set -- --tty; fi; \
+		tools/lab/run $(if $(XEN_RELEASE),--xen-release $(XEN_RELEASE)) "$$@" tools/lab/demo.sh
 
 # For tools/lab/cc, a word a line.
 lab-compile-flags:
