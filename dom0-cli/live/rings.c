@@ -201,7 +201,8 @@ static int take(struct rings *rings, struct ring *ring, struct batch *batch,
     slice->cpu = batch->cpu;
     slice->from_cpu = record->from_cpu;
     slice->end = record->end;
-    slice->pick = record->pick;
+    /* Idle runs for want of a pick, and under core scheduling borrows a guest's. */
+    slice->pick = record->serial == IDLE_SERIAL ? XEN_XCMISS_PICK_UNKNOWN : record->pick;
     memcpy(slice->counts, record->deltas, sizeof(slice->counts));
     return batch->count == BATCH ? deliver(rings, batch) : 0;
 }
