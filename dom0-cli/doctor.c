@@ -25,7 +25,7 @@ static json_t *pmu_json(const struct machine *machine)
         counters_text(pmu->firmware), "watchdog", counters_text(pmu->watchdog));
 }
 
-/* Meant for a bug report, so it leaves the guests out. */
+/* Meant for a bug report, so it names no guest but those with a grant. */
 static void print_json(const struct machine *machine, json_t *host, json_t *findings,
                        json_t *figures)
 {
@@ -86,6 +86,7 @@ int command_doctor(int argc, char **argv)
     check_links(findings, &machine);
     check_cpu(findings, &machine);
     check_counters(findings, &machine);
+    check_grants(findings, &machine);
     check_schedulers(findings, host);
     check_secure_boot(findings, &machine, "/sys");
     check_perf(findings, &machine);

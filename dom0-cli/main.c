@@ -21,6 +21,7 @@ static const struct command {
     {"compare", command_compare, "tell whether misses changed between sets of runs"},
     {"ab", command_ab, "run an A/B experiment, and compare its variants"},
     {"boot", command_boot, "manage GRUB entries for Xen builds"},
+    {"allow", command_allow, "let a domain count regions of its own programs"},
     {"list", command_list, "list the events of this CPU, and its free counters"},
     {"doctor", command_doctor, "check that this host can count, and test the counts"},
     {NULL, NULL, NULL},

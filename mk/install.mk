@@ -6,7 +6,7 @@
 PREFIX ?= /usr/local
 
 # Through the environment, which keeps spaces and quotes.
-install uninstall: export TO = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+install install-region uninstall: export TO = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 install: all
 	install -D $(BUILD)/xcmiss "$$TO/bin/xcmiss"
@@ -18,6 +18,7 @@ uninstall:
 	rm -f "$$TO/bin/xcmiss" "$$TO/share/bash-completion/completions/xcmiss" \
 		"$$TO"/share/man/man1/xcmiss.1 "$$TO"/share/man/man1/xcmiss-*.1
 	rm -rf "$$TO/share/doc/xcmiss"
+	for file in $(REGION_FILES); do rm -f "$$TO/$$file"; done
 
 deb:
 	@tools/install/make-deb "$(BUILD)"

@@ -13,6 +13,9 @@ void check_links(json_t *findings, const struct machine *machine);
 void check_cpu(json_t *findings, const struct machine *machine);
 void check_counters(json_t *findings, const struct machine *machine);
 
+/* grants.c */
+void check_grants(json_t *findings, const struct machine *machine);
+
 /* surroundings.c. `host` is NULL if Xen gave no description; `sysfs` is where that is mounted. */
 void check_schedulers(json_t *findings, const json_t *host);
 void check_secure_boot(json_t *findings, const struct machine *machine, const char *sysfs);

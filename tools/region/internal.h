@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/* What the library's files share. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "xcmiss-region.h"
+
+#pragma GCC visibility push(hidden)
+
+/* grant.c */
+
+struct xcmiss_events {
+    unsigned count; /* 0 until xcmiss_init succeeds. */
+    uint32_t rdpmc[XCMISS_MAX_EVENTS];
+    uint64_t mask;
+    uint32_t grant;
+    char names[XCMISS_MAX_EVENTS][32];
+    uint64_t own_cost[XCMISS_MAX_EVENTS];
+};
+
+extern struct xcmiss_events xcmiss_events;
+
+/* Sets xcmiss_error, and returns -1. */
+int xcmiss_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+int xcmiss_find_events(const char *names, struct xcmiss_events *events);
+
+/* The number of the grant that is in force now, or 0. It costs a trip into Xen. */
+uint32_t xcmiss_current_grant(void);
+
+static inline uint64_t xcmiss_rdpmc(uint32_t index)
+{
+    uint64_t low, high;
+
+    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+    return high << 32 | low;
+}
+
+/* tally.c: each thread has its own tallies, so that measuring shares no cache line. */
+
+/* Counts below 128 have a bucket each. Above, a bucket is at most 1/64 of its counts wide. */
+enum {
+    XCMISS_PRECISION = 6,
+    XCMISS_BUCKETS = (64 - XCMISS_PRECISION + 1) << XCMISS_PRECISION
+};
+
+struct xcmiss_spread {
+    uint64_t sum, min, max;
+    uint64_t buckets[XCMISS_BUCKETS];
+};
+
+struct xcmiss_tally {
+    uint64_t disturbed;  /* Calls that ended on another vCPU. */
+    uint64_t unmeasured; /* Calls for which the grant was gone. */
+    struct xcmiss_spread events[];
+};
+
+/* Label 0 takes the calibration, and any number that is no label. */
+enum {
+    XCMISS_NO_LABEL
+};
+
+extern __thread struct xcmiss_tally **xcmiss_my_tallies __attribute__((tls_model("initial-exec")));
+
+/* Makes it if need be. NULL without memory, which the report then owns up to. */
+struct xcmiss_tally *xcmiss_my_tally(unsigned label);
+
+/* NULL past the last label. */
+const char *xcmiss_label_name(unsigned label);
+
+/* The sum over all threads, for the caller to free; or NULL with xcmiss_error set. */
+struct xcmiss_tally *xcmiss_sum_tallies(unsigned label);
+
+/* Only its thread writes a tally, but a report may read it meanwhile. */
+#define XCMISS_SET(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+#define XCMISS_GET(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
+static inline void xcmiss_spread_add(struct xcmiss_spread *spread, uint64_t count)
+{
+    uint64_t shift = (63 ^ __builtin_clzll(count | 1 << XCMISS_PRECISION)) - XCMISS_PRECISION;
+    uint64_t bucket = (shift << XCMISS_PRECISION) + (count >> shift);
+
+    if (__builtin_expect(count < spread->min, 0))
+        XCMISS_SET(spread->min, count);
+    if (__builtin_expect(count > spread->max, 0))
+        XCMISS_SET(spread->max, count);
+    XCMISS_SET(spread->sum, spread->sum + count);
+    XCMISS_SET(spread->buckets[bucket], spread->buckets[bucket] + 1);
+}
+
+uint64_t xcmiss_spread_calls(const struct xcmiss_spread *spread);
+
+/* By nearest rank, for a spread that is not empty. */
+uint64_t xcmiss_spread_percentile(const struct xcmiss_spread *spread, unsigned percent);
+
+#pragma GCC visibility pop

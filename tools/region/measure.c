@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+/* Beginning and ending a region: no system call, no lock, and as few instructions as can be. */
+#include <stdlib.h>
+#include <sys/rseq.h>
+
+#include "internal.h"
+
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define unrolled static inline __attribute__((always_inline))
+
+enum {
+    CALIBRATION_CALLS = 256
+};
+
+struct xcmiss_events xcmiss_events;
+static ptrdiff_t cpu_offset;
+static bool revoked;
+
+/* The kernel keeps this word of each thread current. */
+static inline uint32_t current_cpu(void)
+{
+    uint32_t cpu;
+
+    __asm__ volatile("mov %%fs:(%1), %0" : "=r"(cpu) : "r"(cpu_offset));
+    return cpu;
+}
+
+/* RDPMC does not wait for earlier loads, nor do later loads wait for it. */
+static inline void fence(void)
+{
+    __asm__ volatile("lfence" ::: "memory");
+}
+
+unrolled void begin(struct xcmiss_region *region, unsigned events)
+{
+    region->cpu = current_cpu();
+    fence();
+    for (unsigned i = 0; i < events; i++)
+        region->start[i] = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
+    fence();
+}
+
+__attribute__((noinline)) void xcmiss_begin(struct xcmiss_region *region)
+{
+    if (xcmiss_events.count == 2)
+        begin(region, 2);
+    else
+        begin(region, xcmiss_events.count);
+}
+
+unrolled void add_call(struct xcmiss_tally *tally, const struct xcmiss_region *region,
+                       const uint64_t *now, unsigned events)
+{
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < events; i++)
+        xcmiss_spread_add(&tally->events[i], (now[i] - region->start[i]) & xcmiss_events.mask);
+}
+
+/* After a revocation RDPMC reads zero, but so does a counter of something that never happened. */
+static bool lost_grant(const struct xcmiss_region *region, const uint64_t *now)
+{
+    if (!XCMISS_GET(revoked) && (!region->start[0] || !now[xcmiss_events.count - 1]) &&
+        xcmiss_current_grant() != xcmiss_events.grant)
+        XCMISS_SET(revoked, true);
+    return XCMISS_GET(revoked);
+}
+
+static __attribute__((noinline)) void end_with_care(const struct xcmiss_region *region,
+                                                    unsigned label, const uint64_t *now, bool moved)
+{
+    struct xcmiss_tally *tally = xcmiss_my_tally(label);
+
+    if (!tally)
+        return;
+    if (lost_grant(region, now))
+        XCMISS_SET(tally->unmeasured, tally->unmeasured + 1);
+    else if (moved)
+        XCMISS_SET(tally->disturbed, tally->disturbed + 1);
+    else
+        add_call(tally, region, now, xcmiss_events.count);
+}
+
+unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned events)
+{
+    uint64_t now[XCMISS_MAX_EVENTS];
+    struct xcmiss_tally *tally;
+
+    fence();
+    for (unsigned i = 0; i < events; i++)
+        now[i] = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
+    fence();
+
+    bool moved = current_cpu() != region->cpu;
+
+    if (unlikely(moved || !region->start[0] || !now[events - 1] || XCMISS_GET(revoked) ||
+                 label > XCMISS_MAX_LABELS || !xcmiss_my_tallies ||
+                 !(tally = xcmiss_my_tallies[label])))
+        end_with_care(region, label, now, moved);
+    else
+        add_call(tally, region, now, events);
+}
+
+static __attribute__((noinline)) void end_any(const struct xcmiss_region *region, unsigned label)
+{
+    if (xcmiss_events.count)
+        end(region, label, xcmiss_events.count);
+}
+
+__attribute__((noinline)) void xcmiss_end(const struct xcmiss_region *region, int label)
+{
+    if (xcmiss_events.count == 2)
+        end(region, label, 2);
+    else
+        end_any(region, label);
+}
+
+/* The cost of measuring is the least that an empty region ever counts. */
+static int calibrate(void)
+{
+    struct xcmiss_region region;
+
+    for (unsigned i = 0; i < CALIBRATION_CALLS; i++) {
+        xcmiss_begin(&region);
+        xcmiss_end(&region, XCMISS_NO_LABEL);
+    }
+
+    struct xcmiss_tally *empty = xcmiss_sum_tallies(XCMISS_NO_LABEL);
+
+    if (!empty)
+        return -1;
+    for (unsigned i = 0; i < xcmiss_events.count; i++)
+        xcmiss_events.own_cost[i] = empty->events[i].min;
+    free(empty);
+    if (XCMISS_GET(revoked))
+        return xcmiss_fail("dom0 has just revoked the grant: have it allowed, and start again");
+    return 0;
+}
+
+int xcmiss_init(const char *events)
+{
+    static bool started;
+    struct xcmiss_events found;
+
+    if (started)
+        return xcmiss_fail("xcmiss_init has been called before: call it once");
+    if (!__rseq_size)
+        return xcmiss_fail("the kernel does not tell threads their CPU: use Linux 4.18 or later, "
+                           "with rseq");
+    if (xcmiss_find_events(events, &found) < 0)
+        return -1;
+
+    started = true;
+    cpu_offset = __rseq_offset + offsetof(struct rseq, cpu_id);
+    xcmiss_events = found;
+    if (calibrate() == 0)
+        return 0;
+    xcmiss_events.count = 0;
+    return -1;
+}
