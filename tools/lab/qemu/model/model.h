@@ -92,6 +92,8 @@ typedef struct Counter {
 } Counter;
 
 typedef struct LabCpu {
+    Cache l1d, l1i, l2, *llc;
+
     /* The block being executed */
     Tally *mode;
     OwnerTally *owner;
@@ -103,7 +105,6 @@ typedef struct LabCpu {
     uint32_t newest_data[CACHE_SETS], newest_code[CACHE_SETS]; /* copies, for the fast path */
     Tally tallies[MODES][SIGNALS];
     OwnerTally owners[OWNERS];
-    Cache l1d, l1i, l2, *llc;
     uint64_t tlb_root, tlb[TLB_ENTRIES];
     uint32_t branch_targets[1 << PREDICTOR_BITS];
 
