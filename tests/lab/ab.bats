@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# xcmiss ab finds a real effect and no false one, and leaves the host as it found it.
+# shellcheck disable=SC2016 # jq's variables
+load lab
+
+setup_file() { lab_boot ab ab.sh --xen-args dom0_vcpus_pin; }
+setup() { cd "$LAB_RESULTS/ab" || return; }
+
+GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left", "right")))]'
+
+@test "a 1 ms time slice raises the misses of guests that evict each other" {
+    [ "$(cat slice.status)" = 0 ]
+    assert_json slice.out "$GUEST_MPKI"' | length == 2 and all(.verdict == "higher" and .ratio > 2)'
+    grep -q 'run 12 of 12: .*, pair 6, about .* left' slice.err
+    grep -q short-slice slice/ab-result.txt
+}
+
+@test "--aa finds no difference" {
+    [ "$(cat aa.status)" = 0 ]
+    assert_json aa.out "$GUEST_MPKI"' | length == 2 and all(.verdict | IN("equivalent", "inconclusive"))'
+}
+
+@test "each run has its own variant's settings, and no other's" {
+    cat slice/*/*.json >"$BATS_TEST_TMPDIR/slice"
+    assert_json "$BATS_TEST_TMPDIR/slice" -s 'length == 12 and all(.host.pools[0].settings.timeslice_ms
+        == {"base": 30, "short-slice": 1}[.experiment.variant])'
+    cat scored/*/*.json >"$BATS_TEST_TMPDIR/scored"
+    assert_json "$BATS_TEST_TMPDIR/scored" -s 'length == 4 and all(
+        (.host | domain("left") | [.settings.weight, .vcpus[0].soft == "1"])
+        == {"plain": [256, false], "heavy": [512, true]}[.experiment.variant])'
+}
+
+@test "a missing score is a failed run, shown with its output, and only that run is made again" {
+    [ "$(head -n 2 scored.status | xargs)" = "1 0" ]
+    grep -q '| cold start' scored.err
+    grep -q 'printed no score' scored/heavy/001.failed
+    [ "$(sort made | xargs)" = "heavy heavy heavy plain plain" ]
+    assert_json scored/heavy/002.json '.experiment | .pair == 2 and .scores
+        == [{workload: "web", domain: "left", value: 200.5, better: "higher"}]'
+}
+
+@test "a changed file does not resume" {
+    [ "$(tail -n 1 scored.status)" = 1 ]
+    grep -qF '[variant heavy] setup has changed' scored.err
+}
+
+@test "a second ab is kept off the host" {
+    grep -q "another 'xcmiss ab' is at work" stopped.err
+}
+
+@test "settings come back after Ctrl-C, and on resuming after a crash" {
+    cmp settings.before settings.INT
+    run ! cmp settings.before settings.KILL
+    cmp settings.before settings.after
+    [ "$(tail -n 1 stopped.status)" = 0 ]
+    [ "$(wc -l <torn-down)" = 3 ]
+}
+
+@test "no workload outlives its run" {
+    [ "$(wc -l <noise.pids)" = 7 ]
+    [ ! -s survivors ]
+}
+
+@test "the wrong scheduler stops the experiment" {
+    [ "$(cat wrong.status)" = 1 ]
+    grep -q 'expects the scheduler credit2, but Pool-0 runs credit' wrong.err
+    [ -z "$(find wrong -name '0*.json')" ]
+}

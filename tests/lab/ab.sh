@@ -1,0 +1,104 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Experiments on two guests that share a CPU, and that each fit in the cache but not together.
+set -eu
+cd /out
+
+# ab NAME OPTION...: runs NAME.ini, and keeps what it printed and its status.
+ab() {
+    name=$1 status=0
+    shift
+    xcmiss ab "$name.ini" -o "$name" "$@" >"$name.out" 2>>"$name.err" || status=$?
+    echo $status >>"$name.status"
+}
+
+settings() { xl sched-credit && xl vcpu-list left | awk '{ print $7, $9 }'; }
+
+guest start left stream size=1400K cpus=1
+guest start right stream size=1400K cpus=1
+xl sched-credit -s -t 20
+settings >settings.before
+
+cat >slice.ini <<'END'
+    [experiment]
+    pairs = 6
+    warmup = 100ms
+    duration = 400ms
+    scheduler = credit
+    [variant base]
+    setup = xl sched-credit -s -t 30
+    [variant short-slice]
+    setup = xl sched-credit -s -t 1
+END
+ab slice --format json
+sed 's/pairs = 6/pairs = 4/' slice.ini >aa.ini
+ab aa --aa --format json
+# By design one A/A experiment in 20 shows some difference. A real bias would show twice.
+if grep -qE '"(higher|lower)"' aa.out; then
+    rm -r aa aa.status
+    ab aa --aa --format json
+fi
+xl pause left
+xl pause right
+
+# The first run of 'heavy' prints no score. The second time round, all is well.
+cat >scored.ini <<'END'
+[experiment]
+pairs = 2
+timeout = 60s
+[variant plain]
+[variant heavy]
+setup = xl sched-credit -d left -w 512; xl vcpu-pin left 0 1 1 # both are put back
+[workload web]
+domain = left
+run = read -r line <ready; echo "$XCMISS_VARIANT" >>made; \
+      [ "$XCMISS_VARIANT" = plain ] || [ -e warm ] || \
+      { : >warm; echo cold start; exit; }; echo "${XCMISS_PAIR}00.5 requests/s"
+score = ([0-9.]+) requests/s
+better = higher
+[workload noise]
+run = sleep 1000 & echo $! >>noise.pids; echo >ready; wait
+background = yes
+END
+mkfifo ready
+ab scored
+ab scored
+rm ready
+sed -i 's/512/513/' scored.ini
+ab scored
+
+cat >stopped.ini <<'END'
+[experiment]
+pairs = 1
+[variant plain]
+[variant changed]
+setup = xl sched-credit -s -t 5; xl sched-credit -d left -w 100
+teardown = echo >>torn-down
+[workload slow]
+run = [ "$XCMISS_VARIANT" = plain ] || [ -e hurry ] || { echo $$ >>noise.pids; : >begun; sleep 1000; }
+END
+for signal in INT KILL; do
+    xcmiss ab stopped.ini -o stopped 2>"stopped.$signal.err" &
+    until [ -e begun ]; do
+        kill -0 $!
+        sleep 0.2
+    done
+    rm begun
+    [ $signal = KILL ] || ab stopped
+    kill -$signal $!
+    wait $! || true
+    settings >"settings.$signal"
+done
+: >hurry
+ab stopped
+
+cat >wrong.ini <<'END'
+[experiment]
+duration = 100ms
+scheduler = credit2
+[variant a]
+END
+ab wrong --aa
+
+settings >settings.after
+while read -r pid; do [ ! -e "/proc/$pid" ] || echo "$pid"; done <noise.pids >survivors
