@@ -51,8 +51,19 @@ setup_file() {
             if $cpu == "hybrid" then ["P-cores", "E-cores"] else ["cores"] end'
 }
 
+# Xen gives each core its own code, so good counts alone would not show where the chase ran.
+@test "the emulator saw the chase on both types of core" {
+    [[ $LAB_CPUS == *hybrid* ]] || skip "no hybrid was booted"
+    cd "$LAB_RESULTS/events.hybrid"
+    for event in event.r3f24 event.r124; do
+        before=$(awk -v key="$event" '$1 == key { print $2 }' model.before)
+        after=$(awk -v key="$event" '$1 == key { print $2 }' model.after)
+        ((after - before >= $(jq .self_test.steps doctor.json)))
+    done
+}
+
 @test "doctor leaves dom0's affinity as it was" {
-    lab_each events grep -qx '0 1 0' affinity.before
+    lab_each events grep -qx '0 0 1' affinity.before
     lab_each events cmp affinity.before affinity.after
 }
 

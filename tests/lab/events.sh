@@ -22,11 +22,14 @@ count second l1i-misses:u,dtlb-misses:u,branch-misses:u,LLC-load-misses:u
 refuse unknown llc-mises
 refuse crowded l2-misses,l1d-misses,l1i-misses,dtlb-misses,llc-loads,branches,branch-misses,llc-load-misses
 
-xl vcpu-pin 0 0 1 0
+# Only doctor's own pinning can now bring it to the E-core.
+xl vcpu-pin 0 all 0 1
+lab-model >model.before
 xl vcpu-list 0 | awk '{ print $3, $7, $9 }' >affinity.before
 set +e
 # shellcheck source=doctor.sh
 . /in/doctor.sh
 xl vcpu-list 0 | awk '{ print $3, $7, $9 }' >affinity.after
+lab-model >model.after
 start-stop-daemon -S -c user -x "$(which xcmiss)" -- doctor --format json >user.json
 true
