@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# shellcheck source=common.sh
+. /in/common.sh
+
+prepare() {
+    xen-hptool cpu-offline 1
+    start_crowd
+    for scheduler in credit2 rtds null; do ready_sweep $scheduler; done
+}
+
+# CPU 1 was offline when counting began, and leaves a gap in the numbers.
+disturb() {
+    for _ in 1 2; do
+        xen-hptool cpu-offline 2
+        xen-hptool cpu-online 2
+    done
+    xen-hptool cpu-online 1
+    xl cpupool-cpu-remove Pool-0 3
+    for scheduler in credit2 rtds null; do
+        xl cpupool-create "name='$scheduler'" "sched='$scheduler'" "cpus=['3']"
+        xl cpupool-migrate streamer $scheduler
+        xcmiss trace -e $EVENTS -d 0.5 --domain streamer --format json >trace-$scheduler.json
+        xl cpupool-migrate streamer Pool-0
+        xl cpupool-migrate $scheduler $scheduler
+        sweep $scheduler
+        xl cpupool-destroy $scheduler
+    done
+    xl cpupool-cpu-add Pool-0 3
+    sweep sweeper
+    xen-hptool cpu-offline 3
+}
+
+watch
