@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A program that dom0 trusts counts its own regions: in dom0, and in Linux guests, PV on Intel and
+# PVH on AMD. A streaming domain shares their CPU.
+# shellcheck disable=SC2016 # jq's variables
+
+load lab
+
+setup_file() {
+    local flags
+    make -s -C "$LAB_ROOT" region
+    flags=$(PKG_CONFIG_PATH=$LAB_ROOT/build/region/lib/pkgconfig pkg-config --cflags --libs xcmiss-region)
+    xargs "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/example" "$LAB_ROOT/tools/region/example.c" <<<"$flags"
+    xargs "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/regions" "$BATS_TEST_DIRNAME/programs/regions.c" <<<"$flags"
+    cp "$BATS_TEST_DIRNAME/programs/use-regions" "$LAB_IN"
+    lab_boot_each regions regions.sh --xen-args dom0_max_vcpus=2
+}
+
+for_domains() {
+    local domain
+    for domain in Domain-0 "$([[ $CPU == amd ]] && echo pvh || echo pv)"; do "$@" "$domain"; done
+}
+
+# each_domain COMMAND...: with the domain's name as the last argument.
+each_domain() { lab_each regions for_domains "$@"; }
+
+# result KIND FILTER DOMAIN
+result() { assert_json "$3.$1" "def row(\$name): first(.labels[] | select(.label == \$name)) // null; $2"; }
+holds() { grep -E "$2" "$3.$1"; }
+
+@test "without a grant, the library gives an error and not a signal" {
+    each_domain holds denied "^1 .*may not read the counters.*xcmiss allow DOMAIN"
+}
+
+# The guest's timer ticks miss too, and the slower this machine, the more fall into a region.
+@test "a region's misses are the arithmetic ones for two sizes, though a streamer preempts it" {
+    each_domain result example '
+        [row("16 MiB"), 262144], [row("48 MiB"), 786432] | .[1] as $lines | .[0].events["llc-misses"]
+        | (.min | near($lines; 0.02)), (.mean | near($lines; 0.1))'
+    each_domain result stat 'domain("streamer") | .switches > 10 and .counts["llc-misses"] > 1e6'
+}
+
+@test "a pair of calls takes at most 120 instructions, and its own cost is subtracted" {
+    each_domain result cases '
+        (row("pair").events.instructions.p50 | . > 50 and . <= 120),
+        (row("inner").events | .instructions.p50 < 5 and .instructions.own_cost > 10)'
+}
+
+@test "the minimum and the percentiles are those of a known ramp" {
+    each_domain result cases '
+        row("ramp") | .calls == 100,
+        (.events.instructions | (.min | near(200; 0.03)), (.p50 | near(10000; 0.1)), .max >= 20000)'
+}
+
+@test "threads' calls all count, and a region that changed vCPU is disturbed" {
+    each_domain result cases 'row("threads") | .calls + .disturbed == 800'
+    lab_each regions result cases 'row("moved \"\u001b[2J")
+        | .calls == 0 and .disturbed == 1 and .events.instructions.mean == null' Domain-0
+}
+
+@test "a program outlives the revocation, which puts no wrong count among its figures" {
+    each_domain result revoked \
+        'row("empty") | .calls >= 200 and .unmeasured > 0 and .events.instructions.max < 1e8'
+}
+
+is_listed() {
+    [ "$(cut -f2 "$1.listed")" = "$1" ]
+    assert_json "$1.doctor" ".checks[] | select(.check == \"grants\") | .detail | contains(\"$1 (\")"
+}
+
+@test "allow and doctor list the grants" {
+    each_domain is_listed
+}
+
+@test "a guest without the grant still reads nothing" {
+    grep -q 'value=0' "$LAB_RESULTS/regions.amd/spy.txt"
+    run -1 grep -E 'value=[^0]' "$LAB_RESULTS/regions.amd/spy.txt"
+}
+
+@test "counting stops with the last grant, revoked or dead" {
+    each_domain holds enabled '^0$'
+    lab_each regions holds enabled '^0$' destroyed
+    lab_each regions test ! -s destroyed.listed
+}
