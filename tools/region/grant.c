@@ -68,12 +68,14 @@ static int find_xen(void)
                        "a Linux domain of a host with the xcmiss patches");
 }
 
-uint32_t xcmiss_current_grant(void)
+enum xcmiss_grant_state xcmiss_grant_state(void)
 {
     uint32_t words[4];
 
     ask(grant_leaf, 0, words);
-    return words[0] == XEN_XCMISS_MAGIC ? words[1] : 0;
+    if (words[0] == XEN_XCMISS_MAGIC)
+        return words[1] == xcmiss_events.grant ? XCMISS_IN_FORCE : XCMISS_SPOILED;
+    return words[1] < xcmiss_events.grant ? XCMISS_REVOKED : XCMISS_SPOILED;
 }
 
 static void add_event(struct xcmiss_events *events, uint32_t rdpmc, const char *name)

@@ -26,8 +26,13 @@ int xcmiss_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 int xcmiss_find_events(const char *names, struct xcmiss_events *events);
 
-/* The number of the grant that is in force now, or 0. It costs a trip into Xen. */
-uint32_t xcmiss_current_grant(void);
+/* What has become of our grant. Asking costs a trip into Xen. */
+enum xcmiss_grant_state {
+    XCMISS_IN_FORCE,
+    XCMISS_REVOKED,
+    XCMISS_SPOILED
+};
+enum xcmiss_grant_state xcmiss_grant_state(void);
 
 static inline uint64_t xcmiss_rdpmc(uint32_t index)
 {

@@ -60,7 +60,7 @@ unrolled void add_call(struct xcmiss_tally *tally, const struct xcmiss_region *r
 static bool lost_grant(const struct xcmiss_region *region, const uint64_t *now)
 {
     if (!XCMISS_GET(revoked) && (!region->start[0] || !now[xcmiss_events.count - 1]) &&
-        xcmiss_current_grant() != xcmiss_events.grant)
+        xcmiss_grant_state() != XCMISS_IN_FORCE)
         XCMISS_SET(revoked, true);
     return XCMISS_GET(revoked);
 }

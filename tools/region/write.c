@@ -117,9 +117,7 @@ static int check_counts(void)
     if (!xcmiss_events.count)
         return xcmiss_fail("nothing was measured: xcmiss_init must succeed first");
 
-    uint32_t grant = xcmiss_current_grant();
-
-    if (grant == xcmiss_events.grant || (!grant && !xcmiss_rdpmc(xcmiss_events.rdpmc[0])))
+    if (xcmiss_grant_state() != XCMISS_SPOILED)
         return 0;
     return xcmiss_fail("counting stopped or began anew while this program ran, so its figures may "
                        "be wrong: see 'xcmiss doctor' in dom0, and run it again");

@@ -216,8 +216,8 @@ struct xen_xcmiss_label {
 };
 
 /*
- * A guest finds its grant in the CPUID leaf this far above Xen's first.  It is
- * all zeros unless the grant is in force.
+ * The CPUID leaf this far above Xen's first describes a guest's grant.  After
+ * it, all is zero but EBX: grants up to that number may have ended in EIO.
  *   Subleaf 0:       EAX XEN_XCMISS_MAGIC; EBX a number that each grant has to
  *                    itself; ECX the number of slots; EDX the counters' width.
  *   Subleaf 1 + 2n:  EAX the RDPMC index of slot n; EBX to EDX start its name.

@@ -25,6 +25,14 @@
 static struct xen_xcmiss_label labels[XEN_XCMISS_MAX_EVENTS];
 static uint32_t labelled_session;
 
+/* Grants are numbered.  Those up to last_spoiled may have seen wrong counts. */
+static uint32_t last_grant, last_spoiled;
+
+void xcmiss_guest_spoil_grants(void)
+{
+    last_spoiled = last_grant;
+}
+
 static bool in_force(const struct domain *d)
 {
     return d->xcmiss.grant && !xcmiss_session_check(d->xcmiss.grant_session);
@@ -121,8 +129,14 @@ void xcmiss_guest_cpuid(const struct domain *d, unsigned int subleaf,
 
     BUILD_BUG_ON(sizeof(words) != sizeof(labels[0]));
 
-    if ( !in_force(d) || subleaf > 2 * nr )
+    if ( !d->xcmiss.ever_granted || subleaf > 2 * nr )
         return;
+
+    if ( !in_force(d) )
+    {
+        res->b = xcmiss_session.error ? last_grant : last_spoiled;
+        return;
+    }
 
     if ( !subleaf )
     {
@@ -180,7 +194,6 @@ static int set_labels(const struct xen_xcmiss_op *op)
 
 static int grant(const struct xen_xcmiss_op *op, struct domain *d)
 {
-    static uint32_t last_grant;
     int rc;
 
     if ( d->xcmiss.dead )

@@ -126,11 +126,18 @@ void xcmiss_pmu_stop(unsigned int counter)
         set_global_enable(counter, false);
 }
 
+bool xcmiss_pmu_selects(unsigned int counter, uint64_t select)
+{
+    uint64_t val;
+
+    return !get_select(counter, &val) && val == (select | SELECT_ENABLE);
+}
+
 bool xcmiss_pmu_runs(unsigned int counter, uint64_t select)
 {
     uint64_t val;
 
-    if ( get_select(counter, &val) || val != (select | SELECT_ENABLE) )
+    if ( !xcmiss_pmu_selects(counter, select) )
         return false;
 
     return !xcmiss_pmu.control_msr ||

@@ -58,11 +58,13 @@ extern struct xcmiss_pmu xcmiss_pmu;
 
 static inline uint64_t xcmiss_rdpmc(unsigned int index)
 {
-    unsigned long low, high;
+    uint64_t val;
 
-    asm volatile ( "rdpmc" : "=a" (low), "=d" (high) : "c" (index) );
+    /* Joining the halves in C costs a further instruction. */
+    asm volatile ( "rdpmc; shl $32, %%rdx; or %%rdx, %%rax"
+                   : "=a" (val) : "c" (index) : "rdx" );
 
-    return (high << 32) | low;
+    return val;
 }
 
 static inline bool counter_is_fixed(unsigned int counter)
@@ -97,7 +99,8 @@ bool xcmiss_pmu_is_free(unsigned int counter);
 int xcmiss_pmu_start(unsigned int counter, uint64_t select);
 void xcmiss_pmu_stop(unsigned int counter);
 
-/* Whether the counter is still as xcmiss_pmu_start() left it. */
+/* Whether its select, or all of it, is as xcmiss_pmu_start() left it. */
+bool xcmiss_pmu_selects(unsigned int counter, uint64_t select);
 bool xcmiss_pmu_runs(unsigned int counter, uint64_t select);
 
 int xcmiss_pmu_write(unsigned int counter, uint64_t val);

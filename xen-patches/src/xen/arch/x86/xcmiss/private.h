@@ -64,7 +64,7 @@ struct xcmiss_session {
     bool tracing;
     bool from_boot;             /* Started by xcmiss=always. */
     int error;                  /* Set by a CPU that cannot count. */
-    unsigned int readers;       /* Too high if one was killed. */
+    unsigned int readers;       /* Too high once one has been killed. */
     unsigned int holds;         /* Users that need no lease. */
     s_time_t expiry;            /* Of the readers' lease. */
     s_time_t flushed;
@@ -109,6 +109,7 @@ void xcmiss_track_recent(struct xcmiss_vcpu *totals, s_time_t now);
 /* Takes xcmiss_lock itself. */
 int xcmiss_guest_op(const struct xen_xcmiss_op *op);
 void xcmiss_guest_drop_grant(struct domain *d);
+void xcmiss_guest_spoil_grants(void);
 
 /* Makes this CPU's counters show the totals of v, which is about to run. */
 void xcmiss_guest_load(struct xcmiss_cpu *c, const struct vcpu *v);
@@ -118,6 +119,7 @@ static inline int xcmiss_guest_op(const struct xen_xcmiss_op *op)
     return -EOPNOTSUPP;
 }
 static inline void xcmiss_guest_drop_grant(struct domain *d) {}
+static inline void xcmiss_guest_spoil_grants(void) {}
 static inline void xcmiss_guest_load(struct xcmiss_cpu *c,
                                      const struct vcpu *v) {}
 #endif

@@ -25,8 +25,9 @@
 /* Without full-width writes, a counter takes a signed 32-bit value. */
 #define MAX_PERIOD  0x7fffffffU
 
-/* How long after its cause an overflow NMI is still expected. */
+/* How long an overflow's NMI is expected after a stop, and after a sample. */
 #define NMI_LATENCY SECONDS(1)
+#define NMI_OVERLAP MICROSECS(100)
 
 struct sampler_cpu {
     enum { STOPPED, COUNTING, THROTTLED, RESTING } state;
@@ -53,6 +54,11 @@ static struct {
     unsigned int period;
     struct xen_xcmiss_event event;
 } sampling;
+
+static void renew(void)
+{
+    sampling.expiry = NOW() + MILLISECS(XEN_XCMISS_LEASE_MS);
+}
 
 /* The counter runs from minus the period up: past zero, it has overflowed. */
 static bool overflowed(uint64_t *excess)
@@ -81,9 +87,15 @@ static void reload(uint64_t excess)
                      (excess < sampling.period ? excess : 0) - sampling.period);
 }
 
-static void start_counter(struct sampler_cpu *s)
+static uint64_t my_select(void)
 {
     unsigned int type = xcmiss_cpu(smp_processor_id())->where.core_type;
+
+    return sampling.event.select[type] | SELECT_INT;
+}
+
+static void start_counter(struct sampler_cpu *s)
+{
     unsigned int counter = sampling.event.counter;
     int rc = -ENOSPC;
 
@@ -96,8 +108,7 @@ static void start_counter(struct sampler_cpu *s)
         barrier();
         s->state = COUNTING;
         barrier();
-        rc = xcmiss_pmu_start(counter,
-                              sampling.event.select[type] | SELECT_INT);
+        rc = xcmiss_pmu_start(counter, my_select());
     }
 
     if ( rc )
@@ -109,7 +120,8 @@ static void start_counter(struct sampler_cpu *s)
 
 static void stop_counter(void)
 {
-    xcmiss_pmu_stop(sampling.event.counter);
+    if ( xcmiss_pmu_selects(sampling.event.counter, my_select()) )
+        xcmiss_pmu_stop(sampling.event.counter);
     apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
     clear_overflow();
 }
@@ -184,7 +196,7 @@ bool xcmiss_nmi(const struct cpu_user_regs *regs)
     s->overdue = false;
 
     /* This may be somebody else's NMI, with the overflow's still to come. */
-    s->expect_nmi_until = now + NMI_LATENCY;
+    s->expect_nmi_until = now + NMI_OVERLAP;
 
     if ( s->budget > 1 )
     {
@@ -196,6 +208,7 @@ bool xcmiss_nmi(const struct cpu_user_regs *regs)
     {
         s->state = THROTTLED;
         s->throttled_at = now;
+        s->expect_nmi_until = now + NMI_LATENCY;
         s->losses.throttles++;
         stop_counter();
     }
@@ -250,7 +263,15 @@ static void cf_check tick(void *data)
 
         default:
             ACCESS_ONCE(s->budget) = XEN_XCMISS_SAMPLE_BUDGET;
-            recover_lost_nmi(s);
+
+            /* In this order, because an NMI may throttle in between. */
+            if ( xcmiss_pmu_runs(sampling.event.counter, my_select()) )
+                recover_lost_nmi(s);
+            else if ( ACCESS_ONCE(s->state) == COUNTING )
+            {
+                write_atomic(&sampling.error, -EIO);
+                xcmiss_sampler_cpu_stop();
+            }
             break;
         }
     }
@@ -265,6 +286,10 @@ void xcmiss_sampler_cpu_start(void)
 
     if ( !sampling.running || !s )
         return;
+
+    /* The reader slept too. */
+    if ( system_state == SYS_STATE_resume )
+        renew();
 
     migrate_timer(&s->timer, cpu);
     set_timer(&s->timer, NOW() + TICK);
@@ -401,7 +426,7 @@ static int start_sampling(struct xen_xcmiss_op *op)
     sampling.event = event;
     sampling.period = op->cursor;
     sampling.error = 0;
-    sampling.expiry = NOW() + MILLISECS(XEN_XCMISS_LEASE_MS);
+    renew();
     sampling.finished = false;
     sampling.running = true;
 
@@ -435,7 +460,7 @@ static int stop_sampling(struct xen_xcmiss_op *op)
 
 static int get_samples(struct xen_xcmiss_op *op, unsigned int max)
 {
-    sampling.expiry = NOW() + MILLISECS(XEN_XCMISS_LEASE_MS);
+    renew();
 
     for ( ; op->cursor < nr_cpu_ids; op->cursor++ )
     {

@@ -42,6 +42,9 @@ static void stop_session(void)
 {
     xcmiss_sampler_end();
     on_every_cpu(xcmiss_cpu_stop);
+    if ( session->error )
+        xcmiss_guest_spoil_grants();
+
     xcmiss_hook.active = false;
     session->running = session->tracing = session->from_boot = false;
     session->readers = session->holds = 0;
@@ -97,9 +100,6 @@ static bool is_over(void)
 
 void xcmiss_session_review(void)
 {
-    if ( NOW() >= session->expiry )
-        session->readers = 0;
-
     /* While CPUs are being plugged, this is left to the next tick. */
     if ( is_over() && get_cpu_maps() )
     {
@@ -136,10 +136,6 @@ int xcmiss_session_flush(void)
 void xcmiss_session_renew(void)
 {
     session->expiry = NOW() + MILLISECS(XEN_XCMISS_LEASE_MS);
-
-    /* A reader of a held session can come back after its lease ran out. */
-    if ( !session->readers )
-        session->readers = 1;
 }
 
 void xcmiss_session_leave(void)

@@ -118,7 +118,8 @@ static always_inline void charge(struct xcmiss_cpu *c, struct vcpu *v,
     }
 
     smp_wmb();
-    record->version = ACCESS_ONCE(totals->version) = totals->version + 1;
+    add_sized(&totals->version, 1);
+    record->version = totals->version;
 
     end_record(c, record);
 }
@@ -189,11 +190,6 @@ static uint64_t select_on(const struct xcmiss_cpu *c, unsigned int i)
     return xcmiss_session.events[i].select[c->where.core_type];
 }
 
-static bool still_ours(const struct xcmiss_cpu *c, unsigned int i)
-{
-    return xcmiss_pmu_runs(xcmiss_session.events[i].counter, select_on(c, i));
-}
-
 /* Leaves alone any counter that somebody else has taken over. */
 static void release_counters(struct xcmiss_cpu *c)
 {
@@ -203,8 +199,12 @@ static void release_counters(struct xcmiss_cpu *c)
     c->ring = NULL;
 
     for ( i = 0; i < xcmiss_session.nr_events; i++ )
-        if ( still_ours(c, i) )
-            xcmiss_pmu_stop(xcmiss_session.events[i].counter);
+    {
+        unsigned int counter = xcmiss_session.events[i].counter;
+
+        if ( xcmiss_pmu_selects(counter, select_on(c, i)) )
+            xcmiss_pmu_stop(counter);
+    }
 }
 
 static int claim_counters(struct xcmiss_cpu *c)
@@ -284,7 +284,8 @@ void cf_check xcmiss_cpu_flush(void *now)
 
     /* Firmware can take a counter at any time.  No count beats a wrong one. */
     for ( i = 0; i < xcmiss_session.nr_events; i++ )
-        if ( !still_ours(c, i) )
+        if ( !xcmiss_pmu_runs(xcmiss_session.events[i].counter,
+                              select_on(c, i)) )
             write_atomic(&xcmiss_session.error, -EIO);
 }
 
