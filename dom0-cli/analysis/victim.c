@@ -11,7 +11,7 @@
 #include "base/fail.h"
 
 enum {
-    MIN_PIECES = 10 /* For an MPKI with or without a suspect. */
+    MIN_PIECES = 10 /* For the MPKI without a suspect, which all of its samples are held against. */
 };
 
 #define HOLE UINT32_MAX
@@ -21,6 +21,7 @@ struct trace {
     uint64_t start_ns, end_ns;
     float misses;
     uint32_t actor; /* HOLE where records were lost. */
+    float claimed;
 };
 
 struct lane {
@@ -91,8 +92,8 @@ static struct lane *enter_stretch(struct victim *victim, const struct stretch *s
     if (!stretch->count)
         return lane;
     if (lane->lost)
-        g_array_append_vals(lane->traces, &(struct trace){lane->end_ns, stretch->start_ns, 0, HOLE},
-                            1);
+        g_array_append_vals(lane->traces,
+                            &(struct trace){lane->end_ns, stretch->start_ns, 0, HOLE, 0}, 1);
     lane->lost = false;
     lane->end_ns = stretch->start_ns;
     return lane;
@@ -124,7 +125,7 @@ static int take_batch(struct view *view, const struct batch *batch)
             else
                 g_array_append_vals(
                     lane->traces,
-                    &(struct trace){start_ns, lane->end_ns, misses, member->actor->index}, 1);
+                    &(struct trace){start_ns, lane->end_ns, misses, member->actor->index, 0}, 1);
         }
     }
     return 0;
@@ -145,9 +146,9 @@ static guint first_ending_after(const GArray *traces, uint64_t time_ns)
     return low;
 }
 
-/* Collects what overlaps the window, with misses in proportion. False if part of it was lost. */
+/* Collects the traces that overlap the window. False if part of it was lost. */
 static bool find_neighbours(const struct victim *victim, const struct piece *piece,
-                            uint64_t from_ns, GArray *found)
+                            uint64_t from_ns, GPtrArray *found)
 {
     const struct place *places = victim->view.scene->places;
     int64_t llc = places[piece->cpu].llc;
@@ -160,17 +161,13 @@ static bool find_neighbours(const struct victim *victim, const struct piece *pie
         if (lane->lost && lane->end_ns < piece->end_ns)
             return false;
         for (guint i = first_ending_after(lane->traces, from_ns); i < lane->traces->len; i++) {
-            struct trace trace = g_array_index(lane->traces, struct trace, i);
+            struct trace *trace = &g_array_index(lane->traces, struct trace, i);
 
-            if (trace.start_ns >= piece->end_ns)
+            if (trace->start_ns >= piece->end_ns)
                 break;
-            if (trace.actor == HOLE)
+            if (trace->actor == HOLE)
                 return false;
-            if (trace.end_ns > trace.start_ns)
-                trace.misses *=
-                    (float)(MIN(trace.end_ns, piece->end_ns) - MAX(trace.start_ns, from_ns)) /
-                    (float)(trace.end_ns - trace.start_ns);
-            g_array_append_val(found, trace);
+            g_ptr_array_add(found, trace);
         }
     }
     return true;
@@ -199,23 +196,35 @@ static bool find_window(struct victim *victim, const struct piece *piece, uint64
     return true;
 }
 
-static void judge(struct victim *victim, const struct piece *piece, GArray *found)
+/* The trace's misses in the window. The windows of several vCPUs overlap, and claim them once. */
+static float claim_misses(struct trace *trace, uint64_t from_ns, uint64_t to_ns)
+{
+    float overlap = MIN(trace->end_ns, to_ns) - MAX(trace->start_ns, from_ns);
+    float length = trace->end_ns - trace->start_ns;
+    float misses = fminf(trace->misses - trace->claimed,
+                         length > 0 ? trace->misses * (overlap / length) : trace->misses);
+
+    trace->claimed += misses;
+    return misses;
+}
+
+static void judge(struct victim *victim, const struct piece *piece, GPtrArray *found)
 {
     uint64_t from_ns;
 
-    if (!find_window(victim, piece, &from_ns) ||
-        !find_neighbours(victim, piece, from_ns, g_array_set_size(found, 0)))
+    g_ptr_array_set_size(found, 0);
+    if (!find_window(victim, piece, &from_ns) || !find_neighbours(victim, piece, from_ns, found))
         return;
     expose(&victim->all, piece);
     victim->piece_number++;
     for (guint i = 0; i < found->len; i++) {
-        const struct trace *trace = &g_array_index(found, struct trace, i);
+        struct trace *trace = found->pdata[i];
         struct suspect *suspect = suspect_at(victim, trace->actor);
 
         if (suspect->last_piece != victim->piece_number)
             expose(&suspect->with, piece);
         suspect->last_piece = victim->piece_number;
-        suspect->own_misses += trace->misses;
+        suspect->own_misses += claim_misses(trace, from_ns, piece->end_ns);
     }
 }
 
@@ -230,7 +239,7 @@ static int end_chunk(struct view *view)
 {
     struct victim *victim = (struct victim *)view;
     const struct recording *recording = view->scene->recording;
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct trace));
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
     guint judged = 0;
 
     /* A piece that ends just after the checkpoint waits for the slices that ran beside it. */
@@ -260,7 +269,7 @@ static int end_chunk(struct view *view)
 
 static double exposure_mpki(const struct exposure *exposure)
 {
-    return exposure->pieces < MIN_PIECES ? NAN : mpki(exposure->misses, exposure->instructions);
+    return mpki(exposure->misses, exposure->instructions);
 }
 
 static double mpki_without(const struct victim *victim, const struct suspect *suspect)
@@ -269,8 +278,9 @@ static double mpki_without(const struct victim *victim, const struct suspect *su
     struct exposure rest = {all->pieces - with->pieces, all->misses - with->misses,
                             all->instructions - with->instructions};
 
-    return rest.instructions < MIN_INSTRUCTION_SHARE * all->instructions ? NAN
-                                                                         : exposure_mpki(&rest);
+    return rest.pieces < MIN_PIECES || rest.instructions < MIN_INSTRUCTION_SHARE * all->instructions
+               ? NAN
+               : exposure_mpki(&rest);
 }
 
 /*
@@ -282,18 +292,15 @@ static double added_misses(const struct victim *victim, const struct suspect *su
     double without = mpki_without(victim, suspect);
     double expected = isnan(without) ? 0 : without * suspect->with.instructions / 1000;
 
-    if (suspect->with.pieces < MIN_PIECES)
-        return NAN;
     return fmax(0, fmin(suspect->with.misses - expected, suspect->own_misses));
 }
 
 static int compare_suspects(const void *left, const void *right)
 {
     const struct suspect *a = left, *b = right;
-    double a_added = fmax(a->added, -1), b_added = fmax(b->added, -1);
 
-    if (a_added != b_added)
-        return a_added > b_added ? -1 : 1;
+    if (a->added != b->added)
+        return a->added > b->added ? -1 : 1;
     return (a->own_misses < b->own_misses) - (a->own_misses > b->own_misses);
 }
 

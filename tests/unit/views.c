@@ -233,6 +233,16 @@ static void a_culprit_that_never_rests_comes_first(void **state G_GNUC_UNUSED)
     assert_true(isnan(row_number(suspect(result, 0, "b"), "mpki_rise")));
 }
 
+static void a_suspects_misses_count_once_for_several_victims(void **state G_GNUC_UNUSED)
+{
+    for (unsigned round = 0; round < 11; round++)
+        run_neighbours(round, true);
+
+    json_auto_t *result = report((struct report_request){SUBJECT_VICTIM, .victim = "[ac]"});
+
+    assert_int_equal(row_number(suspect(result, 0, "b"), "own_misses"), 10 * 90000);
+}
+
 /* c misses more than b, but leaves the victim alone. */
 static void the_culprit_before_comes_first(void **state G_GNUC_UNUSED)
 {
@@ -311,6 +321,7 @@ int main(void)
         TEST(windows_move_to_the_nearest_checkpoints),
         TEST(the_culprit_beside_comes_first),
         TEST(a_culprit_that_never_rests_comes_first),
+        TEST(a_suspects_misses_count_once_for_several_victims),
         TEST(the_culprit_before_comes_first),
         TEST(lost_records_do_not_count_as_absence),
         TEST(the_timeline_has_exact_times),
