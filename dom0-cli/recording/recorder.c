@@ -31,6 +31,7 @@ struct recorder {
     const struct writer_progress *progress;
     struct usage usage;
     struct span span;
+    gint64 time_zero;
     uint64_t start_bytes, last_chunk_bytes;
     bool shows_progress, full;
 };
@@ -100,7 +101,7 @@ static bool chunk_is_large(const struct recorder *recorder)
 static int drain(struct recorder *recorder)
 {
     struct span *span = &recorder->span;
-    gint64 period = recorder->request->period_ns / NS_PER_US, start = g_get_monotonic_time();
+    gint64 period = recorder->request->period_ns / NS_PER_US, start = recorder->time_zero;
     gint64 due = start + period;
 
     show_progress(recorder);
@@ -200,6 +201,7 @@ int record(const struct record_request *request)
 
     usage_init(&recorder.usage);
     recorder.monitor = monitor_open(request->events, take_slices, &recorder);
+    recorder.time_zero = g_get_monotonic_time();
     if (!recorder.monitor || start(&recorder) < 0)
         goto out;
 

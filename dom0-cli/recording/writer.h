@@ -30,7 +30,8 @@ struct writer *writer_open(struct output *output, const struct event_set *events
 void writer_free(struct writer *writer);
 
 /* A slice_sink, whose context is the writer. */
-int writer_add(void *context, unsigned cpu, uint64_t lost, const struct slice *slices, size_t count);
+int writer_add(void *context, unsigned cpu, uint64_t lost, const struct slice *slices,
+               size_t count);
 
 /* A chunk that does not fit ends the recording, with its totals if those fit and its slices lost.
  */
