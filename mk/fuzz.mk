@@ -4,6 +4,7 @@
 .PHONY: fuzz run-fuzz
 
 FUZZ_SECONDS ?= 600
+FUZZ_SEED := tests/data/v1-moves.xcm
 FUZZ := $(BUILD)/fuzz
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o, \
 	$(wildcard $(patsubst %,dom0-cli/%/*.c,base usage output recording analysis reports)))
@@ -26,7 +27,7 @@ fuzz:
 
 run-fuzz: $(FUZZ)/recording
 	@mkdir -p $(FUZZ)/corpus
-	@set -e; for seed in tests/data/*.xcm; do name=$(FUZZ)/corpus/$${seed##*/}; \
-		XCMISS_FUZZ_SEED=$$seed $< >$$name; { printf '\220'; cat $$seed; } >$$name.raw; done
+	@XCMISS_FUZZ_SEED=$(FUZZ_SEED) $< >$(FUZZ)/corpus/frames
+	@{ printf '\220'; cat $(FUZZ_SEED); } >$(FUZZ)/corpus/file
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -close_fd_mask=2 -print_final_stats=1 \
 		-artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus

@@ -44,7 +44,7 @@ static void write_top(const struct report *report)
     g_autofree char *name = g_path_get_basename(recording->path);
     g_autofree char *title = g_strconcat("xcmiss report: ", name, NULL);
     g_autofree char *style = g_strconcat(
-        plot_style, "header p{margin:.1rem 0}\n",
+        plot_style, "body{max-width:84rem}header p{margin:.1rem 0}\n",
         ".warning p{color:var(--text);background:#fff3d6;padding:.5rem .8rem;margin:.8rem 0}\n",
         NULL);
     g_autofree char *heading = host_heading(report->period.host_at_start);

@@ -1,0 +1,58 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# dom0's part of record.bats. CPUs 0 and 1 share a cache, and so do 2 and 3. dom0 is slow while
+# counters run, so guests start between recordings.
+set -eu
+cd /out
+xl vcpu-pin 0 0 0
+
+until_readable() {
+    until xcmiss report "$1" >/dev/null 2>&1; do sleep 0.5; done
+}
+
+guest start resident resident size=700K cpus=2
+guest start streamer stream cpus=2
+guest start bystander stream cpus=1
+xcmiss record -o before.xcm -d 7
+guest stop resident streamer
+
+guest start victim resident size=1900K cpus=2 paused=1
+guest start innocent sleep cpus=3
+guest start culprit stream size=8M ms=400 cpus=3
+xl unpause victim
+xcmiss record -o beside.xcm -d 4
+guest stop victim culprit innocent bystander
+
+guest start sleeper sleep size=32K ms=5 vcpus=2 cpus=1-3
+guest start brief stream size=8M passes=3 cpus=2 paused=1
+guest start '"quoted", <script>alert(1)</script>' yield size=64K cpus=1
+guest start "=1+1 $(printf '\033[31m')žluť" yield size=256K cpus=1
+xcmiss top -b -d 0.5 -i 4 --format json >top.json &
+xcmiss record -o mixed.xcm -- sh -c 'xl unpause brief; guest wait brief; sleep 2'
+wait $!
+
+mkdir /small
+mount -t tmpfs -o size=64k small /small
+xcmiss record -o /small/full.xcm --period 0.1 2>full.stderr || echo $? >full.status
+cp /small/full.xcm .
+xcmiss record -o limited.xcm --max-size 16K
+xl destroy '"quoted", <script>alert(1)</script>'
+xl pause "=1+1 $(printf '\033[31m')žluť"
+
+guest start mover sleep
+xcmiss record -o moves.xcm --period 0.2 &
+until_readable moves.xcm
+xl cpupool-cpu-remove Pool-0 3
+xl cpupool-create 'name="second"' 'sched="credit2"' 'cpus="3"'
+xl cpupool-migrate mover second
+xl rename mover moved
+xen-hptool cpu-offline 2
+xen-hptool cpu-online 2
+sleep 1
+kill -INT $!
+wait $!
+
+xcmiss record -o killed.xcm &
+until_readable killed.xcm
+kill -KILL $!
