@@ -142,14 +142,37 @@ bool chunk_decode_tables(struct chunk *chunk, unsigned events, struct cursor *in
     return !in->bad && in->next == in->end;
 }
 
+static int compare_losses(const void *left, const void *right)
+{
+    const struct loss *a = left, *b = right;
+
+    return (a->records < b->records) - (a->records > b->records);
+}
+
 char *describe_losses(const GArray *lost_by_cpu)
 {
+    enum {
+        MOST_NAMED = 8
+    };
+    g_autoptr(GArray) losses = g_array_new(FALSE, FALSE, sizeof(struct loss));
     GString *text = g_string_new("");
 
-    for (guint cpu = 0; cpu < lost_by_cpu->len; cpu++)
-        if (g_array_index(lost_by_cpu, uint64_t, cpu))
-            g_string_append_printf(text, "%sCPU %u: %s", text->len ? "; " : "", cpu,
-                                   show_count(g_array_index(lost_by_cpu, uint64_t, cpu)).text);
+    for (guint cpu = 0; cpu < lost_by_cpu->len; cpu++) {
+        struct loss loss = {cpu, g_array_index(lost_by_cpu, uint64_t, cpu)};
+
+        if (loss.records)
+            g_array_append_val(losses, loss);
+    }
+    g_array_sort(losses, compare_losses);
+    for (guint i = 0; i < MIN(losses->len, MOST_NAMED); i++) {
+        const struct loss *loss = &g_array_index(losses, struct loss, i);
+
+        g_string_append_printf(text, "%sCPU %u: %s", i ? "; " : "", loss->cpu,
+                               show_count(loss->records).text);
+    }
+    if (losses->len > MOST_NAMED)
+        g_string_append_printf(text, "; and %u more, which 'report --by cpu' lists",
+                               losses->len - MOST_NAMED);
     return g_string_free(text, FALSE);
 }
 

@@ -35,7 +35,7 @@ int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out);
 bool chunk_decode_head(struct chunk *chunk, struct cursor *in);
 bool chunk_decode_tables(struct chunk *chunk, unsigned events, struct cursor *in);
 
-/* "CPU 0: 12; CPU 3: 1,200", from an array of each CPU's lost records (uint64_t). */
+/* "CPU 3: 1,200; CPU 0: 12": the worst few, from each CPU's lost records (uint64_t). */
 char *describe_losses(const GArray *lost_by_cpu);
 
 json_t *events_to_json(const struct event_set *events);
