@@ -36,11 +36,13 @@ setup() { cd "$LAB_RESULTS" || return; }
     grep -q /boot/grub/grub.cfg files.before
     cmp files.before files.installed
     cmp build-id.1 build-id.2
-    grep -E 'failed +patches|patches +failed' doctor.stock
+    grep -E '^FAILED +patches' doctor.stock
 }
 
 @test "the installed command counts a guest's misses, on the hypervisor that was built" {
     [ "$(<program)" = /usr/bin/xcmiss ]
+    cat doctor.patched
+    [ ! -e doctor.failed ]
     cmp build-id.3 "$LAB_IN/build/xen/xcmiss/build-id"
     assert_json stat.json 'domain("sweep").counts["llc-misses"] | near(3670016; 0.01)'
     [ "$(grep -c '^ *busy ' top.txt)" = 2 ]

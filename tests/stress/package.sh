@@ -27,7 +27,7 @@ case $BOOT in
     reboot_host
     ;;
 3)
-    xcmiss doctor >/out/doctor.patched
+    xcmiss doctor >/out/doctor.patched || touch /out/doctor.failed
     xcmiss stat --format json -o /out/stat.json -- guest run sweep stream size=32M passes=7
     guest start busy stream
     xcmiss top -i 2 >/out/top.txt
