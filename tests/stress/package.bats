@@ -45,7 +45,7 @@ setup() { cd "$LAB_RESULTS" || return; }
     [ ! -e doctor.failed ]
     cmp build-id.3 "$LAB_IN/build/xen/xcmiss/build-id"
     assert_json stat.json 'domain("sweep").counts["llc-misses"] | near(3670016; 0.01)'
-    [ "$(grep -c '^ *busy ' top.txt)" = 2 ]
+    [ "$(grep -cE '^ *[0-9]+ +busy ' top.txt)" = 2 ]
 }
 
 @test "going back leaves the host as it was" {
