@@ -21,7 +21,8 @@ install_audit() {
 
 # assert_adds_up BOOT NAME [FILTER SLACK]: for what `audited NAME FILTER` wrote. SLACK is how many
 # events may fall between enabling a counter and first reading it, or between the last read and
-# disabling it. Those are Xen's, so with :u there are none.
+# disabling it. Those are Xen's, so with :u there are none, unless a CPU comes up and tests its
+# counters.
 assert_adds_up() {
     lab_assert "$1" "$2.json" '.totals == .records and (.totals | length) > 1'
     lab_assert "$1" "$2.json" --rawfile before "$2.before" --rawfile after "$2.after" \

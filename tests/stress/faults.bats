@@ -25,7 +25,7 @@ assert_swept() {
 
 survives() {
     boot "$@"
-    assert_adds_up "$1" audit
+    assert_adds_up "$1" audit :u 3000
     assert_swept "$1" sweeper
     lab_assert "$1" report.json '.recording.complete, .cpus[-1].counts == .total.counts'
 }
@@ -86,7 +86,7 @@ refuses() {
     for scheduler in credit2 rtds null; do
         assert_swept topology $scheduler
         # What credit said of a vCPU must not follow it into another scheduler.
-        lab_assert topology "trace-$scheduler.json" --slurp 'all(.priority == null)'
+        lab_assert topology "trace-$scheduler.json" --slurp 'length > 0, all(.priority == null)'
     done
 }
 

@@ -58,7 +58,8 @@ static void add_to_vcpu(json_t *vcpus, const struct xen_xcmiss_totals *part)
 {
     g_autofree char *key = g_strdup_printf("%u.%u", part->serial, part->vcpu);
 
-    if (!part->cpu_ns && !part->switches)
+    /* The totals list vCPUs that never ran, too. */
+    if (!part->cpu_ns && !part->switches && !part->counts[0])
         return;
     if (!json_object_get(vcpus, key))
         json_object_set_new(vcpus, key, json_pack("{si}", "domid", part->domid));

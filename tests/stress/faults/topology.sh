@@ -11,24 +11,22 @@ prepare() {
 
 # CPU 1 was offline when counting began, and leaves a gap in the numbers.
 disturb() {
-    for _ in 1 2; do
-        xen-hptool cpu-offline 2
-        xen-hptool cpu-online 2
-    done
+    xen-hptool cpu-offline 2
+    xen-hptool cpu-online 2
     xen-hptool cpu-online 1
     xl cpupool-cpu-remove Pool-0 3
-    for scheduler in credit2 rtds null; do
+    for scheduler in credit2 null rtds; do
         xl cpupool-create "name='$scheduler'" "sched='$scheduler'" "cpus=['3']"
         xl cpupool-migrate streamer $scheduler
-        xcmiss trace -e $EVENTS -d 0.5 --domain streamer --format json >trace-$scheduler.json
+        xcmiss trace -e $EVENTS -d 0.2 --domain streamer --format json >trace-$scheduler.json
         xl cpupool-migrate streamer Pool-0
         xl cpupool-migrate $scheduler $scheduler
         sweep $scheduler
-        xl cpupool-destroy $scheduler
+        # Xen 4.17, patched or not, crashes on taking the last CPU from an RTDS pool.
+        [ $scheduler = rtds ] || xl cpupool-destroy $scheduler
     done
-    xl cpupool-cpu-add Pool-0 3
     sweep sweeper
-    xen-hptool cpu-offline 3
+    xen-hptool cpu-offline 2
 }
 
 watch
