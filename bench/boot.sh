@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The boots. Each leaves raw data in $DATA/NAME, with the symbols of the Xen that ran.
+
+# boot NAME patched|stock [OPTION...]: runs dom0/NAME.sh.
+boot() {
+    local out=$DATA/$1 in=$DATA/in build=() xen
+    [[ $2 == patched ]] || build=(--stock)
+    xen=$("$ROOT/tools/xen/build" "${build[@]}")
+    rm -rf "$out"
+    mkdir -p "$out" "$in"
+    cp "$BENCH/dom0/common.sh" "$in"
+    "$ROOT/tools/lab/cc" --xen-release 4.17 -o "$in/window" "$BENCH/dom0/window.c"
+    cp "$xen/xen-syms" "$out"
+    say "==> Booting: $1"
+    "$ROOT/tools/lab/run" --xen "$xen" --in "$in" --out "$out" "${@:3}" \
+        --xen-args 'dom0_max_vcpus=1 dom0_vcpus_pin sched_ratelimit_us=0' "$BENCH/dom0/$1.sh" >&2
+}
+
+part_stock() { boot stock stock; }
+part_patched() { boot patched patched; }
+part_crowd() { boot crowd patched --cpus 8; }
