@@ -4,17 +4,17 @@
 
 # boot NAME patched|stock [OPTION...]: runs dom0/NAME.sh.
 boot() {
-    local out=$DATA/$1 in=$DATA/in build=() xen
+    local out=$DATA/$1 in=$WORK/in build=() xen
     [[ $2 == patched ]] || build=(--stock)
     xen=$("$ROOT/tools/xen/build" "${build[@]}")
-    rm -rf "$out"
-    mkdir -p "$out" "$in"
+    begin_part "$1" "Booting the lab: $1"
+    mkdir -p "$in"
     cp "$BENCH/dom0/common.sh" "$in"
     "$ROOT/tools/lab/cc" --xen-release 4.17 -o "$in/window" "$BENCH/dom0/window.c"
-    cp "$xen/xen-syms" "$out"
-    say "==> Booting: $1"
+    nm -n "$xen/xen-syms" >"$out/xen.symbols"
     "$ROOT/tools/lab/run" --xen "$xen" --in "$in" --out "$out" "${@:3}" \
         --xen-args 'dom0_max_vcpus=1 dom0_vcpus_pin sched_ratelimit_us=0' "$BENCH/dom0/$1.sh" >&2
+    end_part "$1"
 }
 
 part_stock() { boot stock stock; }
