@@ -62,6 +62,7 @@ part_scale() {
     "$BIN/large-host" "$out/top-batch.json" top -b -d 0.5 -i 8 >/dev/null
     # script(1) is the terminal. It would pass on the end of its input, so that never comes.
     mkfifo "$WORK/keys"
+    # shellcheck disable=SC2016 # its shell expands them
     TERM=xterm BIN=$BIN OUT=$out SHELL=/bin/sh script -qe /dev/null >/dev/null 0<>"$WORK/keys" -c \
         'stty rows 50 cols 160 && "$BIN/large-host" "$OUT/top-screen.json" top -d 0.5 -i 8'
 

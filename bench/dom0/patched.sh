@@ -10,7 +10,8 @@ REFRESHES=7
 window_on_monitor() {
     local name=$1
     shift
-    timeout 90 "$@" -b -d 1 -i $((REFRESHES + 3)) | /in/window "$name" $REFRESHES Domain-0 >"$name.txt"
+    timeout 90 "$@" -b -d 1 -i $((REFRESHES + 3)) |
+        /in/window "$name" "$REFRESHES" Domain-0 >"$name.txt"
 }
 
 step start_pair pair 1

@@ -9,11 +9,11 @@ PAGES=2048
 
 # shellcheck disable=SC2317 # step calls it
 window_under_xentrace() {
-    xentrace -D -S $PAGES -e "$2" -T 60 "/tmp/$1" &
+    xentrace -D -S "$PAGES" -e "$2" -T 60 "/tmp/$1" &
     local tracer=$! result=0
-    while [ ! -s "/tmp/$1" ] && kill -0 $tracer; do sleep 0.1; done
+    while [ ! -s "/tmp/$1" ] && kill -0 "$tracer"; do sleep 0.1; done
     /in/window "$1" 2 || result=1
-    kill $tracer && wait $tracer && rm "/tmp/$1" && return $result
+    kill "$tracer" && wait "$tracer" && rm "/tmp/$1" && return "$result"
 }
 
 step start_pair pair 1
