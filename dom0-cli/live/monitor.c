@@ -16,27 +16,38 @@ struct monitor {
     gint64 chores_due;
 };
 
-static int take_baseline(struct monitor *monitor, slice_sink *sink, void *context)
+struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context)
 {
-    if (ledger_open(&monitor->ledger, &monitor->session) < 0 ||
-        (sink && rings_open(&monitor->rings, &monitor->ledger, sink, context) < 0) ||
+    struct monitor *monitor = g_new0(struct monitor, 1);
+
+    if (session_join(&monitor->session, events, sink) == 0 &&
+        ledger_open(&monitor->ledger, &monitor->session) == 0 &&
+        (!sink || rings_open(&monitor->rings, &monitor->ledger, sink, context) == 0))
+        return monitor;
+    monitor_close(monitor);
+    return NULL;
+}
+
+int monitor_begin(struct monitor *monitor)
+{
+    struct rings *rings = &monitor->rings;
+
+    if ((rings->sink && rings_skip(rings) < 0) ||
         session_flush(&monitor->session, &monitor->read_at) < 0 ||
         ledger_update(&monitor->ledger) < 0)
         return -1;
     ledger_set_baseline(&monitor->ledger);
     monitor->chores_due = g_get_monotonic_time() + RENEWAL_US;
-    return sink ? rings_set_baseline(&monitor->rings, monitor->read_at) : 0;
+    return rings->sink ? rings_set_baseline(rings, monitor->read_at) : 0;
 }
 
 struct monitor *monitor_open(const char *events, slice_sink *sink, void *context)
 {
-    struct monitor *monitor = g_new0(struct monitor, 1);
+    struct monitor *monitor = monitor_prepare(events, sink, context);
 
-    if (session_join(&monitor->session, events, sink) == 0 &&
-        take_baseline(monitor, sink, context) == 0)
-        return monitor;
-    monitor_close(monitor);
-    return NULL;
+    if (monitor && monitor_begin(monitor) < 0)
+        g_clear_pointer(&monitor, monitor_close);
+    return monitor;
 }
 
 void monitor_close(struct monitor *monitor)

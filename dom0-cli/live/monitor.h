@@ -17,6 +17,10 @@ struct monitor;
 struct monitor *monitor_open(const char *events, slice_sink *sink, void *context);
 void monitor_close(struct monitor *monitor);
 
+/* monitor_open in two steps. Slow work fits between them; after time 0 the rings would fill up. */
+struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context);
+int monitor_begin(struct monitor *monitor);
+
 const struct event_set *monitor_events(const struct monitor *monitor);
 
 /* Has every domain that the last usage or a slice given to the sink names. */

@@ -81,10 +81,11 @@ int rings_open(struct rings *rings, struct ledger *ledger, slice_sink *sink, voi
     if (!info->record_size || !info->ring_size || info->ring_size % info->record_size)
         return fail("Xen has no rings that this xcmiss can read: see its boot line and 'xl dmesg'");
     rings->capacity = info->ring_size / info->record_size;
+    return rings_update(rings);
+}
 
-    /* Twice, because mapping takes long enough for a small ring to wrap. */
-    if (rings_update(rings) < 0)
-        return -1;
+int rings_skip(struct rings *rings)
+{
     for (guint cpu = 0; cpu < rings->cpus->len; cpu++)
         g_array_index(rings->cpus, struct ring, cpu).next_seq = 0;
     return rings_update(rings);

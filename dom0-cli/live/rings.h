@@ -17,9 +17,12 @@ struct rings {
     gint64 due; /* When to drain next, so that no ring fills. */
 };
 
-/* To be called before the baseline's flush. Whether it succeeds or not, call rings_close. */
+/* Maps the rings, which takes a while. Whether it succeeds or not, call rings_close. */
 int rings_open(struct rings *rings, struct ledger *ledger, slice_sink *sink, void *context);
 void rings_close(struct rings *rings);
+
+/* Passes over all that the rings hold. Call it just before the baseline's flush. */
+int rings_skip(struct rings *rings);
 
 /* To be called after the baseline's totals are in the ledger. */
 int rings_set_baseline(struct rings *rings, uint64_t time);

@@ -147,8 +147,10 @@ static int start(struct recorder *recorder)
     const struct record_request *request = recorder->request;
     json_auto_t *host = monitor_host(recorder->monitor);
 
-    if (!host ||
-        output_open(&recorder->output, request->path, request->output_flags | OUTPUT_STREAM) < 0)
+    if (!host || monitor_begin(recorder->monitor) < 0)
+        return -1;
+    recorder->time_zero = g_get_monotonic_time();
+    if (output_open(&recorder->output, request->path, request->output_flags | OUTPUT_STREAM) < 0)
         return -1;
     if (isatty(fileno(recorder->output.stream)))
         return fail_usage("a recording is not for a terminal: give -o a file");
@@ -200,8 +202,7 @@ int record(const struct record_request *request)
     int status = -1;
 
     usage_init(&recorder.usage);
-    recorder.monitor = monitor_open(request->events, take_slices, &recorder);
-    recorder.time_zero = g_get_monotonic_time();
+    recorder.monitor = monitor_prepare(request->events, take_slices, &recorder);
     if (!recorder.monitor || start(&recorder) < 0)
         goto out;
 
