@@ -22,8 +22,9 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/core.a
 
 -include $(SANITIZED_OBJECTS:.o=.d) $(wildcard $(BUILD)/sanitized/tests/unit/*.d)
 
+# The lab's packages too, so that sudo asks at the start and not inside a test.
 test:
-	@tools/install-packages build test
+	@tools/install-packages build test lab xen qemu disk
 	@$(MAKE) --no-print-directory -j"$$(nproc)" all $(UNIT_TESTS)
 	@$(MAKE) --no-print-directory -j1 test-unit test-cli test-lab
 

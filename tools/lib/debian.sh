@@ -12,17 +12,26 @@ debian_suite() {
     esac
 }
 
+# configured_mirror LABEL SUITE_SUFFIX: the first of apt's sources that is such an archive, but not
+# the installer's disc. Only apt's lists tell a label, and container images delete them: the suite's
+# name serves then.
+# shellcheck disable=SC2016 # apt expands the field
 configured_mirror() {
-    # shellcheck disable=SC2016 # apt expands the field
-    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | head -n 1
+    local codename
+    codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    {
+        apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1"
+        apt-get indextargets --format '$(REPO_URI)' --no-release-info "Release: $codename$2" \
+            'Component: main'
+    } | awk '!/^cdrom:/ && !found++'
 }
 
 # debian_sources SUITE: sources.list lines for SUITE, on this machine's mirrors.
 debian_sources() {
-    local main=${XCMISS_MIRROR:-$(configured_mirror Debian)}
-    local security=${XCMISS_SECURITY_MIRROR:-$(configured_mirror Debian-Security)}
+    local main=${XCMISS_MIRROR:-$(configured_mirror Debian '')}
+    local security=${XCMISS_SECURITY_MIRROR:-$(configured_mirror Debian-Security -security)}
     local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' kind
-    [[ $main ]] || die "apt knows no Debian mirror: run 'apt-get update', or set XCMISS_MIRROR"
+    [[ $main ]] || die "apt knows no Debian mirror: add one to its sources, or set XCMISS_MIRROR"
     for kind in deb deb-src; do
         echo "$kind $key $main $1 main"
         [[ -z $security ]] || echo "$kind $key $security $1-security main"
