@@ -304,6 +304,9 @@ int stored_run_add(struct stored_run *run, json_t *json)
 
     if (json_object_get(json, "comparisons"))
         return fail("it is a comparison, not a run: keep it apart from the runs");
+    if (json_object_get(json, "definition") && json_object_get(json, "seed"))
+        return fail("it belongs to a whole experiment: each side is one of its folders, "
+                    "as in DIR/base DIR/mine");
     if (json_number_value(schema) > RUN_SCHEMA)
         return fail("it has schema %g: use a newer xcmiss", json_number_value(schema));
     if (json_number_value(schema) != RUN_SCHEMA)

@@ -78,6 +78,7 @@ HOST='.host = {xen: {version: "4.17.5", build_id: "aaaa"}, cpu: {brand: "Test CP
     done <<'EOF'
 .schema = 2#newer xcmiss
 [.]#not a run
+{version: 1, seed: 7, definition: {}}#whole experiment
 .seconds = 0#"seconds"
 del(.events)#"events"
 .domains = {}#"domains"
