@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "commands.h"
@@ -21,11 +22,10 @@ static int find_domain(struct hypervisor *hypervisor, const char *wanted)
         return -1;
     json_array_foreach(json_object_get(host, "domains"), index, domain)
     {
-        int id = json_integer_value(json_object_get(domain, "id"));
+        int id = integer_at(domain, "id");
         g_autofree char *number = g_strdup_printf("%d", id);
 
-        if (g_strcmp0(json_string_value(json_object_get(domain, "name")), wanted) != 0 &&
-            strcmp(number, wanted) != 0)
+        if (g_strcmp0(text_at(domain, "name"), wanted) != 0 && strcmp(number, wanted) != 0)
             continue;
         if (found >= 0)
             return fail("'%s' could be domain %d or %d: rename one of them", wanted, found, id);
@@ -58,9 +58,9 @@ static int list(struct hypervisor *hypervisor)
 
     json_array_foreach(grants, index, grant)
     {
-        g_autofree char *name = text_printable(json_string_value(json_object_get(grant, "name")));
+        g_autofree char *name = text_printable(text_at(grant, "name"));
 
-        printf("%d\t%s\n", (int)json_integer_value(json_object_get(grant, "id")), name);
+        printf("%d\t%s\n", (int)integer_at(grant, "id"), name);
     }
     return grants ? 0 : -1;
 }

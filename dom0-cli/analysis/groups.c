@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "output/run.h"
 
 enum {
@@ -89,8 +90,7 @@ static char *group_name(const struct groups *groups, int64_t id)
     if (groups->kind != GROUP_POOL)
         return g_strdup_printf("%s%" PRId64, groups->kind == GROUP_CPU ? "cpu" : "llc", id);
 
-    const char *name =
-        json_string_value(json_object_get(scene_pool(groups->view.scene, id), "name"));
+    const char *name = text_at(scene_pool(groups->view.scene, id), "name");
 
     return name ? g_strndup(name, 1024) : g_strdup_printf("pool%" PRId64, id);
 }

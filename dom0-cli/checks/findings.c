@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "output/wrap.h"
 
 enum {
@@ -14,11 +15,6 @@ static const char *const verdict_names[] = {
     [VERDICT_OK] = "ok",           [VERDICT_NOTE] = "note",     [VERDICT_SKIPPED] = "skipped",
     [VERDICT_WARNING] = "warning", [VERDICT_FAILED] = "failed",
 };
-
-static const char *field(const json_t *entry, const char *key)
-{
-    return json_string_value(json_object_get(entry, key));
-}
 
 void finding(json_t *findings, const char *check, enum verdict verdict, const char *cure,
              const char *format, ...)
@@ -42,7 +38,7 @@ unsigned findings_count(const json_t *findings, enum verdict verdict)
     unsigned count = 0;
 
     for (size_t i = 0; i < json_array_size(findings); i++)
-        count += !strcmp(field(json_array_get(findings, i), "verdict"), verdict_names[verdict]);
+        count += !strcmp(text_at(json_array_get(findings, i), "verdict"), verdict_names[verdict]);
     return count;
 }
 
@@ -50,13 +46,13 @@ void findings_print(const json_t *findings, FILE *out)
 {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *entry = json_array_get(findings, i);
-        const char *verdict = field(entry, "verdict");
+        const char *verdict = text_at(entry, "verdict");
         bool failed = !strcmp(verdict, verdict_names[VERDICT_FAILED]);
         g_autofree char *label =
-            g_strdup_printf("%-9s%s", failed ? "FAILED" : verdict, field(entry, "check"));
+            g_strdup_printf("%-9s%s", failed ? "FAILED" : verdict, text_at(entry, "check"));
 
-        write_wrapped(out, label, INDENT, field(entry, "detail"));
-        if (field(entry, "cure"))
-            write_wrapped(out, "                cure:", INDENT, field(entry, "cure"));
+        write_wrapped(out, label, INDENT, text_at(entry, "detail"));
+        if (text_at(entry, "cure"))
+            write_wrapped(out, "                cure:", INDENT, text_at(entry, "cure"));
     }
 }

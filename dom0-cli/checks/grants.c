@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "live/grants.h"
 #include "base/fail.h"
+#include "base/json.h"
 #include "checks/checks.h"
 
 void check_grants(json_t *findings, const struct machine *machine)
@@ -13,9 +14,9 @@ void check_grants(json_t *findings, const struct machine *machine)
     const json_t *grant;
     size_t index;
 
-    json_array_foreach(grants, index, grant) g_string_append_printf(
-        domains, "%s%s (%d)", index ? ", " : "", json_string_value(json_object_get(grant, "name")),
-        (int)json_integer_value(json_object_get(grant, "id")));
+    json_array_foreach(grants, index, grant)
+        g_string_append_printf(domains, "%s%s (%d)", index ? ", " : "", text_at(grant, "name"),
+                               (int)integer_at(grant, "id"));
     if (!grants)
         finding(findings, "grants", VERDICT_SKIPPED, NULL, "%s", failure_message());
     else if (domains->len)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "checks/checks.h"
 #include "events/models.h"
 #include "events/resolve.h"
@@ -124,13 +125,13 @@ json_t *check_selftest(json_t *findings, const struct machine *machine)
 
 static void add_reading(struct table *table, json_t *reading)
 {
-    const char *cores = json_string_value(json_object_get(reading, "cores"));
+    const char *cores = text_at(reading, "cores");
 
-    table_textf(table, "%s%s", json_string_value(json_object_get(reading, "event")),
+    table_textf(table, "%s%s", text_at(reading, "event"),
                 *cores == 'P'   ? " (P)"
                 : *cores == 'E' ? " (E)"
                                 : "");
-    table_text(table, json_string_value(json_object_get(reading, "code")));
+    table_text(table, text_at(reading, "code"));
     for (unsigned kind = 0; kind < CHASE_KINDS; kind++) {
         double count = 0, low = 0, high = 0;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "checks/meter.h"
 #include "checks/thread.h"
 #include "live/monitor.h"
@@ -15,11 +16,6 @@ struct xen_meter {
     unsigned vcpu;
     json_t *affinity; /* dom0's, to put back; NULL unless it was changed. */
 };
-
-static const char *string_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static char *names_of(const struct event_set *events)
 {
@@ -68,9 +64,8 @@ static char *cpus_of_type(const json_t *host, json_t *pool, unsigned core_type)
         json_t *cpu = json_array_get(cpus, i);
 
         if (json_equal(json_object_get(cpu, "pool"), pool) &&
-            !g_strcmp0(string_at(cpu, "core_type"), type))
-            g_string_append_printf(list, "%s%lld", list->len ? "," : "",
-                                   json_integer_value(json_object_get(cpu, "id")));
+            !g_strcmp0(text_at(cpu, "core_type"), type))
+            g_string_append_printf(list, "%s%lld", list->len ? "," : "", integer_at(cpu, "id"));
     }
     return g_string_free(list, FALSE);
 }
@@ -81,7 +76,7 @@ static bool runs_null_scheduler(const json_t *host, json_t *pool)
 
     for (size_t i = 0; i < json_array_size(pools); i++)
         if (json_equal(json_object_get(json_array_get(pools, i), "id"), pool))
-            return !g_strcmp0(string_at(json_array_get(pools, i), "scheduler"), "null");
+            return !g_strcmp0(text_at(json_array_get(pools, i), "scheduler"), "null");
     return false;
 }
 
@@ -90,15 +85,15 @@ static json_t *describe_affinity(json_t *domain, unsigned vcpu, const char *hard
 {
     json_t *now = json_array_get(json_object_get(domain, "vcpus"), vcpu);
 
-    if (!string_at(now, "hard"))
+    if (!text_at(now, "hard"))
         return NULL;
 
     json_t *vcpus = json_array();
 
     while (json_array_size(vcpus) < vcpu)
         json_array_append_new(vcpus, json_object());
-    json_array_append_new(vcpus, json_pack("{ssss}", "hard", hard ? hard : string_at(now, "hard"),
-                                           "soft", string_at(now, "soft")));
+    json_array_append_new(vcpus, json_pack("{ssss}", "hard", hard ? hard : text_at(now, "hard"),
+                                           "soft", text_at(now, "soft")));
     return json_pack("{s[{sOsOso}]}", "domains", "id", json_object_get(domain, "id"), "uuid",
                      json_object_get(domain, "uuid"), "vcpus", vcpus);
 }
@@ -184,7 +179,7 @@ static uint64_t largest_llc(struct hypervisor *hypervisor)
     json_int_t kib = 0;
 
     for (size_t i = 0; i < json_array_size(cpus); i++)
-        kib = MAX(kib, json_integer_value(json_object_get(json_array_get(cpus, i), "llc_kib")));
+        kib = MAX(kib, integer_at(json_array_get(cpus, i), "llc_kib"));
     return kib << 10;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 
 enum rule {
     MAY_VARY,
@@ -90,7 +91,7 @@ static void note(struct survey *survey, enum rule rule, const json_t *value, con
 
 static const char *name_of(const json_t *object)
 {
-    return json_string_value(json_object_get(object, "name")) ?: "?";
+    return text_at(object, "name") ?: "?";
 }
 
 /* The values of one key in a list of objects, with repeats as "0-3 (4 times)". */
@@ -197,7 +198,7 @@ static void note_run(struct survey *survey)
     const struct stored_run *run = survey->run;
     const json_t *pools = json_object_get(run->host, "pools");
     const json_t *domains = json_object_get(run->host, "domains");
-    const char *experiment = json_string_value(json_object_get(run->experiment, "id"));
+    const char *experiment = text_at(run->experiment, "id");
 
     note_machine(survey, run->host);
     for (size_t i = 0; i < json_array_size(pools); i++)
@@ -291,7 +292,7 @@ const char *side_host_text(const struct side *side, const char *group, const cha
 {
     for (guint i = 0; i < side->runs->len; i++) {
         const json_t *host = side_run(side, i)->host;
-        const char *text = json_string_value(json_object_get(json_object_get(host, group), key));
+        const char *text = text_at(json_object_get(host, group), key);
 
         if (text && *text)
             return text;

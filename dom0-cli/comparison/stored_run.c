@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "output/run.h"
 
 static const char *const quantity_keys[] = {"cpu_ns", "wait_ns", "switches", "migrations"};
@@ -87,8 +88,7 @@ static struct event read_event(const char *name, const json_t *encoding)
 
     if (g_str_has_suffix(plain, ":u") || g_str_has_suffix(plain, ":k"))
         *strrchr(plain, ':') = '\0';
-    event.portable =
-        g_intern_string(selects ? json_string_value(json_object_get(encoding, "portable")) : plain);
+    event.portable = g_intern_string(selects ? text_at(encoding, "portable") : plain);
     for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES; type++)
         event.select[type] =
             g_ascii_strtoull(json_string_value(json_array_get(selects, type)) ?: "", NULL, 16);
@@ -153,8 +153,8 @@ static void add_figures(struct figures *sum, const struct figures *part)
 
 static int add_domain(struct stored_run *run, const json_t *json, struct figures *sum)
 {
-    const char *name = json_string_value(json_object_get(json, "name"));
-    struct figures figures = {.id = json_integer_value(json_object_get(json, "id"))};
+    const char *name = text_at(json, "name");
+    struct figures figures = {.id = integer_at(json, "id")};
 
     if (!name)
         return fail("a domain has no \"name\", and domains are matched by name");
@@ -200,12 +200,12 @@ static int add_domains(struct stored_run *run, const json_t *json)
 
 static int add_score(struct stored_run *run, const json_t *json)
 {
-    const char *domain = json_string_value(json_object_get(json, "domain"));
-    const char *better = json_string_value(json_object_get(json, "better")) ?: "";
+    const char *domain = text_at(json, "domain");
+    const char *better = text_at(json, "better") ?: "";
     const json_t *value = json_object_get(json, "value");
     struct score score = {
         .domain = domain ? domain_label(domain) : g_intern_string(HOST_LABEL),
-        .workload = g_intern_string(json_string_value(json_object_get(json, "workload")) ?: ""),
+        .workload = g_intern_string(text_at(json, "workload") ?: ""),
         .value = json_number_value(value),
         .better = !g_ascii_strcasecmp(better, "higher") - !g_ascii_strcasecmp(better, "lower"),
     };
@@ -228,8 +228,8 @@ static int add_score(struct stored_run *run, const json_t *json)
 
 static int read_experiment(struct stored_run *run)
 {
-    const char *id = json_string_value(json_object_get(run->experiment, "id"));
-    const char *variant = json_string_value(json_object_get(run->experiment, "variant"));
+    const char *id = text_at(run->experiment, "id");
+    const char *variant = text_at(run->experiment, "variant");
     const json_t *pair = json_object_get(run->experiment, "pair");
     const json_t *scores = json_object_get(run->experiment, "scores");
 
@@ -267,7 +267,7 @@ static int check_next_interval(const struct stored_run *run, const json_t *json)
 
 static json_int_t interval_number(const json_t *json)
 {
-    return json_integer_value(json_object_get(json, "interval"));
+    return integer_at(json, "interval");
 }
 
 bool stored_run_ends_before(const struct stored_run *run, const json_t *json)
@@ -280,7 +280,7 @@ static void read_origin(struct stored_run *run, json_t *json)
 {
     const json_t *recording = json_object_get(json, "recording");
     const json_t *last_pools = json_object_get(json_object_get(json, "host_at_end"), "pools");
-    const char *started = json_string_value(json_object_get(json, "started"));
+    const char *started = text_at(json, "started");
 
     run->host = json_incref(json_object_get(json, "host"));
     run->encodings = json_incref(json_object_get(json, "encodings"));

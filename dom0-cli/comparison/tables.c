@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "comparison/wording.h"
 
 static void text_or_null(struct table *table, const char *text)
@@ -204,7 +205,7 @@ static void add_run_row(struct table *table, const struct comparison *comparison
         return;
     table_text(table, side->name);
     table_text(table, run->path);
-    text_or_null(table, json_string_value(json_object_get(run->experiment, "id")));
+    text_or_null(table, text_at(run->experiment, "id"));
     table_real(table, run->pair ? json_number_value(pair) : NAN, 0);
     value_cell(table, run->seconds);
     table_text(table, domain);

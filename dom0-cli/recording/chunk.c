@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/units.h"
 #include "recording/format.h"
 #include "usage/host.h"
@@ -205,7 +206,7 @@ bool events_from_json(json_t *list, struct event_set *events)
             return false;
         events->events[i] = (struct event){
             .name = g_intern_string(name),
-            .portable = g_intern_string(json_string_value(json_object_get(object, "portable"))),
+            .portable = g_intern_string(text_at(object, "portable")),
             .select = {strtoull(selects[0], NULL, 16), strtoull(selects[1], NULL, 16)},
         };
     }

@@ -2,6 +2,7 @@
 #include "recording/period.h"
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "output/run.h"
 
 void period_init(struct period *period, struct recording *recording, struct window window)
@@ -75,14 +76,6 @@ static void start_period(struct period *period)
     set_host(&period->host_at_start, period->recording->host_before);
 }
 
-static bool host_key_changed(const struct recording *recording, const char *key)
-{
-    json_t *before = json_object_get(recording->host_before, key);
-    json_t *after = json_object_get(recording->host_after, key);
-
-    return before != after && !json_equal(before, after);
-}
-
 static void add_chunk(struct period *period)
 {
     const struct recording *recording = period->recording;
@@ -90,8 +83,8 @@ static void add_chunk(struct period *period)
 
     period->to_ns = recording->end_ns;
     period->slices += chunk->slices;
-    period->topology_changed |=
-        host_key_changed(recording, "cpus") || host_key_changed(recording, "pools");
+    period->topology_changed |= !agree_at(recording->host_before, recording->host_after, "cpus") ||
+                                !agree_at(recording->host_before, recording->host_after, "pools");
     set_host(&period->host_at_end, recording->host_after);
     for (guint i = 0; i < chunk->losses->len; i++) {
         const struct loss *loss = &g_array_index(chunk->losses, struct loss, i);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/units.h"
 #include "recording/run.h"
 
@@ -91,7 +92,7 @@ static bool learn_domains(struct recording *recording, json_t *list)
 
 static const char *news_text(const struct recording *recording, const char *key)
 {
-    return json_string_value(json_object_get(recording->chunk.news, key));
+    return text_at(recording->chunk.news, key);
 }
 
 static enum frame_status skim_chunk(struct recording *recording)

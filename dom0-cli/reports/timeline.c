@@ -6,6 +6,7 @@
 #include "analysis/joiner.h"
 #include "analysis/reasons.h"
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "reports/report.h"
 
@@ -114,7 +115,7 @@ static void timeline_free(struct view *view)
 static void write_process_name(const struct report *report)
 {
     json_t *cpu = json_object_get(report->recording->host_after, "cpu");
-    g_autofree char *brand = escape(json_string_value(json_object_get(cpu, "brand")) ?: "a host");
+    g_autofree char *brand = escape(text_at(cpu, "brand") ?: "a host");
 
     fprintf(report->out,
             "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"Xen on %s\"}}",
