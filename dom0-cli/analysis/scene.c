@@ -23,30 +23,6 @@ static int find_misses(const struct event_set *events, const char *name)
     return -1;
 }
 
-static unsigned privilege_filter(const struct event *event)
-{
-    return (event->select[XEN_XCMISS_CORE_MAIN] | event->select[XEN_XCMISS_CORE_ATOM]) &
-           (XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS);
-}
-
-static int find_instructions(const struct event_set *events, int misses)
-{
-    for (unsigned i = 0; misses >= 0 && i < events->count; i++)
-        if (!g_strcmp0(events->events[i].portable, "instructions") &&
-            privilege_filter(&events->events[i]) == privilege_filter(&events->events[misses]))
-            return i;
-    return -1;
-}
-
-static char *event_names(const struct event_set *events)
-{
-    GString *names = g_string_new("");
-
-    for (unsigned i = 0; i < events->count; i++)
-        g_string_append_printf(names, "%s%s", i ? "," : "", events->events[i].name);
-    return g_string_free(names, FALSE);
-}
-
 int scene_init(struct scene *scene, const struct recording *recording, const char *glob,
                const char *misses)
 {
@@ -54,16 +30,19 @@ int scene_init(struct scene *scene, const struct recording *recording, const cha
         .recording = recording,
         .glob = glob,
         .misses = find_misses(&recording->events, misses),
+        .instructions = -1,
         .actors = g_ptr_array_new_with_free_func(g_free),
         .actor_of_serial = g_hash_table_new(NULL, NULL),
         .idle.role = ROLE_IDLE,
         .places = g_new(struct place, MAX_RECORDED_CPUS),
     };
-    scene->instructions = find_instructions(&recording->events, scene->misses);
+    if (scene->misses >= 0)
+        scene->instructions = events_find(&recording->events, "instructions",
+                                          event_filter(&recording->events.events[scene->misses]));
     for (unsigned cpu = 0; cpu < MAX_RECORDED_CPUS; cpu++)
         scene->places[cpu] = (struct place){false, PLACE_UNKNOWN, PLACE_UNKNOWN};
 
-    g_autofree char *names = event_names(&recording->events);
+    g_autofree char *names = events_list(&recording->events);
 
     return misses && scene->misses < 0
                ? fail_usage("--misses: the recording has no event '%s', only %s", misses, names)
@@ -80,7 +59,7 @@ void scene_free(struct scene *scene)
 
 int scene_need_mpki(const struct scene *scene, const char *view)
 {
-    g_autofree char *names = event_names(&scene->recording->events);
+    g_autofree char *names = events_list(&scene->recording->events);
 
     if (scene->instructions >= 0)
         return 0;

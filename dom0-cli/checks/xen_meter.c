@@ -17,19 +17,10 @@ struct xen_meter {
     json_t *affinity; /* dom0's, to put back; NULL unless it was changed. */
 };
 
-static char *names_of(const struct event_set *events)
-{
-    GString *list = g_string_new(NULL);
-
-    for (unsigned i = 0; i < events->count; i++)
-        g_string_append_printf(list, "%s,", events->events[i].name);
-    return g_string_free(list, FALSE);
-}
-
 static int start(struct meter *meter, struct event_set *events)
 {
     struct xen_meter *xen = (struct xen_meter *)meter;
-    g_autofree char *wanted = names_of(events);
+    g_autofree char *wanted = events_list(events);
     struct xen_xcmiss_info now;
 
     /* Another reader may come between the look and the join; the second look sees it. */

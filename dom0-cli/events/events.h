@@ -35,3 +35,12 @@ int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
 
 /* The running session's events, as a list that events_resolve takes. The caller frees it. */
 char *events_running(const struct xen_xcmiss_info *pmu);
+
+/* The set's names, as such a list. The caller frees it. */
+char *events_list(const struct event_set *set);
+
+/* "", ":u" or ":k": the modes that the event counts in, however its name spells them. */
+const char *event_filter(const struct event *event);
+
+/* The index of the first event with that portable name and filter, or -1. */
+int events_find(const struct event_set *set, const char *portable, const char *filter);
