@@ -100,9 +100,9 @@ static int choose_count(struct chooser *chooser, const char *quantity, bool per_
 
 static int choose_per_instructions(struct chooser *chooser, const char *event)
 {
-    const char *filter = g_str_has_suffix(event, ":u")   ? ":u"
-                         : g_str_has_suffix(event, ":k") ? ":k"
-                                                         : "";
+    const struct stored_run *run = chooser->runs->pdata[0];
+    int index = stored_run_event(run, event);
+    const char *filter = index < 0 ? "" : event_filter(&run->events.events[index]);
     const char *instructions = join("instructions", filter), *name = join(event, "/ki");
 
     if (first_run(chooser->runs, instructions, false))

@@ -43,6 +43,16 @@ load compare
     refused 1 'same :u or :k' a b --metric mpki
 }
 
+@test "compare: nor does /ki, however the event's name spells its filter" {
+    two_sides '.events[0] = "l2-misses:U" | .domains[0].counts |= (.["l2-misses:U"] = .["llc-misses"])'
+    expect '[.comparisons[].metric] | unique == ["cpu", "l2-misses:U"]' a b
+    refused 1 'needs instructions:u' a b --metric l2-misses:U/ki
+
+    two_sides '.events[0] = "X:u=1:k=0" | .domains[0].counts |= (.["X:u=1:k=0"] = .["llc-misses"])
+        | .encodings = {"X:u=1:k=0": {portable: null, select: ["0x13f24", "0x0"]}}'
+    refused 1 'needs instructions:u' a b --metric X:u=1:k=0/ki
+}
+
 @test "compare: one run a side gets figures and no verdict" {
     two_sides
     expect 'misses | (.ratio | near(0.8)) and .verdict == null and .ci == null and .p == null' \
