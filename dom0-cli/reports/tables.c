@@ -1,36 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One table a period, as text, CSV or JSON. */
-#include <string.h>
-
 #include "base/fail.h"
 #include "base/text.h"
 #include "output/escape.h"
 #include "output/run.h"
+#include "output/wrap.h"
 #include "reports/report.h"
-
-enum {
-    TEXT_WIDTH = 80
-};
-
-static void write_paragraph(FILE *out, const char *text)
-{
-    g_autofree char *safe = text_printable(text);
-    const char *rest = safe;
-
-    for (const char *space; strlen(rest) > TEXT_WIDTH; rest = space + 1) {
-        if (!(space = memrchr(rest, ' ', TEXT_WIDTH + 1)))
-            break;
-        fprintf(out, "%.*s\n", (int)(space - rest), rest);
-    }
-    fprintf(out, "%s\n", rest);
-}
 
 /* Text has its notes in place. Programs' formats have them on standard error. */
 static void write_note(const struct report *report, const char *note)
 {
     if (note && report->request->format == FORMAT_TEXT) {
         fputc('\n', report->out);
-        write_paragraph(report->out, note);
+        write_wrapped(report->out, "", 0, note);
     } else if (note) {
         notice("%s", note);
     }
