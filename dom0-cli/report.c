@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "commands.h"
 #include "output/file.h"
-#include "recording/run.h"
+#include "recording/reader.h"
 
 static int choose_subject(struct report_request *request, int by, bool rewarm)
 {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "recording/reader.h"
 #include "recording/run.h"
 
 struct side *side_new(const char *path)

@@ -10,7 +10,6 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/units.h"
-#include "recording/run.h"
 
 struct reader {
     struct frame_source source;

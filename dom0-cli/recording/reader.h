@@ -31,6 +31,9 @@ struct recording {
     struct reader *reader;
 };
 
+/* Whether the file starts as a recording does, whatever its name. */
+bool is_recording(const char *path);
+
 /* Skims the whole file, so that names and length are known from the start. */
 struct recording *recording_open(const char *path);
 void recording_close(struct recording *recording);

@@ -3,10 +3,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
-
-/* Whether the file starts as a recording does, whatever its name. */
-bool is_recording(const char *path);
 
 /*
  * The run that `report --format json` writes for the file. Its key "recording" holds "complete"
