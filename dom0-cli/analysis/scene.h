@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Who and where the slices of the current chunk are, in arrays, so that no slice needs a look-up.
- */
+/* Who and where the current chunk's slices are, in arrays, so that no slice needs a look-up. */
 #pragma once
 
 #include "recording/reader.h"

@@ -21,8 +21,7 @@ void check_schedulers(json_t *findings, const json_t *host);
 void check_secure_boot(json_t *findings, const struct machine *machine, const char *sysfs);
 void check_perf(json_t *findings, const struct machine *machine);
 
-/* verdicts.c: runs the self-test if there is anything to count with. Returns its figures or NULL.
- */
+/* verdicts.c: runs the self-test, if anything can count. Returns its figures or NULL. */
 json_t *check_selftest(json_t *findings, const struct machine *machine);
 
 /* The same with a given meter. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes a recording. Slices gather in memory, compressed, until a checkpoint writes their chunk.
- */
+/* Writes a recording. Slices wait in memory, compressed, for the next checkpoint. */
 #pragma once
 
 #include "output/file.h"
@@ -33,8 +32,7 @@ void writer_free(struct writer *writer);
 int writer_add(void *context, unsigned cpu, uint64_t lost, const struct slice *slices,
                size_t count);
 
-/* A chunk that does not fit ends the recording, with its totals if those fit and its slices lost.
- */
+/* A chunk that does not fit ends the recording. It loses its slices, and keeps totals that fit. */
 int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint);
 
 /* Ends the recording at its last checkpoint, and stores why. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A report on a recording: what was asked for, and the parts that each kind of output works with.
- */
+/* A report on a recording: the request, and the parts that each kind of output works with. */
 #pragma once
 
 #include "analysis/view.h"

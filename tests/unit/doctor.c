@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* doctor's verdicts on what the lab cannot stage: other obstacles, Secure Boot, counts gone wrong.
- */
+/* doctor's verdicts on what the lab cannot stage: other obstacles, Secure Boot, wrong counts. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
