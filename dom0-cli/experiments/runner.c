@@ -252,6 +252,11 @@ static int resume(struct bench *bench, const json_t *job)
         return fail("%s, or a build that it names, has changed since the experiment began",
                     bench->experiment->path);
 
+    uint64_t seed = bench->experiment->general.seed;
+    /* With no run yet, the folder would take the new seed, and with it another order. */
+    if (seed != NO_SEED && seed != folder_saved_seed(bench->folder.path))
+        return fail("the seed in %s has changed since the experiment began",
+                    bench->experiment->path);
     steps = saved_plan(bench);
     if (prepare(bench) || arrive(bench, steps, &index) || run_steps(bench, steps, index, index + 1))
         return -1;
