@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "boot/grub.h"
@@ -50,8 +51,7 @@ static int remove_build(struct grub *grub, const struct request *request)
 
 static void print_fact(const json_t *status, const char *key, const char *label, const char *absent)
 {
-    g_autofree char *text =
-        text_printable(json_string_value(json_object_get(status, key)) ?: absent);
+    g_autofree char *text = text_printable(text_at(status, key) ?: absent);
 
     printf("%-16s%s\n", label, text);
 }
@@ -78,9 +78,9 @@ static int show_status(struct grub *grub, const struct request *request)
     table_column(table, "xen_args", "ADDED OPTIONS", ALIGN_LEFT);
     json_array_foreach(json_object_get(status, "builds"), i, build)
     {
-        table_text(table, json_string_value(json_object_get(build, "name")));
-        table_text(table, json_string_value(json_object_get(build, "build_id")));
-        table_text(table, json_string_value(json_object_get(build, "xen_args")));
+        table_text(table, text_at(build, "name"));
+        table_text(table, text_at(build, "build_id"));
+        table_text(table, text_at(build, "xen_args"));
     }
     puts(table_row_count(table) ? "" : "\nNo builds have been added.");
     if (table_row_count(table))

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "boot/entry.h"
 #include "boot/files.h"
 #include "boot/program.h"
@@ -220,7 +221,7 @@ static void write_block(GString *out, const struct grub *grub)
     for (GList *name = names; name; name = name->next) {
         json_t *build = json_object_get(grub->builds, name->data);
 
-        entry_write(out, host, name->data, json_string_value(json_object_get(build, "xen_args")));
+        entry_write(out, host, name->data, text_at(build, "xen_args"));
     }
     g_string_append(out, BLOCK_END);
 }

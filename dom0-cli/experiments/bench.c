@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "experiments/leftovers.h"
 
 enum {
@@ -215,13 +216,12 @@ int bench_leave(struct bench *bench)
 {
     size_t top = bench_depth(bench) - 1;
     json_t *undo = json_array_get(undo_list(bench), top);
-    const struct section *section =
-        find_section(bench->experiment, json_string_value(json_object_get(undo, "variant")));
+    const struct section *section = find_section(bench->experiment, text_at(undo, "variant"));
     int status = run_teardown(bench, section);
     g_autofree char *message = g_strdup(failure_message());
 
     /* Settings do not outlive a boot, and domain ids mean nothing after one. */
-    if (!g_strcmp0(json_string_value(json_object_get(undo, "boot_id")), boot_id()))
+    if (!g_strcmp0(text_at(undo, "boot_id"), boot_id()))
         status =
             both(bench, status, message, restore(bench, json_object_get(undo, "host"), section));
     json_array_remove(undo_list(bench), top);

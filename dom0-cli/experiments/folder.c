@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "boot/files.h"
 
@@ -132,8 +133,7 @@ static int check_unchanged(const struct folder *folder, json_t *then, json_t *no
 {
     const char *changed = first_difference(now, then) ?: first_difference(then, now);
 
-    if (!changed && seed != NO_SEED &&
-        seed != (uint64_t)json_integer_value(json_object_get(folder->state, "seed")))
+    if (!changed && seed != NO_SEED && seed != (uint64_t)integer_at(folder->state, "seed"))
         changed = "the seed";
     if (changed)
         return fail(

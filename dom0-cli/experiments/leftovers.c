@@ -2,13 +2,7 @@
 #include "experiments/leftovers.h"
 
 #include "base/fail.h"
-
-static bool agree(const json_t *a, const json_t *b, const char *key)
-{
-    json_t *in_a = json_object_get(a, key), *in_b = json_object_get(b, key);
-
-    return in_a == in_b || json_equal(in_a, in_b);
-}
+#include "base/json.h"
 
 /* The domain of `host` that has the same `key` as `domain`. */
 static json_t *counterpart(const json_t *host, const json_t *domain, const char *key)
@@ -17,7 +11,7 @@ static json_t *counterpart(const json_t *host, const json_t *domain, const char 
     size_t i;
 
     json_array_foreach(json_object_get(host, "domains"), i,
-                       other) if (agree(domain, other, key)) return other;
+                       other) if (agree_at(domain, other, key)) return other;
     return NULL;
 }
 
@@ -47,7 +41,7 @@ static int check_present(const json_t *host, const json_t *other,
 
     json_array_foreach(json_object_get(host, "domains"), i, domain)
     {
-        const char *name = json_string_value(json_object_get(domain, "name"));
+        const char *name = text_at(domain, "name");
 
         if (name && !counterpart(other, domain, "name") &&
             !experiment_names_guest(experiment, name))
@@ -62,15 +56,15 @@ int leftovers_check(const json_t *before, const json_t *after, const struct expe
     json_t *domain;
     size_t i;
 
-    if (!agree(before, after, "cpus") || !agree(before, after, "pools"))
+    if (!agree_at(before, after, "cpus") || !agree_at(before, after, "pools"))
         return fail("the cpupools or their CPUs are not as they were");
     json_array_foreach(json_object_get(before, "domains"), i, domain)
     {
         json_t *later = counterpart(after, domain, "id");
 
-        if (later && !json_object_get(domain, "remade") && !agree(domain, later, "pool"))
+        if (later && !json_object_get(domain, "remade") && !agree_at(domain, later, "pool"))
             return fail("domain %" JSON_INTEGER_FORMAT " is in another cpupool",
-                        json_integer_value(json_object_get(domain, "id")));
+                        integer_at(domain, "id"));
     }
     return check_present(after, before, experiment, "is still there")
                ?: check_present(before, after, experiment, "has gone");

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "boot/grub.h"
 #include "boot/program.h"
 #include "boot/service.h"
@@ -45,10 +46,9 @@ static int check_guests(struct bench *bench)
         return -1;
     json_array_foreach(json_object_get(host, "domains"), i, domain)
     {
-        const char *name = json_string_value(json_object_get(domain, "name"));
+        const char *name = text_at(domain, "name");
 
-        if (json_integer_value(json_object_get(domain, "id")) &&
-            !(name && experiment_names_guest(bench->experiment, name)))
+        if (integer_at(domain, "id") && !(name && experiment_names_guest(bench->experiment, name)))
             g_string_append_printf(strangers, "%s'%s'", strangers->len ? ", " : "", name ?: "");
     }
     if (strangers->len)
@@ -75,7 +75,7 @@ static int check_builds(const struct experiment *experiment)
 static int check_no_other(const char *output)
 {
     json_auto_t *job = service_job(ROOT);
-    const char *other = json_string_value(json_object_get(job, "output"));
+    const char *other = text_at(job, "output");
     g_autofree char *own = realpath(output, NULL);
 
     if (other && g_strcmp0(other, own))
@@ -100,7 +100,7 @@ int reboot_check(struct bench *bench, const char *output)
 static int remove_entry(struct folder *folder)
 {
     json_t *boot = json_object_get(folder->state, "boot");
-    const char *name = json_string_value(json_object_get(boot, "entry"));
+    const char *name = text_at(boot, "entry");
     struct grub *grub = name ? grub_open(ROOT) : NULL;
     int status = name && !grub ? -1 : 0;
 
@@ -158,8 +158,7 @@ static int restart(struct bench *bench)
 int reboot_into(struct bench *bench, const struct step *step, unsigned index)
 {
     json_t *state = bench->folder.state;
-    g_autofree char *name =
-        g_strdup_printf("ab-%.8s-%u", json_string_value(json_object_get(state, "id")), index + 1);
+    g_autofree char *name = g_strdup_printf("ab-%.8s-%u", text_at(state, "id"), index + 1);
 
     if (remove_entry(&bench->folder))
         return -1;
@@ -184,14 +183,14 @@ int reboot_verify(struct bench *bench, const struct step *step)
     json_t *boot = json_object_get(bench->folder.state, "boot");
     g_autofree char *booted = grub_booted_build(ROOT);
     json_auto_t *host = hypervisor_describe(bench->hypervisor, false);
-    const char *id = json_string_value(json_object_get(json_object_get(host, "xen"), "build_id"));
+    const char *id = text_at(json_object_get(host, "xen"), "build_id");
 
     if (!host)
         return -1;
-    if (!g_strcmp0(boot_id(), json_string_value(json_object_get(boot, "from"))))
+    if (!g_strcmp0(boot_id(), text_at(boot, "from")))
         return fail("the host has not rebooted into the build of %s", variant->title);
     /* The build id alone would miss a fallback on a host whose own Xen is that very build. */
-    if (g_strcmp0(booted, json_string_value(json_object_get(boot, "entry"))))
+    if (g_strcmp0(booted, text_at(boot, "entry")))
         return fail(
             "the build of %s did not boot: the host fell back to its own Xen (build id %s). "
             "Nothing was recorded; a serial console or the lab shows why",

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "boot/grub.h"
 #include "boot/program.h"
 #include "boot/service.h"
@@ -24,8 +25,7 @@ static const struct step *step_at(const GArray *steps, unsigned index)
 
 static GArray *saved_plan(const struct bench *bench)
 {
-    return plan_steps(bench->experiment,
-                      json_integer_value(json_object_get(bench->folder.state, "seed")));
+    return plan_steps(bench->experiment, integer_at(bench->folder.state, "seed"));
 }
 
 /* Finds an unpatched Xen or a wrong event before any command has run. */
@@ -209,7 +209,7 @@ static int arrive(struct bench *bench, const GArray *steps, unsigned *index)
     if (!boot)
         return fail("the host went down during a run, so its Xen may have crashed: nothing was "
                     "recorded of that run. The command that began the experiment resumes it");
-    *index = json_integer_value(json_object_get(boot, "step"));
+    *index = integer_at(boot, "step");
     if (*index >= steps->len)
         return fail("the experiment now has fewer pairs: the command that began it concludes it");
     if (!reboot_verify(bench, step_at(steps, *index)))
@@ -231,7 +231,7 @@ static int conclude_and_go_home(struct bench *bench, const GArray *steps)
 
 static int resume(struct bench *bench, const json_t *job)
 {
-    const char *path = json_string_value(json_object_get(job, "path"));
+    const char *path = text_at(job, "path");
     g_autofree char *booted = grub_booted_build("/");
     json_auto_t *definition = NULL;
     g_autoptr(GArray) steps = NULL;
@@ -241,8 +241,8 @@ static int resume(struct bench *bench, const json_t *job)
         setenv("PATH", path, true);
         bench->shell.environment = g_environ_setenv(bench->shell.environment, "PATH", path, true);
     }
-    bench->experiment = experiment_read(json_string_value(json_object_get(job, "file")) ?: "",
-                                        json_is_true(json_object_get(job, "aa")));
+    bench->experiment =
+        experiment_read(text_at(job, "file") ?: "", json_is_true(json_object_get(job, "aa")));
     if (!bench->experiment)
         return -1;
     if (bench_claim_host(bench, HOST_LOCK))
@@ -267,7 +267,7 @@ static int resume(struct bench *bench, const json_t *job)
 
 static int open_job_folder(struct bench *bench, const json_t *job)
 {
-    const char *output = json_string_value(json_object_get(job, "output"));
+    const char *output = text_at(job, "output");
 
     if (!output)
         return fail("no experiment is rebooting this host");

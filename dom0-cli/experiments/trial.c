@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "experiments/score.h"
 #include "live/monitor.h"
 #include "output/run.h"
@@ -23,11 +24,6 @@ static const struct section *workload_at(const struct trial *trial, unsigned ind
     return trial->workloads->pdata[index];
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key)) ?: "";
-}
-
 /* The pools of the guests that the file names; failing those, of any guest; else dom0's. */
 static bool pool_matters(const struct trial *trial, const json_t *pool)
 {
@@ -37,9 +33,10 @@ static bool pool_matters(const struct trial *trial, const json_t *pool)
 
     json_array_foreach(json_object_get(trial->host, "domains"), i, domain)
     {
-        int rank = experiment_names_guest(trial->bench->experiment, text_at(domain, "name")) ? 3
-                   : json_integer_value(json_object_get(domain, "id"))                       ? 2
-                                                                                             : 1;
+        int rank = experiment_names_guest(trial->bench->experiment, text_at(domain, "name") ?: "")
+                       ? 3
+                   : integer_at(domain, "id") ? 2
+                                              : 1;
 
         best = MAX(best, rank);
         if (json_equal(json_object_get(domain, "pool"), json_object_get(pool, "id")))
@@ -59,14 +56,13 @@ static int check_scheduler(const struct trial *trial)
         pool) if (variant->scheduler && pool_matters(trial, pool) &&
                   g_ascii_strcasecmp(
                       variant->scheduler,
-                      text_at(pool,
-                              "scheduler"))) return fail("%s expects the scheduler %s, but %s runs "
-                                                         "%s: boot Xen with sched=%s, or "
-                                                         "move the guests to a cpupool that has it",
-                                                         variant->title, variant->scheduler,
-                                                         text_at(pool, "name"),
-                                                         text_at(pool, "scheduler"),
-                                                         variant->scheduler);
+                      text_at(pool, "scheduler")
+                          ?: "")) return fail("%s expects the scheduler %s, but %s runs "
+                                              "%s: boot Xen with sched=%s, or "
+                                              "move the guests to a cpupool that has it",
+                                              variant->title, variant->scheduler,
+                                              text_at(pool, "name") ?: "",
+                                              text_at(pool, "scheduler") ?: "", variant->scheduler);
     return 0;
 }
 
@@ -172,8 +168,9 @@ static int check_domain(const struct trial *trial, const struct section *workloa
     json_t *domain;
     size_t i;
 
-    json_array_foreach(json_object_get(trial->run, "domains"), i,
-                       domain) if (!g_strcmp0(workload->domain, text_at(domain, "name"))) return 0;
+    json_array_foreach(
+        json_object_get(trial->run, "domains"), i,
+        domain) if (!g_strcmp0(workload->domain, text_at(domain, "name") ?: "")) return 0;
     return fail("is for the domain '%s', but none of that name ran: see 'xl list'",
                 workload->domain);
 }
