@@ -212,7 +212,8 @@ static int both(struct bench *bench, int first, const char *first_message, int s
     return second ?: first;
 }
 
-int bench_leave(struct bench *bench)
+/* Undoes the latest bench_enter, even one of a process that crashed: teardown, then settings. */
+static int leave(struct bench *bench)
 {
     size_t top = bench_depth(bench) - 1;
     json_t *undo = json_array_get(undo_list(bench), top);
@@ -233,7 +234,7 @@ int bench_unwind(struct bench *bench, size_t depth, int status)
     while (bench_depth(bench) > depth) {
         g_autofree char *message = g_strdup(failure_message());
 
-        status = both(bench, status, message, bench_leave(bench));
+        status = both(bench, status, message, leave(bench));
     }
     return status;
 }

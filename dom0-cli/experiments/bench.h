@@ -40,12 +40,10 @@ int bench_blame(struct bench *bench, const struct section *section, const struct
 
 /*
  * Notes the scheduler settings on disk, and runs the setup of [experiment] or of a variant. Unless
- * bench_depth is as before, bench_leave must follow, whatever the result.
+ * bench_depth is as before, bench_unwind must follow, whatever the result.
  */
 int bench_enter(struct bench *bench, const struct section *section);
 
-/* Undoes the latest bench_enter, even one of a process that crashed: teardown, then settings. */
-int bench_leave(struct bench *bench);
 size_t bench_depth(const struct bench *bench);
 
 /* Leaves down to `depth` after work that gave `status`. Returns the graver of the results. */

@@ -138,8 +138,6 @@ static int await(struct trial *trial, uint64_t ns)
 static int measure(struct trial *trial, struct usage *usage)
 {
     const struct section *general = &trial->bench->experiment->general;
-    g_autoptr(GDateTime) now = NULL;
-    g_autofree char *started = NULL;
     struct summary summary;
     int status = start_workloads(trial, true) ?: await(trial, general->warmup_ns);
 
@@ -149,17 +147,15 @@ static int measure(struct trial *trial, struct usage *usage)
     /* This first read drops the warm-up's counts. */
     if (!trial->host || check_scheduler(trial) || monitor_read(trial->monitor, usage, false))
         return -1;
-    now = g_date_time_new_now_utc();
+    gint64 started = g_get_real_time();
     status = start_workloads(trial, false) ?: await(trial, general->duration_ns);
     if (status || monitor_read(trial->monitor, usage, true))
         return status ?: -1;
 
     summary_init(&summary, usage, monitor_events(trial->monitor), monitor_domains(trial->monitor),
                  NULL, BY_DOMAIN);
-    trial->run = run_json(&summary, trial->host);
+    trial->run = run_started(run_json(&summary, trial->host), started);
     summary_free(&summary);
-    started = g_date_time_format(now, "%FT%TZ");
-    json_object_set_new(trial->run, "started", json_string(started));
     return 0;
 }
 
