@@ -4,8 +4,7 @@
 
 #include <glib.h>
 
-/* Replaces the file in one step, keeping its mode, and waits for the disk. A size of -1 means a
- * string. */
+/* Replaces the file in one step, keeps its mode, and waits for the disk. Size -1 is a string. */
 int write_durably(const char *path, const char *data, gssize size);
 
 /* With its parents, unless it exists. */

@@ -27,8 +27,7 @@ int grub_add(struct grub *grub, const char *name, const struct xen_build *build,
              const char *xen_args);
 int grub_remove(struct grub *grub, const char *name);
 
-/* Makes it the choice of the next boot only, with the host's kernel and boot line as they are now.
- */
+/* Chooses it for the next boot only, with the host's kernel and boot line as they are now. */
 int grub_once(struct grub *grub, const char *name);
 
 /*

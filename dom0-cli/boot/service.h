@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The systemd unit that runs `xcmiss ab --resume` after a boot. It exists only while it is needed.
- */
+/* The systemd unit that runs `xcmiss ab --resume` after a boot. It exists only while needed. */
 #pragma once
 
 #include <jansson.h>

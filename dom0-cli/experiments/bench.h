@@ -6,8 +6,7 @@
 #include "experiments/shell.h"
 #include "hypervisor/hypervisor.h"
 
-/* Beside 0 and fail()'s -1, which stops the experiment: this run is lost, the next may do better.
- */
+/* Beside 0 and fail()'s -1, which stops the experiment: this run is lost, the next may work. */
 enum {
     RUN_FAILED = 1
 };
@@ -25,8 +24,7 @@ struct bench {
 int bench_open(struct bench *bench);
 void bench_close(struct bench *bench);
 
-/* Opens the hypervisor, and keeps other experiments off the host: each would undo the other's
- * settings. */
+/* Opens the hypervisor, and keeps other experiments off the host: they would undo its settings. */
 int bench_claim_host(struct bench *bench, const char *lock_path);
 
 /* Fails if the user has asked us to stop. */

@@ -4,8 +4,7 @@
 
 #include "experiments/experiment.h"
 
-/* Points `before` at any guest that was made anew under its old name, so that it is restored too.
- */
+/* Points `before` at any guest made anew under its old name, so that it is restored too. */
 void leftovers_follow_names(json_t *before, const json_t *now);
 
 /* Fails if pools or guests differ in a way that restoring settings did not mend. */

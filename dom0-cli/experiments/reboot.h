@@ -7,8 +7,7 @@
 
 #include "experiments/bench.h"
 
-/* Whether this host can see the experiment through, with its results in `output`. Changes nothing.
- */
+/* Whether this host can see the experiment through, with results in `output`. Changes nothing. */
 int reboot_check(struct bench *bench, const char *output);
 
 /* Reboots into the build of step `index`, where the service resumes. */

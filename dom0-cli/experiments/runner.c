@@ -106,8 +106,7 @@ static int run_step(struct bench *bench, const GArray *steps, unsigned index, un
     return 0;
 }
 
-/* Makes the missing runs from step `from` up to `to`, within the experiment's setup and teardown.
- */
+/* Makes the missing runs from `from` up to `to`, within the experiment's setup and teardown. */
 static int run_steps(struct bench *bench, const GArray *steps, unsigned from, unsigned to)
 {
     unsigned left = progress_missing(&bench->folder, steps, from);

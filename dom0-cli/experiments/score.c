@@ -58,8 +58,7 @@ static bool ends_mid_number(const char *text, int end)
     return is_digit(text, end + is_one_of(text, end, ".,'"));
 }
 
-/* A pattern that spells out the comma beside its group is reading a list, and knows what it does.
- */
+/* A pattern that spells out the comma beside its group is reading a list, and is trusted. */
 static bool is_fragment(const char *text, const int match[2], const int group[2])
 {
     return ((group[0] == match[0] || !is_one_of(text, group[0] - 1, ",-")) &&

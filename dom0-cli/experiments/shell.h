@@ -32,8 +32,7 @@ struct shell {
 int shell_open(struct shell *shell);
 void shell_close(struct shell *shell);
 
-/* Takes in output, the ends of jobs, and signals, waiting until `deadline` for the first of them.
- */
+/* Takes in output, the ends of jobs, and signals, waiting until `deadline` for the first. */
 void shell_poll(struct shell *shell, gint64 deadline);
 
 struct job *job_start(struct shell *shell, const char *command, const char *directory);
