@@ -20,8 +20,7 @@ static int find_domain(struct hypervisor *hypervisor, const char *wanted)
 
     if (!host)
         return -1;
-    json_array_foreach(json_object_get(host, "domains"), index, domain)
-    {
+    json_array_foreach (json_object_get(host, "domains"), index, domain) {
         int id = integer_at(domain, "id");
         g_autofree char *number = g_strdup_printf("%d", id);
 
@@ -56,8 +55,7 @@ static int list(struct hypervisor *hypervisor)
     const json_t *grant;
     size_t index;
 
-    json_array_foreach(grants, index, grant)
-    {
+    json_array_foreach (grants, index, grant) {
         g_autofree char *name = text_printable(text_at(grant, "name"));
 
         printf("%d\t%s\n", (int)integer_at(grant, "id"), name);

@@ -76,8 +76,7 @@ static int show_status(struct grub *grub, const struct request *request)
     table_column(table, "name", "NAME", ALIGN_LEFT);
     table_column(table, "build_id", "BUILD ID", ALIGN_LEFT);
     table_column(table, "xen_args", "ADDED OPTIONS", ALIGN_LEFT);
-    json_array_foreach(json_object_get(status, "builds"), i, build)
-    {
+    json_array_foreach (json_object_get(status, "builds"), i, build) {
         table_text(table, text_at(build, "name"));
         table_text(table, text_at(build, "build_id"));
         table_text(table, text_at(build, "xen_args"));

@@ -204,7 +204,8 @@ static GList *sorted_names(json_t *builds)
     const char *name;
     json_t *build;
 
-    json_object_foreach(builds, name, build) names = g_list_prepend(names, (char *)name);
+    json_object_foreach (builds, name, build)
+        names = g_list_prepend(names, (char *)name);
     return g_list_sort(names, (GCompareFunc)strcmp);
 }
 

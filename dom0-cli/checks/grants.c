@@ -14,7 +14,7 @@ void check_grants(json_t *findings, const struct machine *machine)
     const json_t *grant;
     size_t index;
 
-    json_array_foreach(grants, index, grant)
+    json_array_foreach (grants, index, grant)
         g_string_append_printf(domains, "%s%s (%d)", index ? ", " : "", text_at(grant, "name"),
                                (int)integer_at(grant, "id"));
     if (!grants)

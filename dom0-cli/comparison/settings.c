@@ -151,7 +151,7 @@ static void note_pool(struct survey *survey, const json_t *pool)
 
     note(survey, ONE_PER_SIDE, json_object_get(pool, "scheduler"), "pool %s: scheduler",
          name_of(pool));
-    json_object_foreach(json_object_get(pool, "settings"), key, value)
+    json_object_foreach (json_object_get(pool, "settings"), key, value)
         note(survey, ONE_PER_SIDE, value, "pool %s: %s", name_of(pool), key);
 }
 
@@ -162,7 +162,7 @@ static void note_domain(struct survey *survey, const json_t *domain)
     json_t *value;
 
     note(survey, MAY_BE_ABSENT, json_object_get(domain, "pool"), "%s: pool", owner);
-    json_object_foreach(json_object_get(domain, "settings"), key, value)
+    json_object_foreach (json_object_get(domain, "settings"), key, value)
         note(survey, MAY_BE_ABSENT, value, "%s: %s", owner, key);
     note_column(survey, json_object_get(domain, "vcpus"), "hard", owner, "hard affinity");
     note_column(survey, json_object_get(domain, "vcpus"), "soft", owner, "soft affinity");
@@ -218,7 +218,8 @@ static char *values_text(json_t *values)
     const char *text;
     json_t *path;
 
-    json_object_foreach(values, text, path) g_ptr_array_add(texts, (char *)text);
+    json_object_foreach (values, text, path)
+        g_ptr_array_add(texts, (char *)text);
     if (!texts->len)
         return g_strdup("-");
     g_ptr_array_sort(texts, by_text);
@@ -256,8 +257,7 @@ static GArray *list_differences(const struct survey *survey)
     json_t *sides;
 
     g_array_set_clear_func(differences, clear_difference);
-    json_object_foreach(survey->found, setting, sides)
-    {
+    json_object_foreach (survey->found, setting, sides) {
         /* The variants are the sides themselves. */
         if (g_str_has_prefix(setting, "the variant") ||
             !differs(sides, json_object_get(survey->optional, setting)))

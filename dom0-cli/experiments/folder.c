@@ -114,9 +114,9 @@ static const char *variant_with_runs(const struct folder *folder, const json_t *
     json_t *name;
     size_t i;
 
-    json_array_foreach(
-        json_object_get(definition, "the variants"), i,
-        name) if (holds_runs(folder, json_string_value(name))) return json_string_value(name);
+    json_array_foreach (json_object_get(definition, "the variants"), i, name)
+        if (holds_runs(folder, json_string_value(name)))
+            return json_string_value(name);
     return NULL;
 }
 
@@ -125,7 +125,9 @@ static const char *first_difference(json_t *a, json_t *b)
     const char *key;
     json_t *value;
 
-    json_object_foreach(a, key, value) if (!json_equal(value, json_object_get(b, key))) return key;
+    json_object_foreach (a, key, value)
+        if (!json_equal(value, json_object_get(b, key)))
+            return key;
     return NULL;
 }
 

@@ -10,8 +10,9 @@ static json_t *counterpart(const json_t *host, const json_t *domain, const char 
     json_t *other;
     size_t i;
 
-    json_array_foreach(json_object_get(host, "domains"), i,
-                       other) if (agree_at(domain, other, key)) return other;
+    json_array_foreach (json_object_get(host, "domains"), i, other)
+        if (agree_at(domain, other, key))
+            return other;
     return NULL;
 }
 
@@ -20,8 +21,7 @@ void leftovers_follow_names(json_t *before, const json_t *now)
     json_t *domain;
     size_t i;
 
-    json_array_foreach(json_object_get(before, "domains"), i, domain)
-    {
+    json_array_foreach (json_object_get(before, "domains"), i, domain) {
         json_t *successor = counterpart(now, domain, "name");
 
         if (successor && !counterpart(now, domain, "id")) {
@@ -39,8 +39,7 @@ static int check_present(const json_t *host, const json_t *other,
     json_t *domain;
     size_t i;
 
-    json_array_foreach(json_object_get(host, "domains"), i, domain)
-    {
+    json_array_foreach (json_object_get(host, "domains"), i, domain) {
         const char *name = text_at(domain, "name");
 
         if (name && !counterpart(other, domain, "name") &&
@@ -58,8 +57,7 @@ int leftovers_check(const json_t *before, const json_t *after, const struct expe
 
     if (!agree_at(before, after, "cpus") || !agree_at(before, after, "pools"))
         return fail("the cpupools or their CPUs are not as they were");
-    json_array_foreach(json_object_get(before, "domains"), i, domain)
-    {
+    json_array_foreach (json_object_get(before, "domains"), i, domain) {
         json_t *later = counterpart(after, domain, "id");
 
         if (later && !json_object_get(domain, "remade") && !agree_at(domain, later, "pool"))

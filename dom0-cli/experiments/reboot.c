@@ -44,8 +44,7 @@ static int check_guests(struct bench *bench)
 
     if (!host)
         return -1;
-    json_array_foreach(json_object_get(host, "domains"), i, domain)
-    {
+    json_array_foreach (json_object_get(host, "domains"), i, domain) {
         const char *name = text_at(domain, "name");
 
         if (integer_at(domain, "id") && !(name && experiment_names_guest(bench->experiment, name)))

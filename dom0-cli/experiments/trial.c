@@ -31,12 +31,10 @@ static bool pool_matters(const struct trial *trial, const json_t *pool)
     json_t *domain;
     size_t i;
 
-    json_array_foreach(json_object_get(trial->host, "domains"), i, domain)
-    {
-        int rank = experiment_names_guest(trial->bench->experiment, text_at(domain, "name") ?: "")
-                       ? 3
-                   : integer_at(domain, "id") ? 2
-                                              : 1;
+    json_array_foreach (json_object_get(trial->host, "domains"), i, domain) {
+        bool named =
+            experiment_names_guest(trial->bench->experiment, text_at(domain, "name") ?: "");
+        int rank = named ? 3 : integer_at(domain, "id") ? 2 : 1;
 
         best = MAX(best, rank);
         if (json_equal(json_object_get(domain, "pool"), json_object_get(pool, "id")))
@@ -51,18 +49,16 @@ static int check_scheduler(const struct trial *trial)
     json_t *pool;
     size_t i;
 
-    json_array_foreach(
-        json_object_get(trial->host, "pools"), i,
-        pool) if (variant->scheduler && pool_matters(trial, pool) &&
-                  g_ascii_strcasecmp(
-                      variant->scheduler,
-                      text_at(pool, "scheduler")
-                          ?: "")) return fail("%s expects the scheduler %s, but %s runs "
-                                              "%s: boot Xen with sched=%s, or "
-                                              "move the guests to a cpupool that has it",
-                                              variant->title, variant->scheduler,
-                                              text_at(pool, "name") ?: "",
-                                              text_at(pool, "scheduler") ?: "", variant->scheduler);
+    json_array_foreach (json_object_get(trial->host, "pools"), i, pool) {
+        const char *scheduler = text_at(pool, "scheduler") ?: "";
+
+        if (variant->scheduler && pool_matters(trial, pool) &&
+            g_ascii_strcasecmp(variant->scheduler, scheduler))
+            return fail("%s expects the scheduler %s, but %s runs %s: boot Xen with sched=%s, or "
+                        "move the guests to a cpupool that has it",
+                        variant->title, variant->scheduler, text_at(pool, "name") ?: "", scheduler,
+                        variant->scheduler);
+    }
     return 0;
 }
 
@@ -164,9 +160,9 @@ static int check_domain(const struct trial *trial, const struct section *workloa
     json_t *domain;
     size_t i;
 
-    json_array_foreach(
-        json_object_get(trial->run, "domains"), i,
-        domain) if (!g_strcmp0(workload->domain, text_at(domain, "name") ?: "")) return 0;
+    json_array_foreach (json_object_get(trial->run, "domains"), i, domain)
+        if (!g_strcmp0(workload->domain, text_at(domain, "name")))
+            return 0;
     return fail("is for the domain '%s', but none of that name ran: see 'xl list'",
                 workload->domain);
 }

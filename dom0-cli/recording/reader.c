@@ -75,8 +75,7 @@ static bool learn_domains(struct recording *recording, json_t *list)
     json_t *object;
     size_t i;
 
-    json_array_foreach(list, i, object)
-    {
+    json_array_foreach (list, i, object) {
         struct domain domain;
 
         if (!domain_from_json(object, &domain))
