@@ -11,5 +11,6 @@ int command_compare(int argc, char **argv);
 int command_ab(int argc, char **argv);
 int command_boot(int argc, char **argv);
 int command_allow(int argc, char **argv);
+int command_profile(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_doctor(int argc, char **argv);

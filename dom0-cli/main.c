@@ -22,6 +22,7 @@ static const struct command {
     {"ab", command_ab, "run an A/B experiment, and compare its variants"},
     {"boot", command_boot, "manage GRUB entries for Xen builds"},
     {"allow", command_allow, "let a domain count regions of its own programs"},
+    {"profile", command_profile, "sample the code in which events happen, for perf report"},
     {"list", command_list, "list the events of this CPU, and its free counters"},
     {"doctor", command_doctor, "check that this host can count, and test the counts"},
     {NULL, NULL, NULL},

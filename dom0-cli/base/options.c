@@ -69,6 +69,9 @@ static int set_option(const struct option_spec *spec, const char *value)
     case OPTION_STRING:
         *(const char **)spec->target = value;
         return *value ? 0 : fail("%s is empty", spec->argument);
+    case OPTION_LIST:
+        g_ptr_array_add(spec->target, (char *)value);
+        return 0;
     case OPTION_COUNT:
         if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, spec->target, NULL))
             return fail("'%s' is not a whole number above 0", value);

@@ -11,6 +11,7 @@
 enum option_kind {
     OPTION_FLAG,     /* bool */
     OPTION_STRING,   /* const char * */
+    OPTION_LIST,     /* GPtrArray: each use adds its const char * */
     OPTION_COUNT,    /* uint64_t, above 0 */
     OPTION_NUMBER,   /* double, finite */
     OPTION_DURATION, /* uint64_t: nanoseconds, above 0 */

@@ -16,16 +16,26 @@ struct monitor {
     gint64 chores_due;
 };
 
-struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context)
+static struct monitor *prepare(const char *events, uint64_t spared, slice_sink *sink, void *context)
 {
     struct monitor *monitor = g_new0(struct monitor, 1);
 
-    if (session_join(&monitor->session, events, sink) == 0 &&
+    if (session_join_sparing(&monitor->session, events, sink, spared) == 0 &&
         ledger_open(&monitor->ledger, &monitor->session) == 0 &&
         (!sink || rings_open(&monitor->rings, &monitor->ledger, sink, context) == 0))
         return monitor;
     monitor_close(monitor);
     return NULL;
+}
+
+struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context)
+{
+    return prepare(events, 0, sink, context);
+}
+
+struct monitor *monitor_prepare_sparing(const char *events, uint64_t spared)
+{
+    return prepare(events, spared, NULL, NULL);
 }
 
 int monitor_begin(struct monitor *monitor)
@@ -68,6 +78,20 @@ const struct event_set *monitor_events(const struct monitor *monitor)
 GHashTable *monitor_domains(const struct monitor *monitor)
 {
     return monitor->ledger.domains;
+}
+
+struct session *monitor_session(struct monitor *monitor)
+{
+    return &monitor->session;
+}
+
+const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint16_t id)
+{
+    struct xen_xcmiss_record record = {.serial = serial, .domid = id};
+
+    return ledger_meet(&monitor->ledger, &record) < 0
+               ? NULL
+               : domains_find(monitor->ledger.domains, serial);
 }
 
 json_t *monitor_host(struct monitor *monitor)

@@ -21,6 +21,14 @@ void monitor_close(struct monitor *monitor);
 struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context);
 int monitor_begin(struct monitor *monitor);
 
+/* The first step, with no sink. If it starts a session, the counters in `spared` stay free. */
+struct monitor *monitor_prepare_sparing(const char *events, uint64_t spared);
+
+struct session *monitor_session(struct monitor *monitor);
+
+/* The domain with this serial and id, even if it is new. NULL on failure. Not for idle. */
+const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint16_t id);
+
 const struct event_set *monitor_events(const struct monitor *monitor);
 
 /* Has every domain that the last usage or a slice given to the sink names. */

@@ -165,11 +165,18 @@ static int join_or_wait(struct session *session, const struct xen_xcmiss_event *
 
 int session_join(struct session *session, const char *events, bool trace)
 {
+    return session_join_sparing(session, events, trace, 0);
+}
+
+int session_join_sparing(struct session *session, const char *events, bool trace, uint64_t spared)
+{
     struct xen_xcmiss_event placed[MAX_EVENTS] = {0};
 
     *session = (struct session){.hypervisor = hypervisor_open(NULL)};
-    if (!session->hypervisor || hypervisor_probe(session->hypervisor, &session->info) ||
-        events_resolve(events, &session->info, &session->events) < 0 ||
+    if (!session->hypervisor || hypervisor_probe(session->hypervisor, &session->info))
+        return -1;
+    session->info.counters &= ~spared;
+    if (events_resolve(events, &session->info, &session->events) < 0 ||
         events_place(&session->events, &session->info, placed) < 0 ||
         join_or_wait(session, placed, trace) < 0)
         return -1;

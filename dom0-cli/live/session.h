@@ -24,6 +24,10 @@ struct session {
 
 /* Whether it succeeds or not, call session_leave. `events` is NULL for the defaults. */
 int session_join(struct session *session, const char *events, bool trace);
+
+/* The same, but a session that this starts leaves the counters in the bitmap `spared` free. */
+int session_join_sparing(struct session *session, const char *events, bool trace, uint64_t spared);
+
 void session_leave(struct session *session);
 
 int session_renew(struct session *session);
