@@ -5,12 +5,18 @@ set -eu
 cd /out
 export LANG=C.UTF-8
 
-# await COMMAND...: until it succeeds, or for 40 s.
+# Starting a process is slow while the lab counts, so waiting uses builtins where it can.
+clock() { IFS=. read -r seconds _ </proc/uptime; }
+
+# await COMMAND...: until it succeeds, or for a minute.
 await() {
-    local deadline=$(($(date +%s) + 40))
+    clock
+    local deadline=$((seconds + 60))
     until "$@"; do
-        [ "$(date +%s)" -lt $deadline ] || { echo "never came true: $*" >&2 && return 1; }
-        sleep 0.2
+        clock
+        [ "$seconds" -lt $deadline ] || { echo "never came true: $*" >&2 && return 1; }
+        # shellcheck disable=SC3045 # busybox has it
+        read -r -t 0.2 _ <>/tmp/silence || true
     done
 }
 
@@ -22,15 +28,12 @@ attempt() {
     echo $status >"$name.status"
 }
 
-phase() { read -r uptime _ </proc/uptime && echo "$uptime $1"; }
-
-# The lab is slow while it counts, so what can be done before is.
+# Guests start much faster while nothing counts.
 first_intervals() {
     xl vcpu-pin Domain-0 all 0
     xl cpupool-cpu-remove Pool-0 1
     xl cpupool-create 'name="second"' 'sched="credit2"' 'cpus=["1"]' >/dev/null
     guest start calm sleep vcpus=2 cpus=0 ms=100
-    guest start first sleep cpus=0 ms=100
     guest start spare sleep cpus=0 ms=1000
     guest start busy stream size=8M pool=second cpus=1
     xcmiss top -d 0.3 -i 1 --format json >credit2.json
@@ -44,6 +47,7 @@ first_intervals() {
 }
 
 births_and_deaths() {
+    guest start first sleep cpus=0 ms=100
     attempt lives xcmiss stat --format json -- sh -ec '
         echo noise
         sleep 0.2
@@ -69,30 +73,35 @@ hostile_names() {
     xenstore-write "$name_node" spare
 }
 
-# shot NAME PATTERN [KEY...]: presses the keys, and keeps the screen once it shows the pattern.
+# shot NAME TEXT [TMUX_COMMAND...]: keeps the screen, once it shows the text after the command.
 shot() {
-    local name=$1 pattern=$2
+    local name=$1 text=$2
     shift 2
-    [ $# = 0 ] || tmux send-keys "$@"
-    await screen_shows "$name" "$pattern"
+    screen_shows "$name" "$text" "$@" || await screen_shows "$name" "$text"
 }
 
-screen_shows() { tmux capture-pane -p >"screen-$1" && grep -q "$2" "screen-$1"; }
+screen_shows() {
+    local file=screen-$1 text=$2 line
+    shift 2
+    tmux ${1+"$@" ';' run-shell -d 0.3 ';'} capture-pane -p >"$file"
+    while read -r line; do
+        case $line in *"$text"*) return 0 ;; esac
+    done <"$file"
+    return 1
+}
 
 screen() {
     tmux -u new-session -d -x 80 -y 24 'xcmiss top -d 0.5; echo $? >/out/screen.status'
-    shot first '(host)'
-    shot paused PAUSED p
-    sleep 0.7
-    shot still PAUSED
-    shot by-name 'by NAME, reversed' Left Left Left r
-    shot vcpus '5 vCPUs' v
-    shot help 'any key' h
-    tmux send-keys x
-    tmux resize-window -x 50 -y 10
-    shot small '1-2 of 5'
-    shot scrolled '4-5 of 5' End
-    shot resumed '^4-5' p
+    shot first '(host)' run-shell -d 1
+    shot paused PAUSED send-keys p
+    shot still PAUSED run-shell -d 0.5
+    shot by-name 'by NAME, reversed' send-keys Left Left Left r
+    shot vcpus '5 vCPUs' send-keys v
+    shot help 'any key' send-keys h
+    shot small '1-2 of 5' send-keys x ';' resize-window -x 50 -y 10
+    shot scrolled '4-5 of 5' send-keys End
+    # Only without "PAUSED." does this much of the status fit.
+    shot resumed 'by NAME, r' send-keys p
     tmux send-keys q
     await test -s screen.status
 }
@@ -105,11 +114,12 @@ traces() {
 }
 
 sharing() {
+    xl pause busy
     xentrace -e 0x21000 -S 16 /tmp/xentrace.out >/dev/null 2>&1 &
     tracer=$!
-    xcmiss top -d 0.5 --format json >stopped.json 2>stopped.err &
+    xcmiss top --domain calm --format json >stopped.json 2>stopped.err &
     stopped=$!
-    xcmiss top -d 0.5 --format json >killed.json &
+    xcmiss top --domain calm --format json >killed.json &
     killed=$!
     xcmiss stat >lapsed.out 2>lapsed.err &
     lapsed=$!
@@ -141,14 +151,21 @@ abandoning() {
     wait "$stopped"
 }
 
-has_resumed() { [ "$(wc -l <stopped.json)" -gt $((intervals + 1)) ]; }
+has_resumed() { [ -s stopped.err ] && [ "$(wc -l <stopped.json)" -gt "$intervals" ]; }
 
+# What does not depend on the vendor runs on one each.
+steps='births_and_deaths'
+if grep -q GenuineIntel /proc/cpuinfo; then steps='hostile_names traces'; fi
+
+mkfifo /tmp/silence
 attempt not-root start-stop-daemon -S -c user -x "$(which xcmiss)" -- top
-for step in first_intervals births_and_deaths hostile_names screen traces sharing; do
-    phase $step
+for step in first_intervals $steps screen sharing; do
+    clock
+    echo "$seconds s: $step"
     # In the background, a step can fail under `set -e` and leave the others their turn.
     $step &
     wait $! || failed="${failed-} $step"
 done
-phase "end; failed:${failed- none}"
+clock
+echo "$seconds s: failed:${failed- none}"
 [ -z "${failed-}" ]
