@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The recorder leaves a valid file however it ends, on a fake hypervisor. */
+#include <pty.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -141,6 +142,31 @@ static void a_command_gives_its_status_or_leaves_no_file(void **state G_GNUC_UNU
     assert_null(check_file());
 }
 
+static void a_terminal_gets_a_progress_line(void **state G_GNUC_UNUSED)
+{
+    int screen, terminal, old_stderr = dup(STDERR_FILENO);
+    g_autoptr(GString) shown = g_string_new(NULL);
+    char bytes[256];
+    ssize_t length;
+
+    assert_int_equal(openpty(&screen, &terminal, NULL, NULL, NULL), 0);
+    last_flush = 5;
+    at_last_flush = interrupt;
+    dup2(terminal, STDERR_FILENO);
+
+    int status = record(&request);
+
+    dup2(old_stderr, STDERR_FILENO);
+    close(old_stderr);
+    close(terminal);
+    while ((length = read(screen, bytes, sizeof(bytes))) > 0)
+        g_string_append_len(shown, bytes, length);
+    close(screen);
+    assert_int_equal(status, 0);
+    assert_true(g_regex_match_simple("\rRecording: [0-9.]+ s, [1-9][0-9,]* records, 0 lost, [1-9]",
+                                     shown->str, 0, 0));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -151,6 +177,7 @@ int main(void)
         TEST(it_stops_at_the_size_limit),
         TEST(a_failed_write_keeps_the_chunks_before),
         TEST(a_command_gives_its_status_or_leaves_no_file),
+        TEST(a_terminal_gets_a_progress_line),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
