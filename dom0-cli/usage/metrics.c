@@ -26,28 +26,6 @@ static const struct {
     [METRIC_IPC] = {"instructions", "cycles"},
 };
 
-static const char *filter_of(const struct event *event)
-{
-    uint64_t select = event->select[XEN_XCMISS_CORE_MAIN] | event->select[XEN_XCMISS_CORE_ATOM];
-    bool user = select & XEN_XCMISS_SELECT_USR, kernel = select & XEN_XCMISS_SELECT_OS;
-
-    /* A stored run need not carry encodings. */
-    if (!select) {
-        user = g_str_has_suffix(event->name, ":u");
-        kernel = g_str_has_suffix(event->name, ":k");
-    }
-    return user == kernel ? "" : user ? ":u" : ":k";
-}
-
-static int find_event(const struct event_set *set, const char *portable, const char *filter)
-{
-    for (unsigned i = 0; portable && i < set->count; i++)
-        if (!g_strcmp0(set->events[i].portable, portable) &&
-            g_str_equal(filter_of(&set->events[i]), filter))
-            return i;
-    return -1;
-}
-
 void metrics_init(struct metrics *metrics, const struct event_set *events)
 {
     static const char *const filters[] = {"", ":u", ":k"};
@@ -57,8 +35,8 @@ void metrics_init(struct metrics *metrics, const struct event_set *events)
 
         *source = (typeof(*source)){-1, -1, ""};
         for (unsigned i = 0; i < G_N_ELEMENTS(filters) && source->numerator < 0; i++) {
-            int numerator = find_event(events, needs[metric].numerator, filters[i]);
-            int denominator = find_event(events, needs[metric].denominator, filters[i]);
+            int numerator = events_find(events, needs[metric].numerator, filters[i]);
+            int denominator = events_find(events, needs[metric].denominator, filters[i]);
 
             if (numerator >= 0 && (denominator >= 0 || !needs[metric].denominator))
                 *source = (typeof(*source)){numerator, denominator, filters[i]};
