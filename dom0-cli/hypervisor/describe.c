@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "hypervisor/handle.h"
 
 /* Not xc_version, which lost some of these after 4.17. The answer is in the buffer. */
@@ -72,7 +73,7 @@ json_t *find_by_id(const json_t *array, json_int_t id)
     for (size_t size = json_array_size(array), i = 0; i < size; i++) {
         json_t *element = json_array_get(array, (id + i) % size);
 
-        if (json_integer_value(json_object_get(element, "id")) == id)
+        if (integer_at(element, "id") == id)
             return element;
     }
     return NULL;

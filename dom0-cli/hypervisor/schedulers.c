@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "hypervisor/handle.h"
 
 static const char *scheduler_name(uint32_t id)
@@ -25,14 +26,9 @@ static const char *scheduler_name(uint32_t id)
     }
 }
 
-static json_int_t integer_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static const char *string_at(const json_t *object, const char *key)
 {
-    return json_string_value(json_object_get(object, key)) ?: "";
+    return text_at(object, key) ?: "";
 }
 
 static bool runs(const json_t *pool, const char *scheduler)

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/text.h"
 
 #define FIRST_WORDS "# HELP xcmiss_"
@@ -65,7 +66,7 @@ static void append_label(GString *labels, const char *name, const char *value)
 
 static void append_field(GString *labels, const char *name, const json_t *object, const char *key)
 {
-    append_label(labels, name, json_string_value(json_object_get(object, key)));
+    append_label(labels, name, text_at(object, key));
 }
 
 static void write_family(FILE *out, const char *name, const char *help)

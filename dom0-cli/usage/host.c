@@ -3,11 +3,12 @@
 
 #include <glib.h>
 
+#include "base/json.h"
 #include "base/text.h"
 
 static void append_field(GString *text, const char *before, const json_t *object, const char *key)
 {
-    const char *value = json_string_value(json_object_get(object, key));
+    const char *value = text_at(object, key);
     g_autofree char *safe = text_printable(value && *value ? value : "unknown");
 
     g_string_append(text, before);
