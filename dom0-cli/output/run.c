@@ -6,7 +6,8 @@
 #include "base/units.h"
 #include "output/escape.h"
 
-json_t *encodings_json(const struct event_set *events)
+/* {name: {"portable": NAME or null, "select": ["0x3412e", "0x0"]}}, a select per type of core. */
+static json_t *encodings_json(const struct event_set *events)
 {
     json_t *encodings = json_object();
 
@@ -22,7 +23,8 @@ json_t *encodings_json(const struct event_set *events)
     return encodings;
 }
 
-json_t *tally_json(json_t *object, const struct summary *summary, const struct tally *tally)
+/* Adds a tally's keys to `object`, and returns it. */
+static json_t *tally_json(json_t *object, const struct summary *summary, const struct tally *tally)
 {
     json_t *counts = json_object(), *metrics = json_object();
 
@@ -104,7 +106,7 @@ void tally_columns(struct table *table, const struct summary *summary)
     table_column(table, "migrations", "MIGR", ALIGN_RIGHT);
 }
 
-void metric_cell(struct table *table, enum metric metric, double value)
+static void metric_cell(struct table *table, enum metric metric, double value)
 {
     table_shown(table, value, metric_shown(metric, value).text);
 }

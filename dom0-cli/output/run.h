@@ -13,12 +13,6 @@ enum {
 /* `host` is borrowed, and may be NULL. With BY_VCPU each domain also lists its "vcpus". */
 json_t *run_json(const struct summary *summary, json_t *host);
 
-/* {name: {"portable": NAME or null, "select": ["0x3412e", "0x0"]}}, a select per type of core. */
-json_t *encodings_json(const struct event_set *events);
-
-/* Adds a tally's keys to `object`, as a run's domains have them, and returns it. */
-json_t *tally_json(json_t *object, const struct summary *summary, const struct tally *tally);
-
 /* The rows, then idle and the host. */
 struct table *run_table(const struct summary *summary);
 
@@ -28,8 +22,6 @@ struct table *run_table_at(const struct summary *summary, double time);
 /* The columns and cells of run_table that follow the name, for tables with other kinds of row. */
 void tally_columns(struct table *table, const struct summary *summary);
 void tally_cells(struct table *table, const struct summary *summary, const struct tally *tally);
-
-void metric_cell(struct table *table, enum metric metric, double value);
 
 /* All that stat prints, in text, JSON or CSV. */
 void run_write(const struct summary *summary, json_t *host, enum format format, FILE *out);
