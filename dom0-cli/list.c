@@ -62,14 +62,6 @@ static void print_text(const struct machine *machine, const GArray *entries, boo
              "vendor's names that libpfm4 has for this CPU.");
 }
 
-static void add_cell(struct table *table, const char *text)
-{
-    if (text)
-        table_text(table, text);
-    else
-        table_null(table);
-}
-
 static struct table *table_of(const struct machine *machine, const GArray *entries)
 {
     static const char *const keys[] = {"name",     "aliases", "source", "code",
@@ -81,13 +73,13 @@ static struct table *table_of(const struct machine *machine, const GArray *entri
     for (guint i = 0; i < entries->len; i++) {
         const struct catalogue_entry *entry = &g_array_index(entries, struct catalogue_entry, i);
 
-        add_cell(table, entry->name);
-        add_cell(table, entry->aliases);
-        add_cell(table, entry->from_vendor ? "libpfm4" : "portable");
-        add_cell(table, entry->refusal ? NULL : event_raw_name(entry->event.select));
-        add_cell(table, entry->refusal ? NULL : free_counters_for(machine, &entry->event));
-        add_cell(table, entry->meaning);
-        add_cell(table, entry->refusal);
+        table_text(table, entry->name);
+        table_text(table, entry->aliases);
+        table_text(table, entry->from_vendor ? "libpfm4" : "portable");
+        table_text(table, entry->refusal ? NULL : event_raw_name(entry->event.select));
+        table_text(table, entry->refusal ? NULL : free_counters_for(machine, &entry->event));
+        table_text(table, entry->meaning);
+        table_text(table, entry->refusal);
     }
     return table;
 }

@@ -181,10 +181,7 @@ static void add_row(struct sheet *sheet, const struct summary *summary, const st
     else
         table_id(sheet->table, group->id);
     table_text(sheet->table, group->name);
-    if (cpus)
-        table_text(sheet->table, cpus);
-    else
-        table_null(sheet->table);
+    table_text(sheet->table, cpus);
     tally_cells(sheet->table, summary, &group->tally);
     table_count(sheet->table, group->lost);
 }

@@ -8,10 +8,7 @@
 
 static void text_or_null(struct table *table, const char *text)
 {
-    if (text && *text)
-        table_text(table, text);
-    else
-        table_null(table);
+    table_text(table, text && *text ? text : NULL);
 }
 
 static void value_cell(struct table *table, double value)

@@ -103,6 +103,10 @@ static void add_cell(struct table *table, struct cell cell, const char *shown)
 
 void table_text(struct table *table, const char *text)
 {
+    if (!text) {
+        table_null(table);
+        return;
+    }
     g_autofree char *valid = g_utf8_make_valid(text, -1);
 
     add_cell(table,

@@ -30,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 /* A column with no key is for people alone; one with no heading, for programs alone. */
 void table_column(struct table *table, const char *key, const char *heading, enum align align);
 
-void table_text(struct table *table, const char *text);
+void table_text(struct table *table, const char *text); /* NULL is null. */
 void table_textf(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_null(struct table *table);                  /* "-", an empty field, or null. */
 void table_id(struct table *table, uint64_t value);    /* 1234 */
