@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/joiner.h"
+#include "usage/slice.h"
 
 enum {
     BEGAN_STOLEN = ORIGINS,
@@ -22,13 +23,6 @@ static const char *const beginning_labels[BEGINNINGS] = {
     [AFTER_MIGRATION] = "migrated",
     [BEGAN_STOLEN] = "stolen",
     [ORIGIN_UNKNOWN] = "unknown",
-};
-
-static const char *const priority_labels[PRIORITIES] = {
-    [XEN_XCMISS_PICK_UNKNOWN] = "unknown",
-    [XEN_XCMISS_PICK_BOOST] = "boost",
-    [XEN_XCMISS_PICK_UNDER] = "under",
-    [XEN_XCMISS_PICK_OVER] = "over",
 };
 
 /* The bounds keep clear of the usual time slices: 1, 10, 30 and 100 ms. */
@@ -62,7 +56,7 @@ const char *beginning_label(unsigned origin, unsigned pick)
 
 const char *priority_label(unsigned pick)
 {
-    return priority_labels[pick & XEN_XCMISS_PICK_PRIORITY];
+    return priority_name(pick) ?: "unknown";
 }
 
 static void take_slice(void *context, const struct whole_slice *slice)

@@ -37,23 +37,6 @@ struct switches {
     uint64_t lost;
 };
 
-static const char *const end_names[] = {
-    [XEN_XCMISS_END_PREEMPTED] = "preempted", [XEN_XCMISS_END_YIELDED] = "yielded",
-    [XEN_XCMISS_END_BLOCKED] = "blocked",     [XEN_XCMISS_END_PAUSED] = "paused",
-    [XEN_XCMISS_END_RUNNING] = "running",
-};
-
-static const char *priority_name(const struct slice *slice)
-{
-    static const char *const names[XEN_XCMISS_PICK_PRIORITY + 1] = {
-        [XEN_XCMISS_PICK_BOOST] = "boost",
-        [XEN_XCMISS_PICK_UNDER] = "under",
-        [XEN_XCMISS_PICK_OVER] = "over",
-    };
-
-    return names[slice->pick & XEN_XCMISS_PICK_PRIORITY];
-}
-
 static int count_width(const struct event *event)
 {
     return MAX(COUNT_WIDTH, strlen(event->name));
@@ -102,7 +85,7 @@ static void write_text(const struct switches *switches, const struct line *line)
             line->id < 0 ? "-" : show_integer(line->id).text, name,
             NAME_WIDTH - (int)MIN(text_width(name), NAME_WIDTH), "", slice->vcpu,
             show_fixed((slice->end_ns - slice->start_ns) / 1e3, 1).text,
-            priority_name(slice) ?: "-", from.text, end_names[slice->end]);
+            priority_name(slice->pick) ?: "-", from.text, end_name(slice->end));
     for (unsigned i = 0; i < switches->events->count; i++)
         fprintf(out, " %*" PRIu64, count_width(&switches->events->events[i]), slice->counts[i]);
     putc('\n', out);
@@ -120,9 +103,9 @@ static void write_csv(const struct switches *switches, const struct line *line)
         fprintf(out, "%s,", line->id < 0 ? "" : show_integer(line->id).text);
         write_csv_text(out, line->name);
         fprintf(out, ",%u,%" PRIu64 ",%s,%s,%d,%s", slice->vcpu, slice->end_ns - slice->start_ns,
-                priority_name(slice) ?: "",
+                priority_name(slice->pick) ?: "",
                 slice->from_cpu == XEN_XCMISS_NO_CPU ? "" : show_integer(slice->from_cpu).text,
-                !!(slice->pick & XEN_XCMISS_PICK_STOLEN), end_names[slice->end]);
+                !!(slice->pick & XEN_XCMISS_PICK_STOLEN), end_name(slice->end));
     }
     for (unsigned i = 0; i < switches->events->count; i++)
         fprintf(out, ",%s", line->lost ? "" : show_integer(slice->counts[i]).text);
@@ -146,9 +129,9 @@ static json_t *line_json(const struct switches *switches, const struct line *lin
         "{sI si so? ss si sI ss? so? sb ss so}", "time_ns", (json_int_t)slice->end_ns, "cpu",
         slice->cpu, "id", line->id < 0 ? NULL : json_integer(line->id), "name", line->name, "vcpu",
         slice->vcpu, "cpu_ns", (json_int_t)(slice->end_ns - slice->start_ns), "priority",
-        priority_name(slice), "from_cpu",
+        priority_name(slice->pick), "from_cpu",
         slice->from_cpu == XEN_XCMISS_NO_CPU ? NULL : json_integer(slice->from_cpu), "stolen",
-        slice->pick & XEN_XCMISS_PICK_STOLEN, "end", end_names[slice->end], "counts", counts);
+        slice->pick & XEN_XCMISS_PICK_STOLEN, "end", end_name(slice->end), "counts", counts);
 }
 
 static void clear_line(void *data)

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "reports/report.h"
+#include "usage/slice.h"
 
 struct timeline {
     struct view view;
@@ -45,11 +46,7 @@ static void begin_event(FILE *out, char phase, unsigned cpu)
 
 static void write_slice(void *context, const struct whole_slice *slice)
 {
-    static const char *const endings[] = {
-        [XEN_XCMISS_END_PREEMPTED] = "preempted", [XEN_XCMISS_END_YIELDED] = "yielded",
-        [XEN_XCMISS_END_BLOCKED] = "blocked",     [XEN_XCMISS_END_PAUSED] = "paused",
-        [XEN_XCMISS_END_RUNNING] = "unknown",
-    };
+    const char *ended = slice->end == XEN_XCMISS_END_RUNNING ? "unknown" : end_name(slice->end);
     struct timeline *timeline = context;
     FILE *out = timeline->out;
 
@@ -61,7 +58,7 @@ static void write_slice(void *context, const struct whole_slice *slice)
             "\"began\":\"%s\",\"priority\":\"%s\",\"ended\":\"%s\"",
             (const char *)timeline->names->pdata[slice->actor->index], slice->vcpu,
             slice->actor->domain->id, slice->vcpu, beginning_label(slice->origin, slice->pick),
-            priority_label(slice->pick), endings[slice->end]);
+            priority_label(slice->pick), ended);
     if (slice->origin == AFTER_MIGRATION)
         fprintf(out, ",\"from_cpu\":%u", slice->from_cpu);
     for (unsigned i = 0; i < timeline->view.scene->recording->events.count; i++)

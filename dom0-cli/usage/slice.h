@@ -25,3 +25,7 @@ struct slice {
 /* Takes what one CPU did next: first `lost` records that were dropped, then `count` slices. */
 typedef int slice_sink(void *context, unsigned cpu, uint64_t lost, const struct slice *slices,
                        size_t count);
+
+/* The words for a slice's `end` and `pick`. A priority that is not known is NULL. */
+const char *end_name(unsigned end);
+const char *priority_name(unsigned pick);
