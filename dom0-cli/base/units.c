@@ -13,8 +13,7 @@ struct unit {
     double factor;
 };
 
-/* Returns NaN unless the text is a decimal number and one of the units. The first is the default.
- */
+/* NaN unless the text is a decimal number and one of the units. The first is the default. */
 static double parse_quantity(const char *text, const struct unit *units)
 {
     g_autofree char *copy = g_strstrip(g_ascii_strdown(text, -1));

@@ -48,12 +48,10 @@ int hypervisor_call(struct hypervisor *hypervisor, struct xen_xcmiss_op *op);
 const void *hypervisor_map(struct hypervisor *hypervisor, uint64_t mfn, size_t size);
 void hypervisor_unmap(struct hypervisor *hypervisor, const void *address, size_t size);
 
-/* Starts to watch names. Returns a descriptor that is readable when hypervisor_next_name has news.
- */
+/* Watches names. Returns a descriptor that is readable when hypervisor_next_name has news. */
 int hypervisor_watch_names(struct hypervisor *hypervisor);
 
-/* Gives the next followed domain that may have a new name, or NEW_DOMAIN; false if there is none.
- */
+/* Gives the next followed domain that may have a new name, or NEW_DOMAIN; false for none. */
 #define NEW_DOMAIN (~0U)
 bool hypervisor_next_name(struct hypervisor *hypervisor, unsigned *domid);
 

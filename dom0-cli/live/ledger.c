@@ -103,8 +103,7 @@ static void enter_totals(struct ledger *ledger, const struct xen_xcmiss_totals *
     vcpu->now.cpu_ns = totals->cpu_ns;
     vcpu->now.switches = totals->switches;
     vcpu->now.migrations = totals->migrations;
-    /* Idle is always runnable. Others' waits are read off two clocks, and may step back a little.
-     */
+    /* Idle is always runnable. Others' waits come from two clocks, and may step back a little. */
     if (account->serial != IDLE_SERIAL)
         vcpu->now.wait_ns = MAX(vcpu->now.wait_ns, totals->wait_ns);
     for (unsigned i = 0; i < session->events.count; i++)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The domains that a reader knows: their names, and their vCPUs' totals at the last read and now.
- */
+/* The domains that a reader knows: their names, and vCPUs' totals at the last read and now. */
 #pragma once
 
 #include "live/session.h"

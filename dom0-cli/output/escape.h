@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Users' text, kept as text in each format. Control characters are spelled out, as on a terminal.
- */
+/* Users' text, kept as text in each format. Control characters are spelled out. */
 #pragma once
 
 #include <jansson.h>

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where results go. A file that holds data is never replaced unasked, and never left half written.
- */
+/* Where results go. A file that holds data is never replaced unasked, or left half written. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,8 +16,7 @@ struct output {
     unsigned flags;
 };
 
-/* A path of NULL or "-" is standard output. Open before measuring, so that a refusal loses nothing.
- */
+/* A path of NULL or "-" is standard output. Open before measuring: a refusal then loses nothing. */
 int output_open(struct output *output, const char *path, unsigned flags);
 
 /* Reports any write error so far. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What trace prints: a line for each slice, with its pieces merged, in the order that they ended.
- */
+/* What trace prints: a line for each slice, its pieces merged, in the order that they ended. */
 #pragma once
 
 #include <stdio.h>

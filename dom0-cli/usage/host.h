@@ -16,8 +16,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* Three printable lines, the last with no newline: the Xen build, the CPU, the pools' schedulers.
- */
+/* Three printable lines, the last with no newline: the Xen build, the CPU, the schedulers. */
 char *host_heading(const json_t *host);
 
 /* In the usual form with hyphens. */
