@@ -32,7 +32,7 @@ int command_ab(int argc, char **argv)
         {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},
         {"format", 0, OPTION_FORMAT, &run.format, COMPARE_FORMATS, "of the comparison"},
         {"aa", 0, OPTION_FLAG, &run.aa, NULL,
-         "compare the first variant with itself, to see the noise"},
+         "compare the first variant with itself, for the noise"},
         {"dry-run", 0, OPTION_FLAG, &dry_run, NULL, "show the plan and its duration; run nothing"},
         {"allow-reboot", 0, OPTION_FLAG, &run.allow_reboot, NULL,
          "let variants that are Xen builds reboot this host"},

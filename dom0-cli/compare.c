@@ -66,12 +66,12 @@ int command_compare(int argc, char **argv)
     struct command_line line = {
         .synopsis = "[OPTION...] BASELINE SIDE...",
         .description =
-            "Compares each SIDE with BASELINE, for each domain and for the host. A side is a run\n"
-            "('xcmiss stat --format json'), a recording, or a folder of them. A verdict needs two\n"
-            "runs a side or more. It needs neither Xen nor root.\n\n"
-            "Metrics: an event, switches or migrations (the total; with /s, per second; with /ki,\n"
-            "per 1000 instructions), mpki, miss-ratio, ipc, cpu, wait, seconds, score and\n"
-            "score:WORKLOAD. Default: the misses, mpki, cpu, wait and score.",
+            "Compares each SIDE with BASELINE, for each domain and for the host. A side is a\n"
+            "run ('xcmiss stat --format json'), a recording, or a folder of them. A verdict\n"
+            "needs two runs a side or more. It needs neither Xen nor root.\n\n"
+            "Metrics: an event, switches or migrations (the total; with /s, per second; with\n"
+            "/ki, per 1000 instructions), mpki, miss-ratio, ipc, cpu, wait, seconds, score\n"
+            "and score:WORKLOAD. Default: the misses, mpki, cpu, wait and score.",
         .options = options,
         .min_operands = 2,
         .max_operands = INT_MAX,

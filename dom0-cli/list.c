@@ -102,8 +102,9 @@ int command_list(int argc, char **argv)
     struct command_line line = {
         .synopsis = "[OPTION...] [PATTERN]",
         .description =
-            "Lists the portable events: their codes, what they count on this CPU, and the free\n"
-            "counters. PATTERN, a part of a name or a glob, searches the vendor's names too.",
+            "Lists the portable events: their codes, what they count on this CPU, and the\n"
+            "free counters. PATTERN, a part of a name or a glob, searches the vendor's\n"
+            "names too.",
         .options =
             (const struct option_spec[]){
                 {"format", 0, OPTION_FORMAT, &format, "text|json|csv", "default: text"}, {0}},

@@ -18,13 +18,13 @@ int command_record(int argc, char **argv)
         {"max-size", 0, OPTION_SIZE, &request.max_size, "SIZE",
          "stop before FILE outgrows this: 500K, 64M, 2G"},
         {"period", 0, OPTION_DURATION, &request.period_ns, "SECONDS",
-         "store exact totals this often: 10ms to 1s (default 0.5)"},
+         "store totals this often: 10ms to 1s (default 0.5)"},
         {0},
     };
     struct command_line line = {
         .synopsis = "[OPTION...] -o FILE [-d SECONDS | -- COMMAND...]",
-        .description = "Records every vCPU switch with its counts, for 'xcmiss report' and "
-                       "'xcmiss compare'.\nWithout -d or a command, it records until Ctrl-C.",
+        .description = "Records every vCPU switch with its counts, for report and compare.\n"
+                       "Without -d or a command, it records until Ctrl-C.",
         .options = options,
         .takes_command = true,
     };

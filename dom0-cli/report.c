@@ -27,7 +27,7 @@ int command_report(int argc, char **argv)
     const struct option_spec options[] = {
         BY_OPTION(&by, SUBJECT_CHOICES),
         {"rewarm", 0, OPTION_FLAG, &rewarm, NULL,
-         "estimate what a preemption or a migration costs each domain"},
+         "estimate what a preemption or a migration costs"},
         {"victim", 0, OPTION_STRING, &request.victim, "DOMAIN",
          "rank the domains that ran when DOMAIN's MPKI was high"},
         DOMAIN_OPTION(&request.glob),
@@ -38,7 +38,7 @@ int command_report(int argc, char **argv)
         {"interval", 0, OPTION_DURATION, &request.window.interval_ns, "SECONDS",
          "a table for each stretch of this length"},
         {"misses", 0, OPTION_STRING, &request.misses, "EVENT",
-         "the event that slices are analysed for (default llc-misses)"},
+         "the event to analyse slices for (default llc-misses)"},
         FORMAT_OPTION(&request.format, "text|json|csv|html|perfetto"),
         OUTPUT_OPTION(&path),
         FORCE_OPTION(&force),

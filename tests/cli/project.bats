@@ -40,6 +40,16 @@ END
     run -2 "$XCMISS" help no-such-command
 }
 
+@test "each command's help fits 80 columns" {
+    "$XCMISS" --help | awk '/^  / { print $1 }' >commands
+    [ -s commands ]
+    while read -r command; do
+        run -0 "$XCMISS" "$command" --help
+        echo "$output"
+        [ "$(wc -L <<<"$output")" -le 80 ]
+    done <commands
+}
+
 @test "each link in the manual leads to a file, and to a heading in it" {
     cd "$TREE"
     grep -oE '\]\([^):]+\)' docs/*.md >"$BATS_TEST_TMPDIR/links"
