@@ -11,7 +11,7 @@
 
 #include "base/fail.h"
 
-static bool holds_data(const char *path)
+bool holds_data(const char *path)
 {
     struct stat status;
 
@@ -79,12 +79,12 @@ int output_flush(struct output *output)
     return fflush(output->stream) || ferror(output->stream) ? write_failure(output) : 0;
 }
 
-static int put_in_place(struct output *output)
+int output_publish(struct output *output)
 {
-    if (fsync(fileno(output->stream)))
-        return write_failure(output);
+    if (!output->temporary)
+        return 0;
 
-    /* From here on the result is whole, and worth keeping under any name. */
+    /* From here on the result is worth keeping under any name. */
     g_autofree char *temporary = g_steal_pointer(&output->temporary);
 
     if (!(output->flags & OUTPUT_REPLACE) && holds_data(output->path))
@@ -101,7 +101,7 @@ int output_commit(struct output *output)
     int result = output_flush(output);
 
     if (!result && output->temporary)
-        result = put_in_place(output);
+        result = fsync(fileno(output->stream)) ? write_failure(output) : output_publish(output);
     output_discard(output);
     return result;
 }

@@ -16,11 +16,17 @@ struct output {
     unsigned flags;
 };
 
+/* Whether it is a regular file, and not empty. */
+bool holds_data(const char *path);
+
 /* A path of NULL or "-" is standard output. Open before measuring: a refusal then loses nothing. */
 int output_open(struct output *output, const char *path, unsigned flags);
 
 /* Reports any write error so far. */
 int output_flush(struct output *output);
+
+/* Puts the file in place early. From then on it grows as with OUTPUT_STREAM. */
+int output_publish(struct output *output);
 
 /* Reports any write error, and puts the file in place. */
 int output_commit(struct output *output);

@@ -146,11 +146,14 @@ static int start(struct recorder *recorder)
 {
     const struct record_request *request = recorder->request;
     json_auto_t *host = monitor_host(recorder->monitor);
+    /* A file that is to be replaced stays until the new recording is sure to begin. */
+    bool replaces = holds_data(request->path);
 
     if (!host || monitor_begin(recorder->monitor) < 0)
         return -1;
     recorder->time_zero = g_get_monotonic_time();
-    if (output_open(&recorder->output, request->path, request->output_flags | OUTPUT_STREAM) < 0)
+    if (output_open(&recorder->output, request->path,
+                    request->output_flags | (replaces ? 0 : OUTPUT_STREAM)) < 0)
         return -1;
     if (isatty(fileno(recorder->output.stream)))
         return fail_usage("a recording is not for a terminal: give -o a file");
@@ -161,10 +164,12 @@ static int start(struct recorder *recorder)
     if (!recorder->writer || span_begin(&recorder->span, request->duration_ns, request->command,
                                         recorder->output.stream == stdout) < 0) {
         /* Nothing was recorded, and the file would only stand in the way of the next try. */
-        if (writes_to_file(recorder))
+        if (!replaces && writes_to_file(recorder))
             unlink(recorder->output.path);
         return -1;
     }
+    if (output_publish(&recorder->output) < 0)
+        notice("%s", failure_message());
     recorder->progress = writer_progress(recorder->writer);
     recorder->start_bytes = recorder->progress->bytes;
     recorder->shows_progress = !request->command && isatty(STDERR_FILENO);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "output/file.h"
 #include "recording/recorder.h"
 #include "support/fake_hypervisor.h"
 #include "support/script.h"
@@ -130,6 +131,37 @@ static void a_failed_write_keeps_the_chunks_before(void **state G_GNUC_UNUSED)
     assert_note("cut off");
 }
 
+static void assert_old_file_stands_alone(void)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+
+    assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    assert_string_equal(text, "old");
+    assert_non_null(g_dir_read_name(dir));
+    assert_null(g_dir_read_name(dir));
+}
+
+static void force_replaces_only_once_recording_begins(void **state G_GNUC_UNUSED)
+{
+    assert_true(g_file_set_contents(path, "old", -1, NULL));
+    request.output_flags = OUTPUT_REPLACE;
+    request.command = (char *[]){"/nonexistent/command", NULL};
+    assert_int_equal(record(&request), -1);
+    assert_old_file_stands_alone();
+
+    request.command = NULL;
+    request.max_size = 100;
+    assert_int_equal(record(&request), -1);
+    assert_old_file_stands_alone();
+
+    request.max_size = UINT64_MAX;
+    last_flush = flushes + 5;
+    at_last_flush = interrupt;
+    assert_int_equal(record(&request), 0);
+    assert_null(check_file());
+}
+
 static void a_command_gives_its_status_or_leaves_no_file(void **state G_GNUC_UNUSED)
 {
     request.command = (char *[]){"/nonexistent/command", NULL};
@@ -176,6 +208,7 @@ int main(void)
         TEST(a_lost_lease_fails_and_keeps_the_file),
         TEST(it_stops_at_the_size_limit),
         TEST(a_failed_write_keeps_the_chunks_before),
+        TEST(force_replaces_only_once_recording_begins),
         TEST(a_command_gives_its_status_or_leaves_no_file),
         TEST(a_terminal_gets_a_progress_line),
     };
