@@ -153,7 +153,7 @@ static void each_mode_of_each_domain_has_its_own_symbols(void **state G_GNUC_UNU
     assert_int_equal(perf_file_close(file, 7, NULL), 0);
 
     assert_string_equal(
-        shell(REPORT " >report 2>err && grep % report | LC_ALL=C sort | sed 's/ *$//'"),
+        shell(REPORT " >report 2>err && grep '^ .*%' report | LC_ALL=C sort | sed 's/ *$//'"),
         " 10.00% (idle) xen [.] xen_b\n"
         " 10.00% db [guest-kernel] [.] 0xffffffff81000000\n"
         " 10.00% moved linux [.] linux_b\n"
