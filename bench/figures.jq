@@ -60,7 +60,7 @@ def vpmu_msr_accesses: (1 + 3 + 2 * 4 + 1) + (3 + 2 * 4 + 3);
         scale_top_mib: ([.scale_top_batch, .scale_top_screen | .mib] | max),
         scale_report_switches_per_second: (.scale_report_long | rate),
         scale_report_mib: .scale_report_long.mib,
-        scale_report_time_ratio: (.scale_report_long.seconds / .scale_report_short.seconds),
+        scale_report_time_ratio: (.scale_report_long.mean_seconds / .scale_report_short.mean_seconds),
         scale_report_memory_ratio: (.scale_report_long.mib / .scale_report_short.mib)
     })
 ] | add | map_values(. * 1000 | round / 1000)

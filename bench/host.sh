@@ -5,14 +5,15 @@
 SPEED_SWITCHES=2000000
 SCALE_SWITCHES=10000000
 
-# cost TRIES COMMAND...: its least CPU time and peak memory, as JSON.
+# cost TRIES COMMAND...: its least and mean CPU time and its peak memory, as JSON.
 cost() {
     local TIMEFORMAT='%3U %3S' try
     for ((try = 0; try < $1; try++)); do
         { time /usr/bin/time -f %M -o "$WORK/kib" "${@:2}" >/dev/null 2>"$WORK/errors"; } 2>"$WORK/time" ||
             die "${*:2} failed: $(tail -n 5 "$WORK/errors")"
         jq -sc '{seconds: (.[0] + .[1]), mib: (.[2] / 1024)}' "$WORK/time" "$WORK/kib"
-    done | jq -s '{seconds: (map(.seconds) | min), mib: (map(.mib) | min)}'
+    done | jq -s '{seconds: (map(.seconds) | min), mean_seconds: (map(.seconds) | add / length),
+        mib: (map(.mib) | min)}'
 }
 
 # recording_facts FILE
@@ -67,7 +68,7 @@ part_scale() {
         'stty rows 50 cols 160 && "$BIN/large-host" "$OUT/top-screen.json" top -d 0.5 -i 8'
 
     rounds=$(rounds_for $SCALE_SWITCHES <"$out/recording.json")
-    time_report 5 "$WORK/large.xcm" "$rounds" >"$out/report-short.json"
+    time_report 10 "$WORK/large.xcm" "$rounds" >"$out/report-short.json"
     time_report 2 "$WORK/large.xcm" $((rounds * 10)) >"$out/report-long.json"
     end_part scale
 }
