@@ -6,16 +6,16 @@
 # For jq: the output of lab-model as an object.
 TALLIES='def tallies: [splits("\n") | select(. != "") | split(" ") | {(.[0]): (.[1] | tonumber)}] | add;'
 
-# lab_cc_reader PROGRAM: compiles programs/PROGRAM.c with xcmiss's access to Xen.
-lab_cc_reader() {
+# compile_audit NAME [GCC_ARGUMENT...]: with xcmiss's access to Xen.
+compile_audit() {
     local cli=$LAB_ROOT/dom0-cli
-    lab_cc "$1" "$LAB_ROOT/tests/lab/programs/$1.c" "$cli"/live/session.c "$cli"/events/*.c \
+    lab_cc "$@" "$LAB_ROOT/tests/lab/programs/audit.c" "$cli"/live/session.c "$cli"/events/*.c \
         "$cli"/hypervisor/hypervisor.c "$cli"/base/{fail,nearest,text}.c
 }
 
 # install_audit: gives dom0 /in/audited.
 install_audit() {
-    lab_cc_reader audit
+    compile_audit audit
     cp "$LAB_ROOT/tests/lab/programs/audited" "$LAB_IN"
 }
 

@@ -11,6 +11,9 @@ LINES_IN_32M=524288
 
 setup_file() {
     install_audit
+    sed 's/\(XEN_XCMISS_ABI_VERSION \).*/\1 999/' "$LAB_ROOT/xen-patches/src/xen/include/public/xcmiss.h" \
+        >"$BATS_FILE_TMPDIR/future.h"
+    compile_audit future -O0 -include stdint.h -include "$BATS_FILE_TMPDIR/future.h"
     lab_cc churn "$BATS_TEST_DIRNAME/programs/churn.c" -lxenguest
     lab_boot_each counting counting.sh
 }
@@ -71,6 +74,10 @@ assert_misses() { lab_assert "$1" "$2.json" "domain(\"$3\").counts[\"llc-misses\
 
 @test "a guest is denied the sysctl" {
     lab_each counting grep -qE 'result=-1\s*$' intruder.txt
+}
+
+@test "a reader of another interface version is told both versions" {
+    lab_each counting grep -E 'different versions \(interface 999 here, [0-9]+ in Xen\)' future.txt
 }
 
 @test "no counter runs after the last reader" {

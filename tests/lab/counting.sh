@@ -55,4 +55,5 @@ if xl info virt_caps | grep -q hvm; then
 fi
 
 guest run intruder sysctl op=$((0x7863)) >intruder.txt
+/in/future cycles true 2>future.txt || true
 lab-model get enabled >enabled.txt
