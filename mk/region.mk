@@ -6,7 +6,7 @@
 # Laid out as it is installed, so that pkg-config works on it where it lies.
 REGION := $(BUILD)/region
 REGION_FILES := include/xcmiss-region.h lib/libxcmiss-region.a lib/pkgconfig/xcmiss-region.pc
-REGION_OBJECTS := $(patsubst %,$(BUILD)/obj/tools/region/%.o,grant measure tally write)
+REGION_OBJECTS := $(patsubst %,$(BUILD)/obj/tools/region/%.o,grant measure migration tally write)
 
 region: $(addprefix $(REGION)/,$(REGION_FILES))
 

@@ -52,10 +52,10 @@ holds() { grep -E "$2" "$3.$1"; }
         (.events.instructions | (.min | near(200; 0.03)), (.p50 | near(10000; 0.1)), .max >= 20000)'
 }
 
-@test "threads' calls all count, and a region that changed vCPU is disturbed" {
-    each_domain result cases 'row("threads") | .calls + .disturbed == 800'
+@test "threads' calls all count, and a region that left its vCPU is disturbed, also if it came back" {
+    each_domain result cases '(row("threads") | .calls + .disturbed == 800), row("slept").calls >= 2'
     lab_each regions result cases 'row("moved \"\u001b[2J")
-        | .calls == 0 and .disturbed == 1 and .events.instructions.mean == null' Domain-0
+        | .calls == 0 and .disturbed == 2 and .events.instructions.mean == null' Domain-0
 }
 
 @test "a program outlives the revocation, which puts no wrong count among its figures" {

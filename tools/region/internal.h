@@ -42,6 +42,14 @@ static inline uint64_t xcmiss_rdpmc(uint32_t index)
     return high << 32 | low;
 }
 
+/* migration.c: a mark stays in the thread's rseq area until the kernel reschedules the thread. */
+
+void xcmiss_prepare_marks(void);
+uint64_t xcmiss_set_mark(void);
+
+/* Since that mark was set. It costs system calls, and errs towards true. */
+bool xcmiss_may_have_moved(uint64_t mark);
+
 /* tally.c: each thread has its own tallies, so that measuring shares no cache line. */
 
 /* Counts below 128 have a bucket each. Above, a bucket is at most 1/64 of its counts wide. */
@@ -56,7 +64,7 @@ struct xcmiss_spread {
 };
 
 struct xcmiss_tally {
-    uint64_t disturbed;  /* Calls that ended on another vCPU. */
+    uint64_t disturbed;  /* Calls that changed vCPU. */
     uint64_t unmeasured; /* Calls for which the grant was gone. */
     struct xcmiss_spread events[];
 };

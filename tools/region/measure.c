@@ -13,17 +13,18 @@ enum {
 };
 
 struct xcmiss_events xcmiss_events;
-static ptrdiff_t cpu_offset;
+static ptrdiff_t rseq_offset;
 static bool revoked;
 
-/* The kernel keeps this word of each thread current. */
-static inline uint32_t current_cpu(void)
-{
-    uint32_t cpu;
-
-    __asm__ volatile("mov %%fs:(%1), %0" : "=r"(cpu) : "r"(cpu_offset));
-    return cpu;
-}
+/* Reads a field of the area that the kernel keeps current for each thread. */
+#define FROM_RSEQ(type, field)                                                                     \
+    ({                                                                                             \
+        type value_;                                                                               \
+        __asm__ volatile("mov %%fs:%c2(%1), %0"                                                    \
+                         : "=r"(value_)                                                            \
+                         : "r"(rseq_offset), "i"(offsetof(struct rseq, field)));                   \
+        value_;                                                                                    \
+    })
 
 /* RDPMC does not wait for earlier loads, nor do later loads wait for it. */
 static inline void fence(void)
@@ -31,21 +32,30 @@ static inline void fence(void)
     __asm__ volatile("lfence" ::: "memory");
 }
 
-unrolled void begin(struct xcmiss_region *region, unsigned events)
+unrolled void begin(struct xcmiss_region *region, uint64_t mark, unsigned events)
 {
-    region->cpu = current_cpu();
+    region->mark = mark;
+    region->cpu = FROM_RSEQ(uint32_t, cpu_id);
     fence();
     for (unsigned i = 0; i < events; i++)
         region->start[i] = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
     fence();
 }
 
+static __attribute__((noinline)) void begin_any(struct xcmiss_region *region)
+{
+    if (xcmiss_events.count)
+        begin(region, FROM_RSEQ(uint64_t, rseq_cs) ?: xcmiss_set_mark(), xcmiss_events.count);
+}
+
 __attribute__((noinline)) void xcmiss_begin(struct xcmiss_region *region)
 {
-    if (xcmiss_events.count == 2)
-        begin(region, 2);
+    uint64_t mark;
+
+    if (xcmiss_events.count == 2 && (mark = FROM_RSEQ(uint64_t, rseq_cs)))
+        begin(region, mark, 2);
     else
-        begin(region, xcmiss_events.count);
+        begin_any(region);
 }
 
 unrolled void add_call(struct xcmiss_tally *tally, const struct xcmiss_region *region,
@@ -66,7 +76,8 @@ static bool lost_grant(const struct xcmiss_region *region, const uint64_t *now)
 }
 
 static __attribute__((noinline)) void end_with_care(const struct xcmiss_region *region,
-                                                    unsigned label, const uint64_t *now, bool moved)
+                                                    unsigned label, const uint64_t *now,
+                                                    uint32_t cpu, uint64_t mark)
 {
     struct xcmiss_tally *tally = xcmiss_my_tally(label);
 
@@ -74,7 +85,7 @@ static __attribute__((noinline)) void end_with_care(const struct xcmiss_region *
         return;
     if (lost_grant(region, now))
         XCMISS_SET(tally->unmeasured, tally->unmeasured + 1);
-    else if (moved)
+    else if (cpu != region->cpu || (mark != region->mark && xcmiss_may_have_moved(region->mark)))
         XCMISS_SET(tally->disturbed, tally->disturbed + 1);
     else
         add_call(tally, region, now, xcmiss_events.count);
@@ -90,12 +101,13 @@ unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned e
         now[i] = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
     fence();
 
-    bool moved = current_cpu() != region->cpu;
+    uint32_t cpu = FROM_RSEQ(uint32_t, cpu_id);
+    uint64_t mark = FROM_RSEQ(uint64_t, rseq_cs);
 
-    if (unlikely(moved || !region->start[0] || !now[events - 1] || XCMISS_GET(revoked) ||
-                 label > XCMISS_MAX_LABELS || !xcmiss_my_tallies ||
-                 !(tally = xcmiss_my_tallies[label])))
-        end_with_care(region, label, now, moved);
+    if (unlikely(cpu != region->cpu || mark != region->mark || !region->start[0] ||
+                 !now[events - 1] || XCMISS_GET(revoked) || label > XCMISS_MAX_LABELS ||
+                 !xcmiss_my_tallies || !(tally = xcmiss_my_tallies[label])))
+        end_with_care(region, label, now, cpu, mark);
     else
         add_call(tally, region, now, events);
 }
@@ -150,7 +162,8 @@ int xcmiss_init(const char *events)
         return -1;
 
     started = true;
-    cpu_offset = __rseq_offset + offsetof(struct rseq, cpu_id);
+    rseq_offset = __rseq_offset;
+    xcmiss_prepare_marks();
     xcmiss_events = found;
     if (calibrate() == 0)
         return 0;

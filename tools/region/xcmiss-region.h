@@ -21,6 +21,7 @@ extern "C" {
 /* A region under way. Regions may nest, and each ends in the thread that began it. */
 struct xcmiss_region {
     uint64_t start[XCMISS_MAX_EVENTS];
+    uint64_t mark;
     uint32_t cpu;
 };
 

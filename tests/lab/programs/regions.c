@@ -80,6 +80,18 @@ static void cases(void)
         xcmiss_begin(&region);
         move_to(1);
         xcmiss_end(&region, moved);
+
+        xcmiss_begin(&region);
+        move_to(0);
+        move_to(1);
+        xcmiss_end(&region, moved);
+    }
+
+    /* The first may yet be blamed for a move from before. */
+    for (int i = 0, slept = xcmiss_label("slept"); i < 3; i++) {
+        xcmiss_begin(&region);
+        usleep(1000);
+        xcmiss_end(&region, slept);
     }
 
     count_a_pair();
