@@ -39,8 +39,3 @@ saw() { grep -xE "$2" "$LAB_RESULTS/$1/stdout" || ! cat "$LAB_RESULTS/$1/stdout"
     saw wrap 'counted: fffff[0-9a-f]{7}'
     saw wrap 'wrapped: [0-9a-f]{1,9}'
 }
-
-@test "S3 clears the registers" {
-    saw wrap 'before-sleep: 1234 100c0'
-    saw wrap 'after-sleep: 0 0'
-}

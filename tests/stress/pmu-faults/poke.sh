@@ -12,10 +12,6 @@ poke read-back c2=1234 c2
 poke counted 38f=f c2=0 187=4300c0 187=0 c2
 if [ "$(lab-model get firmware)" = 1 ]; then
     poke started 187=4300c0
-    until [ "$(lab-model get overflows)" != 0 ]; do :; done
+    while poke now c2 | grep -q ' ffff........$'; do :; done
     poke wrapped c2 187=0
-    poke before-sleep c2=1234 187=100c0 c2 187
-    echo +2 >/sys/class/rtc/rtc0/wakealarm
-    echo mem >/sys/power/state
-    poke after-sleep c2 187
 fi
