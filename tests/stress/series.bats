@@ -67,3 +67,14 @@ lacks_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" = 0 ]; }
 @test "it builds without HVM" { builds_with has_our_code HVM=n; }
 @test "it builds with Flask" { builds_with has_our_code XSM=y XSM_FLASK=y; }
 @test "it builds without its optional parts" { builds_with has_our_code XCMISS_GUEST=n XCMISS_SAMPLING=n; }
+
+@test "it applies to Debian's source without security updates too" {
+    for release in $RELEASES; do
+        suite=$(debian_suite "$release")
+        mkdir "$suite"
+        (unpack_source "$suite" "xen/$suite" "$suite")
+        mapfile -t patches < <(series_patches "$release")
+        for patch in "${patches[@]}"; do apply_series_patch "$suite/tree" "$patch"; done
+        grep xcmiss_domain_kill "$suite/tree/xen/common/domain.c"
+    done
+}
