@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/unfinished.h"
 #include "base/units.h"
 
 static int wake_fd = -1;
@@ -25,10 +26,8 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
         gint64 now = g_get_monotonic_time();
 
         /* Not at once: timeout(1) and sudo deliver one signal twice. */
-        if (stop_signal && now - first > G_USEC_PER_SEC) {
-            signal(number, SIG_DFL);
-            raise(number);
-        }
+        if (stop_signal && now - first > G_USEC_PER_SEC)
+            unfinished_die(number);
         if (!stop_signal)
             first = now;
         stop_signal = number;

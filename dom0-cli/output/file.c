@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/unfinished.h"
 
 bool holds_data(const char *path)
 {
@@ -42,6 +43,7 @@ static int open_temporary(struct output *output, const struct stat *old)
     if (old)
         fchmod(fd, old->st_mode & 0777);
     output->temporary = g_steal_pointer(&temporary);
+    unfinished_set(output->temporary);
     return fd;
 }
 
@@ -87,6 +89,7 @@ int output_publish(struct output *output)
     /* From here on the result is worth keeping under any name. */
     g_autofree char *temporary = g_steal_pointer(&output->temporary);
 
+    unfinished_set(NULL);
     if (!(output->flags & OUTPUT_REPLACE) && holds_data(output->path))
         return fail("something else has written %s meanwhile: the result is in %s", output->path,
                     temporary);
@@ -110,8 +113,10 @@ void output_discard(struct output *output)
 {
     if (output->stream && output->stream != stdout)
         fclose(output->stream);
-    if (output->temporary)
+    if (output->temporary) {
         unlink(output->temporary);
+        unfinished_set(NULL);
+    }
     g_free(output->path);
     g_free(output->temporary);
     *output = (struct output){0};

@@ -3,9 +3,12 @@
 #include <glib/gstdio.h>
 #include <math.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "output/file.h"
 #include "output/prometheus.h"
@@ -216,6 +219,25 @@ static void a_file_is_replaced_whole_and_only_when_asked(void **state G_GNUC_UNU
     assert_int_equal(g_rmdir(folder), 0);
 }
 
+static void ctrl_c_leaves_no_half_written_file(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *folder = g_dir_make_tmp("xcmiss-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(folder, "report.html", NULL);
+    struct output output;
+    int status;
+    pid_t child = fork();
+
+    if (!child) {
+        signal(SIGINT, SIG_DFL);
+        if (output_open(&output, path, 0) == 0)
+            raise(SIGINT);
+        _exit(1);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+    assert_int_equal(g_rmdir(folder), 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -227,6 +249,7 @@ int main(void)
         TEST(trace_merges_pieces_and_orders_cpus),
         TEST(counters_accumulate_and_no_series_repeats),
         TEST(a_file_is_replaced_whole_and_only_when_asked),
+        TEST(ctrl_c_leaves_no_half_written_file),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
