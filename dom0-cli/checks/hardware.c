@@ -80,5 +80,6 @@ void check_counters(json_t *findings, const struct machine *machine)
         finding(findings, "session", VERDICT_NOTE, NULL,
                 "Xen is counting %s. Other events have to wait until %s", running,
                 pmu->flags & XEN_XCMISS_INFO_ALWAYS ? "it is booted without xcmiss=always"
+                : pmu->flags & XEN_XCMISS_INFO_HELD ? "the grants are revoked"
                                                     : "the last reader has left");
 }
