@@ -30,6 +30,8 @@ attempt() {
 
 # Guests start much faster while nothing counts.
 first_intervals() {
+    # Stock Xen 4.17 can crash on taking a CPU from credit that has run nothing: docs/status.md.
+    xl vcpu-pin Domain-0 all 1
     xl vcpu-pin Domain-0 all 0
     xl cpupool-cpu-remove Pool-0 1
     xl cpupool-create 'name="second"' 'sched="credit2"' 'cpus=["1"]' >/dev/null
