@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tries the two ways in which a guest might read the host's counters, and prints what came of it.
- */
+/* Tries both ways in which a guest might read the host's counters, and prints the outcome. */
 #include "guest.h"
 
 #include <xen/sysctl.h>
