@@ -26,6 +26,17 @@ lab_run() {
 # lab_cc PROGRAM GCC_ARGUMENT...: compiles a C program that dom0 finds as /in/PROGRAM.
 lab_cc() { "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/$1" "${@:2}"; }
 
+# lab_cc_region PROGRAM FILE: the same, with the library for regions as pkg-config gives it.
+lab_cc_region() {
+    local flags
+    make -s -C "$LAB_ROOT" region
+    flags=$(PKG_CONFIG_PATH=$LAB_ROOT/build/region/lib/pkgconfig pkg-config --cflags --libs xcmiss-region)
+    xargs "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/$1" "$2" <<<"$flags"
+}
+
+# lab_xen_with PATCH: prints the folder of a debug build with that patch, for LAB_XEN.
+lab_xen_with() { "$LAB_ROOT/tools/xen/build" --release "${XEN_RELEASE:-4.17}" --debug --patch "$1" 3>&-; }
+
 # lab_console_is_clean FILE: fails on any sign that Xen or dom0's kernel went wrong.
 lab_console_is_clean() {
     local signs='^\(XEN\).*(Assertion |UBSAN|Panic on CPU|Xen (BUG|WARN) at|FATAL |Watchdog timer detects)'

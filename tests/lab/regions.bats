@@ -7,11 +7,8 @@
 load lab
 
 setup_file() {
-    local flags
-    make -s -C "$LAB_ROOT" region
-    flags=$(PKG_CONFIG_PATH=$LAB_ROOT/build/region/lib/pkgconfig pkg-config --cflags --libs xcmiss-region)
-    xargs "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/example" "$LAB_ROOT/tools/region/example.c" <<<"$flags"
-    xargs "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/regions" "$BATS_TEST_DIRNAME/programs/regions.c" <<<"$flags"
+    lab_cc_region example "$LAB_ROOT/tools/region/example.c"
+    lab_cc_region regions "$BATS_TEST_DIRNAME/programs/regions.c"
     cp "$BATS_TEST_DIRNAME/programs/use-regions" "$LAB_IN"
     lab_boot_each regions regions.sh --xen-args dom0_max_vcpus=2
 }
