@@ -134,7 +134,10 @@ static int refuse(const struct xen_xcmiss_info *info)
                                                    : "stop the other xcmiss first");
 }
 
-/* A killed reader leaves its session behind, to be told from a living one by its falling lease. */
+/*
+ * A killed reader leaves its session behind, to be told from a living one by its falling lease.
+ * Returns 0, Xen's errno, or -1 with the failure set.
+ */
 static int join_or_wait(struct session *session, const struct xen_xcmiss_event *placed, bool trace)
 {
     struct xen_xcmiss_info *info = &session->info;
@@ -160,7 +163,27 @@ static int join_or_wait(struct session *session, const struct xen_xcmiss_event *
         was_counting = counting;
         g_usleep(LEASE_POLL_US);
     }
-    return error ? explain(session, error) : 0;
+    return error;
+}
+
+/* Xen learns that firmware has taken a counter only when it tries that one. */
+static int place_and_join(struct session *session, const char *events, bool trace, uint64_t spared)
+{
+    struct xen_xcmiss_event placed[MAX_EVENTS] = {0};
+    struct xen_xcmiss_info *info = &session->info;
+    uint64_t firmware;
+    int error;
+
+    do {
+        firmware = info->firmware;
+        info->counters &= ~spared;
+        if (events_resolve(events, info, &session->events) < 0 ||
+            events_place(&session->events, info, placed) < 0)
+            return -1;
+        error = join_or_wait(session, placed, trace);
+    } while (error == ENOSPC && !hypervisor_probe(session->hypervisor, info) &&
+             info->firmware != firmware);
+    return error > 0 ? explain(session, error) : error;
 }
 
 int session_join(struct session *session, const char *events, bool trace)
@@ -170,15 +193,9 @@ int session_join(struct session *session, const char *events, bool trace)
 
 int session_join_sparing(struct session *session, const char *events, bool trace, uint64_t spared)
 {
-    struct xen_xcmiss_event placed[MAX_EVENTS] = {0};
-
     *session = (struct session){.hypervisor = hypervisor_open(NULL)};
-    if (!session->hypervisor || hypervisor_probe(session->hypervisor, &session->info))
-        return -1;
-    session->info.counters &= ~spared;
-    if (events_resolve(events, &session->info, &session->events) < 0 ||
-        events_place(&session->events, &session->info, placed) < 0 ||
-        join_or_wait(session, placed, trace) < 0)
+    if (!session->hypervisor || hypervisor_probe(session->hypervisor, &session->info) ||
+        place_and_join(session, events, trace, spared) < 0)
         return -1;
     start_keeper(session);
     return hypervisor_probe(session->hypervisor, &session->info) ? -1 : 0;

@@ -217,6 +217,9 @@ static int join(struct xen_xcmiss_op *op, struct xen_xcmiss_event *events)
     struct xen_xcmiss_info *info = &fake.info;
 
     if (!(info->flags & XEN_XCMISS_INFO_COUNTING)) {
+        for (unsigned i = 0; i < op->nr; i++)
+            if (info->firmware >> events[i].counter & 1)
+                return ENOSPC;
         info->flags |= XEN_XCMISS_INFO_COUNTING;
         info->session++;
         info->nr_events = op->nr;

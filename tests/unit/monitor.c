@@ -243,6 +243,26 @@ static void an_abandoned_session_is_waited_for_and_a_held_one_is_not(void **stat
     assert_int_equal(fake.readers, 1);
 }
 
+static uint64_t taken_counters;
+
+static void take_counters_at_join(const struct xen_xcmiss_op *op)
+{
+    if (op->cmd == XEN_XCMISS_join)
+        fake.info.firmware = taken_counters;
+}
+
+static void events_move_off_counters_that_firmware_has_just_taken(void **state G_GNUC_UNUSED)
+{
+    taken_counters = fake.info.counters & ~UINT64_C(1);
+    fake.before_call = take_counters_at_join;
+    assert_null(monitor_open("llc-misses,llc-references", NULL, NULL));
+    assert_non_null(strstr(failure_message(), "firmware or microcode has counter 1-"));
+
+    fake.info.firmware = 0;
+    open_monitor("llc-misses");
+    assert_int_equal(fake.info.events[0].counter, 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -259,6 +279,7 @@ int main(void)
         TEST(a_blocked_reader_keeps_its_lease),
         TEST(a_subset_joins_and_other_events_are_refused),
         TEST(an_abandoned_session_is_waited_for_and_a_held_one_is_not),
+        TEST(events_move_off_counters_that_firmware_has_just_taken),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -126,18 +126,24 @@ void xcmiss_pmu_stop(unsigned int counter)
         set_global_enable(counter, false);
 }
 
-bool xcmiss_pmu_selects(unsigned int counter, uint64_t select)
+void xcmiss_pmu_release(unsigned int counter, uint64_t select)
 {
     uint64_t val;
 
-    return !get_select(counter, &val) && val == (select | SELECT_ENABLE);
+    if ( get_select(counter, &val) )
+        return;
+
+    if ( val == (select | SELECT_ENABLE) )
+        xcmiss_pmu_stop(counter);
+    else if ( val & SELECT_ENABLE )
+        set_bit(counter, &xcmiss_pmu.firmware);
 }
 
 bool xcmiss_pmu_runs(unsigned int counter, uint64_t select)
 {
     uint64_t val;
 
-    if ( !xcmiss_pmu_selects(counter, select) )
+    if ( get_select(counter, &val) || val != (select | SELECT_ENABLE) )
         return false;
 
     return !xcmiss_pmu.control_msr ||

@@ -99,8 +99,10 @@ bool xcmiss_pmu_is_free(unsigned int counter);
 int xcmiss_pmu_start(unsigned int counter, uint64_t select);
 void xcmiss_pmu_stop(unsigned int counter);
 
-/* Whether its select, or all of it, is as xcmiss_pmu_start() left it. */
-bool xcmiss_pmu_selects(unsigned int counter, uint64_t select);
+/* Stops it, unless somebody has taken it over.  Notes any new owner. */
+void xcmiss_pmu_release(unsigned int counter, uint64_t select);
+
+/* Whether it is as xcmiss_pmu_start() left it. */
 bool xcmiss_pmu_runs(unsigned int counter, uint64_t select);
 
 int xcmiss_pmu_write(unsigned int counter, uint64_t val);

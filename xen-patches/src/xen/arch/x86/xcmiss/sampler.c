@@ -120,8 +120,7 @@ static void start_counter(struct sampler_cpu *s)
 
 static void stop_counter(void)
 {
-    if ( xcmiss_pmu_selects(sampling.event.counter, my_select()) )
-        xcmiss_pmu_stop(sampling.event.counter);
+    xcmiss_pmu_release(sampling.event.counter, my_select());
     apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
     clear_overflow();
 }

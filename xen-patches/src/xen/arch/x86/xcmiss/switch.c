@@ -190,7 +190,6 @@ static uint64_t select_on(const struct xcmiss_cpu *c, unsigned int i)
     return xcmiss_session.events[i].select[c->where.core_type];
 }
 
-/* Leaves alone any counter that somebody else has taken over. */
 static void release_counters(struct xcmiss_cpu *c)
 {
     unsigned int i;
@@ -199,12 +198,7 @@ static void release_counters(struct xcmiss_cpu *c)
     c->ring = NULL;
 
     for ( i = 0; i < xcmiss_session.nr_events; i++ )
-    {
-        unsigned int counter = xcmiss_session.events[i].counter;
-
-        if ( xcmiss_pmu_selects(counter, select_on(c, i)) )
-            xcmiss_pmu_stop(counter);
-    }
+        xcmiss_pmu_release(xcmiss_session.events[i].counter, select_on(c, i));
 }
 
 static int claim_counters(struct xcmiss_cpu *c)

@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Firmware takes a running counter on one CPU: nobody gets a wrong count, and counting can go on.
+
+load ../lab/lab
+
+setup_file() {
+    LAB_XEN=$(lab_xen_with "$BATS_TEST_DIRNAME/debug-keys.patch")
+    lab_cc_region regions "$LAB_ROOT/tests/lab/programs/regions.c"
+    lab_boot_each taken taken-counter.sh
+}
+
+fails_with() {
+    [ "$(cat "$1.status")" = 1 ]
+    [ ! -s "$1.out" ]
+    grep "$2" "$1.err"
+}
+
+@test "stat fails, and prints no counts" {
+    lab_each taken fails_with stat 'lost one of its counters'
+}
+
+@test "record fails, and keeps what came before" {
+    lab_each taken fails_with record 'lost one of its counters'
+    lab_assert taken recorded.json '.seconds > 0, .recording.complete == false'
+}
+
+@test "a program that measures regions gets an error for its table" {
+    lab_each taken fails_with region 'counting stopped'
+}
+
+@test "Xen stops its own counters, and leaves the taken one running" {
+    lab_each taken grep -x 1 enabled
+}
+
+@test "the next session counts rightly on the others" {
+    lab_assert taken after.json 'domain("sweeper").counts["llc-misses"] | near(524288; 0.05)'
+    lab_each taken grep firmware doctor.out
+}
