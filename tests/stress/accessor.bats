@@ -7,6 +7,7 @@ load ../lab/lab
 
 setup_file() {
     LAB_XEN=$(lab_xen_with "$BATS_TEST_DIRNAME/debug-keys.patch")
+    export LAB_XEN
     lab_boot_each always accessor.sh --xen-args xcmiss=always
     lab_boot on-demand accessor.sh
 }

@@ -6,6 +6,7 @@ load ../lab/lab
 
 setup_file() {
     LAB_XEN=$(lab_xen_with "$BATS_TEST_DIRNAME/debug-keys.patch")
+    export LAB_XEN
     lab_cc_region regions "$LAB_ROOT/tests/lab/programs/regions.c"
     lab_boot_each taken taken-counter.sh
 }
@@ -30,7 +31,7 @@ fails_with() {
 }
 
 @test "Xen stops its own counters, and leaves the taken one running" {
-    lab_each taken grep -x 1 enabled
+    lab_each taken grep -x 1 running
 }
 
 @test "the next session counts rightly on the others" {

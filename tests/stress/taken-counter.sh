@@ -21,7 +21,7 @@ until grep -qs measuring region.err && xcmiss report recording >/dev/null 2>&1; 
 keep stat xcmiss stat -- xl debug-keys Y
 until xl dmesg | grep -q 'xcmiss: a CPU cannot count'; do sleep 0.5; done
 wait
-lab-model get enabled >enabled
+lab-model get enabled >running
 xcmiss report recording --format json >recorded.json
 
 xcmiss stat --format json -o after.json -- sh -c 'xl unpause sweeper; guest wait sweeper'
