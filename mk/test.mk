@@ -39,3 +39,4 @@ test-lab: all
 
 stress: packages-build packages-test all
 	$(BATS) tests/stress
+	LAB_FIRMWARE=uefi $(BATS) tests/lab/boot.bats

@@ -1,18 +1,23 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # With real GRUB and systemd: a build boots once, and one that panics stops its experiment.
+# LAB_FIRMWARE=uefi boots the host so.
 load lab
 load disk
 
 setup_file() {
     disk_build good
     disk_build panic --patch "$BATS_TEST_DIRNAME/panic.patch"
-    disk_boot boot "$BATS_TEST_DIRNAME/boot.sh" --boots 4 --timeout 300
+    disk_boot boot "$BATS_TEST_DIRNAME/boot.sh" --boots 4 --timeout 300 --firmware "${LAB_FIRMWARE:-bios}"
 }
 
 setup() { cd "$LAB_RESULTS/boot" || return; }
 
 info() { sed -n "s/^$2 *: //p" "info.$1"; }
+
+@test "Xen starts from the firmware that was asked for" {
+    [ "$(cat firmware.1 firmware.2 firmware.3 | sort -u)" = "${LAB_FIRMWARE:-bios}" ]
+}
 
 @test "a build boots once, with the host's boot line and its own options" {
     [ "$(info 2 build_id)" = "$(cat ../good.build-id)" ]

@@ -14,6 +14,7 @@ keep() {
 }
 
 xl info >"info.$BOOT"
+if xl dmesg | grep -q "EFI RAM map"; then echo uefi; else echo bios; fi >"firmware.$BOOT"
 xcmiss boot status --format json >"status.$BOOT.json"
 sha256sum /boot/grub/grub.cfg >"grub.$BOOT"
 

@@ -7,8 +7,8 @@
 DISK=$LAB/disk
 PATH+=:/usr/sbin:/sbin
 VIRTIO=disable-legacy=on,iommu_platform=on,ioeventfd=off
-DISK_MODULES=("${KERNEL_MODULES[@]}" crc16 crc32c_generic mbcache jbd2 ext4)
-BOOT_MIB=160 ROOT_MIB=1024
+DISK_MODULES=("${KERNEL_MODULES[@]}" crc16 crc32c_generic mbcache jbd2 ext4 fat vfat nls_cp437 nls_ascii)
+BOOT_MIB=160 ROOT_MIB=1024 EFI_MIB=40
 
 register_package() {
     local deb=$1 database=$2/var/lib/dpkg name
@@ -70,8 +70,8 @@ fill_disk_image() {
     mkdir root/{boot,in,out,lab}
     chmod -R go-w root boot
 
-    truncate -s $((1 + BOOT_MIB + ROOT_MIB))M disk.img
-    printf '1MiB,%dMiB,L,*\n,,L\n' "$BOOT_MIB" | sfdisk -q disk.img
+    truncate -s $((1 + BOOT_MIB + ROOT_MIB + EFI_MIB))M disk.img
+    printf '1MiB,%dMiB,L,*\n,%dMiB,L\n,,U\n' "$BOOT_MIB" "$ROOT_MIB" | sfdisk -q disk.img
     make_filesystem boot disk.img 1 "$BOOT_MIB"
     make_filesystem root disk.img $((1 + BOOT_MIB)) "$ROOT_MIB"
     rm -rf root boot initramfs
@@ -100,4 +100,13 @@ disk_image() {
         "Installing GRUB on the lab's disk (a minute)" \
         fill_disk_image "$debian" "$kernel" "$1")
     printf '%s\n' "$image/disk.img"
+}
+
+fill_firmware() { debian_extract bookworm "$1" ovmf; }
+
+# uefi_firmware: prints the path of Debian's UEFI firmware for QEMU.
+uefi_firmware() {
+    local dir
+    dir=$(cached disk-firmware ovmf "Fetching UEFI firmware" fill_firmware)
+    printf '%s\n' "$dir/usr/share/ovmf/OVMF.fd"
 }
