@@ -108,7 +108,8 @@ refuses() {
 }
 
 @test "a PVH dom0" {
-    survives pvh-dom0 sweep --cpu amd --dom0 pvh
+    # With VM exits emulated, 250 ticks a second can leave dom0 no time to renew its lease.
+    survives pvh-dom0 sweep --cpu amd --dom0 pvh --xen-args timer_slop=20000000
 }
 
 @test "200 domains are born, renamed and destroyed under top and record" {

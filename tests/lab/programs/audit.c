@@ -33,8 +33,11 @@ static unsigned get(unsigned command, uint64_t *cursor)
                                .nr = PAGE,
                                .buffer = (uintptr_t)hypervisor_buffer(xen),
                                .cursor = *cursor};
+    int error = hypervisor_call(xen, &op);
 
-    check(!hypervisor_call(xen, &op), "Xen refused a read");
+    if (error)
+        fail("%s", g_strerror(error));
+    check(!error, "Xen refused a read");
     *cursor = op.cursor;
     return op.nr;
 }
