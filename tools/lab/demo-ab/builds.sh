@@ -4,6 +4,8 @@
 if [ "$BOOT" = 1 ]; then
     cat /in/experiment.ini
     echo
+    # The reboot can come before the copy below.
+    : >/root/shown
     xcmiss ab /in/experiment.ini -o /out/runs --allow-reboot || exit
     cp /out/runs/ab-log.txt /root/shown
     exit 75
