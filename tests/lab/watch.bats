@@ -5,6 +5,7 @@
 load lab
 
 setup_file() {
+    cp "$BATS_TEST_DIRNAME/attempt.sh" "$LAB_IN"
     lab_boot_each watch watch.sh --timeout 240
     lab_boot stock watch-refused.sh --xen stock
     lab_boot no-pmu watch-refused.sh --cpu none

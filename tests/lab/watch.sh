@@ -2,6 +2,8 @@
 # shellcheck shell=dash
 # In dom0, for watch.bats.
 set -eu
+# shellcheck source=attempt.sh
+. /in/attempt.sh
 cd /out
 export LANG=C.UTF-8
 
@@ -18,14 +20,6 @@ await() {
         # shellcheck disable=SC3045 # busybox has it
         read -r -t 0.2 _ <>/tmp/silence || true
     done
-}
-
-# attempt NAME COMMAND...: keeps its output and its status.
-attempt() {
-    local name=$1 status=0
-    shift
-    "$@" >"$name.out" 2>"$name.err" || status=$?
-    echo $status >"$name.status"
 }
 
 # Guests start much faster while nothing counts.

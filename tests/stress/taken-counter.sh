@@ -3,26 +3,20 @@
 # shellcheck shell=dash
 # dom0's part of taken-counter.bats.
 set -eu
+# shellcheck source=../lab/attempt.sh
+. /in/attempt.sh
 cd /out
-
-# keep NAME COMMAND...: stores what it prints, and its status.
-keep() {
-    local name=$1 status=0
-    shift
-    "$@" >"$name.out" 2>"$name.err" || status=$?
-    echo $status >"$name.status"
-}
 
 guest start sweeper stream size=16M passes=2 paused=1
 xcmiss allow Domain-0
-keep region /in/regions revoked &
-keep record xcmiss record -o recording &
+attempt region /in/regions revoked &
+attempt record xcmiss record -o recording &
 until grep -qs measuring region.err && xcmiss report recording >/dev/null 2>&1; do sleep 0.5; done
-keep stat xcmiss stat -- xl debug-keys Y
+attempt stat xcmiss stat -- xl debug-keys Y
 until xl dmesg | grep -q 'xcmiss: a CPU cannot count'; do sleep 0.5; done
 wait
 lab-model get enabled >running
 xcmiss report recording --format json >recorded.json
 
 xcmiss stat --format json -o after.json -- sh -c 'xl unpause sweeper; guest wait sweeper'
-keep doctor xcmiss doctor --no-self-test
+attempt doctor xcmiss doctor --no-self-test

@@ -28,18 +28,12 @@ static void check(bool good, const char *what)
 
 static unsigned get(unsigned command, uint64_t *cursor)
 {
-    struct xen_xcmiss_op op = {.cmd = command,
-                               .session = session.id,
-                               .nr = PAGE,
-                               .buffer = (uintptr_t)hypervisor_buffer(xen),
-                               .cursor = *cursor};
-    int error = hypervisor_call(xen, &op);
+    /* The session's own handle is closed once it has been left. */
+    struct session reader = {.hypervisor = xen, .id = session.id};
+    int count = session_get(&reader, command, PAGE, cursor);
 
-    if (error)
-        fail("%s", g_strerror(error));
-    check(!error, "Xen refused a read");
-    *cursor = op.cursor;
-    return op.nr;
+    check(count >= 0, "Xen refused a read");
+    return count;
 }
 
 static void get_cpus(struct xen_xcmiss_cpu cpus[MAX_CPUS])
