@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "commands.h"
+#include "commands/commands.h"
 
 static const struct command {
     const char *name;

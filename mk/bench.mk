@@ -5,7 +5,7 @@
 
 BENCH_PROGRAMS := $(patsubst bench/host/%.c,$(BUILD)/bench/bin/%,$(wildcard bench/host/*.c))
 BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o, \
-	$(CORE_SOURCES) dom0-cli/record.c dom0-cli/top.c tests/support/fake_hypervisor.c)
+	$(CORE_SOURCES) tests/support/fake_hypervisor.c)
 
 bench:
 	@BUILD="$(BUILD)" bench/run $(PARTS)

@@ -12,10 +12,10 @@ CLI_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DXCMISS_VERSION='"$(VERSION)"' -Idom0-cli
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(CLI_PACKAGES)))
 CLI_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(CLI_PACKAGES)) -lpfm -lm
 
-COMMAND_SOURCES := $(wildcard dom0-cli/*.c)
+CLI_SOURCES := $(wildcard dom0-cli/*.c dom0-cli/*/*.c dom0-cli/commands/*/*.c)
 XEN_SOURCES := $(wildcard dom0-cli/hypervisor/*.c)
-CORE_SOURCES := $(filter-out $(XEN_SOURCES),$(wildcard dom0-cli/*/*.c))
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(COMMAND_SOURCES) $(XEN_SOURCES) $(CORE_SOURCES))
+CORE_SOURCES := $(filter-out dom0-cli/main.c $(XEN_SOURCES),$(CLI_SOURCES))
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(CLI_SOURCES))
 
 $(BUILD)/xcmiss: $(CLI_OBJECTS)
 	@echo "  LD  $@"

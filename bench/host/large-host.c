@@ -14,7 +14,7 @@
 
 #include "base/fail.h"
 #include "base/units.h"
-#include "commands.h"
+#include "commands/commands.h"
 #include "support/fake_hypervisor.h"
 
 enum {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "comparison/holm.h"
 #include "comparison/notes.h"
-#include "statistics/holm.h"
-#include "usage/summary.h"
+#include "model/summary.h"
 
 enum {
     MAX_DOMAINS = 20000

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "comparison/wording.h"
-#include "output/escape.h"
+#include "render/escape.h"
 
 /* In pixels. Text is measured generously, since the viewer picks the font. */
 enum {

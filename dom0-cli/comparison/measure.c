@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "usage/metrics.h"
+#include "model/metrics.h"
 
 #define LENGTH_TOLERANCE 1.005
 #define PERCENT_PER_NS (100.0 / NS_PER_SECOND)

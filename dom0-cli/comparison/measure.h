@@ -2,8 +2,8 @@
 /* The metrics of a comparison: from a name to a number for each domain and run. */
 #pragma once
 
+#include "comparison/ratio.h"
 #include "comparison/stored_run.h"
-#include "statistics/ratio.h"
 
 enum measure_kind {
     MEASURE_TOTAL,

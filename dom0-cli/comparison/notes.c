@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "comparison/wording.h"
-#include "usage/summary.h"
+#include "model/summary.h"
 
 enum {
     MOST_NAMES = 8

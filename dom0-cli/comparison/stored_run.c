@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
-#include "output/run.h"
+#include "render/run.h"
 
 static const char *const quantity_keys[] = {"cpu_ns", "wait_ns", "switches", "migrations"};
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "comparison/comparison.h"
-#include "output/table.h"
+#include "render/table.h"
 
 struct table *sides_table(const struct comparison *comparison);
 struct table *differences_table(const struct comparison *comparison);

@@ -7,8 +7,8 @@
 #include "comparison/figure.h"
 #include "comparison/tables.h"
 #include "comparison/wording.h"
-#include "output/escape.h"
-#include "output/page.h"
+#include "render/escape.h"
+#include "render/page.h"
 
 enum {
     COMPARISON_SCHEMA = 1,

@@ -8,7 +8,7 @@
 
 #include <xcmiss.h>
 
-#include "usage/host.h"
+#include "model/host.h"
 
 /* The first broken link between us and the counters. Each comes with a fail() message and cure. */
 enum obstacle {
@@ -62,7 +62,7 @@ void hypervisor_follow_name(struct hypervisor *hypervisor, unsigned domid, bool 
 char *hypervisor_domain_name(struct hypervisor *hypervisor, unsigned domid);
 
 /*
- * The host as usage/host.h describes it, with or without its "domains", which cost a few calls
+ * The host as model/host.h describes it, with or without its "domains", which cost a few calls
  * each. On an unpatched Xen it lacks "cpu", and what "cpus" says of core types and caches.
  */
 json_t *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains);

@@ -184,7 +184,7 @@ static void encode_columns(struct batch_codec *codec, const struct batch *batch)
 }
 
 size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t vcpus,
-                    struct section sections[MAX_BATCH_SECTIONS])
+                    struct frame_section sections[MAX_BATCH_SECTIONS])
 {
     GByteArray *head = g_byte_array_set_size(codec->head, 0);
     GByteArray *origins = g_byte_array_set_size(codec->origins, 0);
@@ -206,12 +206,12 @@ size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t
         if (batch->flags[i] & SLICE_MIGRATED)
             put_number(origins, batch->from_cpu[i]);
 
-    sections[count++] = (struct section){head->data, head->len};
-    sections[count++] = (struct section){batch->flags, batch->count};
-    sections[count++] = (struct section){origins->data, origins->len};
+    sections[count++] = (struct frame_section){head->data, head->len};
+    sections[count++] = (struct frame_section){batch->flags, batch->count};
+    sections[count++] = (struct frame_section){origins->data, origins->len};
     for (unsigned column = 0; column < 2 + batch->events; column++)
-        sections[count++] = (struct section){codec->widths[column], batch->count};
-    sections[count++] = (struct section){codec->bits, (codec->bit_count + 7) / 8};
+        sections[count++] = (struct frame_section){codec->widths[column], batch->count};
+    sections[count++] = (struct frame_section){codec->bits, (codec->bit_count + 7) / 8};
     return count;
 }
 

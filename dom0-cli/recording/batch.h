@@ -54,7 +54,7 @@ enum {
 
 /* Returns the number of sections, which last until the codec's next use. */
 size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t vcpus,
-                    struct section sections[MAX_BATCH_SECTIONS]);
+                    struct frame_section sections[MAX_BATCH_SECTIONS]);
 
 /* Takes batch->events as given. Needs FRAME_PADDING. False if the content is malformed. */
 bool batch_decode(struct batch_codec *codec, struct cursor *content, size_t vcpus,

@@ -8,8 +8,8 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "model/host.h"
 #include "recording/format.h"
-#include "usage/host.h"
 
 void chunk_init(struct chunk *chunk)
 {

@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
+#include "model/usage.h"
 #include "recording/bytes.h"
-#include "usage/usage.h"
 
 struct vcpu_id {
     uint32_t serial, vcpu;

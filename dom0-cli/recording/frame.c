@@ -41,7 +41,7 @@ static int compress(ZSTD_CCtx *compressor, ZSTD_outBuffer *out, const void *byte
 }
 
 int frame_append(GByteArray *out, ZSTD_CCtx *compressor, struct frame_place place,
-                 const struct section *sections, size_t count)
+                 const struct frame_section *sections, size_t count)
 {
     const uint32_t stamp[] = {GUINT32_TO_LE(place.recording), GUINT32_TO_LE(place.chunk),
                               GUINT32_TO_LE(place.part)};

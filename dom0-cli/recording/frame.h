@@ -22,14 +22,14 @@ struct frame_place {
 };
 
 /* A stretch of a frame's content. Each gets entropy tables of its own. */
-struct section {
+struct frame_section {
     const uint8_t *bytes;
     size_t size;
 };
 
 ZSTD_CCtx *frame_compressor(void);
 int frame_append(GByteArray *out, ZSTD_CCtx *compressor, struct frame_place place,
-                 const struct section *sections, size_t count);
+                 const struct frame_section *sections, size_t count);
 
 struct frame_source {
     int fd;

@@ -3,7 +3,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
-#include "output/run.h"
+#include "render/run.h"
 
 void period_init(struct period *period, struct recording *recording, struct window window)
 {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "model/summary.h"
 #include "recording/reader.h"
-#include "usage/summary.h"
 
 struct window {
     uint64_t from_ns, to_ns;

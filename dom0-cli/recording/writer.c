@@ -64,7 +64,7 @@ static uint32_t vcpu_index(struct writer *writer, const struct slice *slice)
 static int close_batch(struct writer *writer)
 {
     struct batch *batch = &writer->batch;
-    struct section sections[MAX_BATCH_SECTIONS];
+    struct frame_section sections[MAX_BATCH_SECTIONS];
     struct frame_place place = writer->place;
 
     if (!batch->stretch_count)
@@ -180,7 +180,7 @@ static int build_summary(struct writer *writer)
     if (chunk_encode(&writer->chunk, writer->batch.events, content) < 0)
         return -1;
     return frame_append(g_byte_array_set_size(writer->summary, 0), writer->compressor,
-                        writer->place, &(struct section){content->data, content->len}, 1);
+                        writer->place, &(struct frame_section){content->data, content->len}, 1);
 }
 
 static int write_bytes(struct writer *writer, const void *bytes, size_t size)

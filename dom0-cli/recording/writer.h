@@ -2,11 +2,11 @@
 /* Writes a recording. Slices wait in memory, compressed, for the next checkpoint. */
 #pragma once
 
-#include "output/file.h"
+#include "base/file.h"
+#include "model/host.h"
+#include "model/slice.h"
+#include "model/usage.h"
 #include "recording/format.h"
-#include "usage/host.h"
-#include "usage/slice.h"
-#include "usage/usage.h"
 
 struct writer;
 

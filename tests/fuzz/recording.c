@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "reports/report.h"
+#include "commands/report/report.h"
 
 #define SEPARATOR "\xf0\x0d\xfe"
 #define NEXT_CHUNK SEPARATOR "C"
@@ -80,7 +80,7 @@ static void build_file(GByteArray *bytes, const uint8_t *data, const uint8_t *en
 
         const uint8_t *next = memmem(data, end - data, SEPARATOR, SEPARATOR_SIZE - 1) ?: end;
 
-        frame_append(bytes, compressor, place, &(struct section){data, next - data}, 1);
+        frame_append(bytes, compressor, place, &(struct frame_section){data, next - data}, 1);
         data = next;
     }
 }

@@ -2,8 +2,8 @@
 /* Writes recordings in which the test says what ran where, and reports on them. */
 #pragma once
 
+#include "commands/report/report.h"
 #include "recording/writer.h"
-#include "reports/report.h"
 
 /* The first two events of a script; any further ones are raw codes. */
 enum {

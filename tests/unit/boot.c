@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "boot/grub.h"
-#include "boot/service.h"
+#include "commands/ab/service.h"
+#include "grub/grub.h"
 #include "support/scratch.h"
 
 #define CUSTOM "boot/grub/custom.cfg"

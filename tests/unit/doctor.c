@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "checks/checks.h"
+#include "commands/doctor/checks.h"
 #include "support/cpus.h"
 
 /* Matches the glob against a line for each finding: "check verdict: detail -> cure". */

@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "experiments/plan.h"
-#include "experiments/score.h"
+#include "commands/ab/plan.h"
+#include "commands/ab/score.h"
 #include "support/scratch.h"
 
 #define TWO_VARIANTS "[variant a]\n[variant b]\nsetup = true\n"

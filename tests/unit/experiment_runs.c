@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "experiments/folder.h"
-#include "experiments/leftovers.h"
-#include "experiments/runner.h"
+#include "commands/ab/folder.h"
+#include "commands/ab/leftovers.h"
+#include "commands/ab/runner.h"
 #include "support/fake_hypervisor.h"
 #include "support/scratch.h"
 

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "experiments/shell.h"
+#include "commands/ab/shell.h"
 #include "support/scratch.h"
 
 static struct shell shell;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "live/monitor.h"
+#include "session/monitor.h"
 #include "support/fake_hypervisor.h"
 
 /* Last, since it redefines fail(). */

@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "output/file.h"
-#include "output/prometheus.h"
-#include "output/run.h"
-#include "output/switches.h"
+#include "base/file.h"
+#include "commands/top/prometheus.h"
+#include "commands/trace/switches.h"
+#include "render/run.h"
 
 #include <cmocka.h>
 

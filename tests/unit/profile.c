@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "profiling/perf_file.h"
+#include "commands/profile/perf_file.h"
 #include "support/cpus.h"
 #include "support/scratch.h"
 

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "output/file.h"
-#include "recording/recorder.h"
+#include "base/file.h"
+#include "commands/record/recorder.h"
 #include "support/fake_hypervisor.h"
 #include "support/script.h"
 

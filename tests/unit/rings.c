@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include "live/monitor.h"
+#include "session/monitor.h"
 #include "support/fake_hypervisor.h"
 
 #include <cmocka.h>

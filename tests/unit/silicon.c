@@ -12,7 +12,7 @@
 #undef fail
 
 #include "base/fail.h"
-#include "checks/checks.h"
+#include "commands/doctor/checks.h"
 #include "events/local.h"
 
 static void our_encodings_count_the_chase_on_this_cpu(void **state G_GNUC_UNUSED)

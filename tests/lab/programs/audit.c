@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
-#include "live/session.h"
+#include "session/session.h"
 
 enum {
     MAX_CPUS = 64,

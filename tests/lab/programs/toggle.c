@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
-#include "profiling/sampler.h"
+#include "commands/profile/sampler.h"
 
 static void check(int result)
 {

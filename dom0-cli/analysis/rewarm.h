@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Each domain's extra misses after a preemption and after a migration. */
-#pragma once
-
-#include "analysis/view.h"
-
-/* The scene must have misses and instructions. */
-struct view *rewarm_view(const struct scene *scene);

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* xcmiss ab: runs an experiment, and compares its variants. */
+#include "base/fail.h"
+#include "base/options.h"
+#include "commands/ab/folder.h"
+#include "commands/ab/runner.h"
+#include "commands/commands.h"
+#include "comparison/compare.h"
+
+static int show_plan(const struct runner_options *options)
+{
+    struct experiment *experiment = experiment_read(options->file, options->aa);
+    uint64_t seed;
+
+    if (!experiment)
+        return -1;
+    seed = experiment->general.seed;
+    if (seed == NO_SEED && options->output)
+        seed = folder_saved_seed(options->output);
+    plan_print(experiment, seed == NO_SEED ? g_random_int() : seed, stdout);
+    if (seed == NO_SEED)
+        puts("The real order gets a new seed, unless the file has one.");
+    experiment_free(experiment);
+    return 0;
+}
+
+int command_ab(int argc, char **argv)
+{
+    struct runner_options run = {.host_lock = HOST_LOCK};
+    bool dry_run = false, resume = false, cancel = false;
+    const struct option_spec options[] = {
+        {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},
+        {"format", 0, OPTION_FORMAT, &run.format, COMPARE_FORMATS, "of the comparison"},
+        {"aa", 0, OPTION_FLAG, &run.aa, NULL,
+         "compare the first variant with itself, for the noise"},
+        {"dry-run", 0, OPTION_FLAG, &dry_run, NULL, "show the plan and its duration; run nothing"},
+        {"allow-reboot", 0, OPTION_FLAG, &run.allow_reboot, NULL,
+         "let variants that are Xen builds reboot this host"},
+        {"cancel", 0, OPTION_FLAG, &cancel, NULL, "end the experiment that is rebooting this host"},
+        {"resume", 0, OPTION_FLAG, &resume, NULL, "go on after such a reboot (systemd does this)"},
+        {0},
+    };
+    struct command_line line = {
+        .synopsis = "FILE -o DIR [OPTION...]",
+        .description =
+            "Runs the variants of the experiment in FILE, in pairs and in random order,\n"
+            "and compares them. The same command resumes it after an interruption.\n"
+            "FILE looks like this:\n\n"
+            "  [experiment]\n  pairs = 10\n  duration = 5s\n"
+            "  [variant base]\n  setup = xl sched-credit -s -t 30\n"
+            "  [variant short-slice]\n  setup = xl sched-credit -s -t 1",
+        .options = options,
+        .max_operands = 1,
+    };
+
+    if (options_parse(&line, argc, argv))
+        return -1;
+    if ((resume || cancel) && argc > 2)
+        return fail_usage("--resume and --cancel stand alone, and are for experiments that reboot: "
+                          "to resume any experiment, repeat the command that began it");
+    if (resume || cancel)
+        return resume ? runner_resume() : runner_cancel();
+    if (!line.operand_count)
+        return fail_usage("name an experiment file: see 'xcmiss ab --help'");
+    run.file = line.operands[0];
+    if (dry_run)
+        return show_plan(&run);
+    if (!run.output)
+        return fail_usage("name a folder for the runs with -o DIR");
+    return runner_start(&run);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The folder of an experiment's results:
+ *
+ *   VARIANT/NNN.json    the run of pair NNN; that it exists is what marks the step as done
+ *   VARIANT/NNN.log     what its commands printed
+ *   VARIANT/NNN.failed  the same for a failed run, with the reason
+ *   ab-state.json       {version, id, seed, definition, undo, ...}
+ *   ab-log.txt          progress, also that made after a reboot with nobody watching
+ *   ab-result.txt       the comparison
+ */
+#pragma once
+
+#include "commands/ab/plan.h"
+
+struct folder {
+    char *path; /* Absolute. */
+    json_t *state;
+    int lock;
+};
+
+/* Creates it if need be, and keeps any other process out. */
+int folder_open(struct folder *folder, const char *path);
+void folder_close(struct folder *folder);
+
+/* The seed that the folder at `path` has saved, or NO_SEED. Changes nothing. */
+uint64_t folder_saved_seed(const char *path);
+
+/* Makes the folder this experiment's, unless it holds runs of a different one. */
+int folder_adopt(struct folder *folder, const struct experiment *experiment);
+
+/* Whole or not at all, and on disk when they return. */
+int folder_save_state(struct folder *folder);
+int folder_write(struct folder *folder, const char *name, const char *text);
+int folder_store_run(struct folder *folder, const struct step *step, const json_t *run,
+                     const char *transcript);
+int folder_store_failure(struct folder *folder, const struct step *step, const char *transcript);
+
+bool folder_has_run(const struct folder *folder, const struct step *step);
+
+/* Adds a line to the log; folder_say shows it on standard error too. */
+void folder_log(struct folder *folder, const char *line);
+void folder_say(struct folder *folder, const char *format, ...) G_GNUC_PRINTF(2, 3);

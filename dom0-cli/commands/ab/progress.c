@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/ab/progress.h"
+
+#include <stdlib.h>
+
+#include "base/fail.h"
+#include "comparison/compare.h"
+
+unsigned progress_missing(const struct folder *folder, const GArray *steps, unsigned from)
+{
+    unsigned missing = 0;
+
+    for (unsigned i = from; i < steps->len; i++)
+        missing += !folder_has_run(folder, &g_array_index(steps, struct step, i));
+    return missing;
+}
+
+static double figure(const struct folder *folder, const char *key)
+{
+    return json_number_value(json_object_get(folder->state, key));
+}
+
+void progress_restart(struct folder *folder)
+{
+    json_object_set_new(folder->state, "step_began", json_real(g_get_real_time() / 1e6));
+}
+
+int progress_count(struct folder *folder)
+{
+    double seconds = MAX(g_get_real_time() / 1e6 - figure(folder, "step_began"), 0);
+
+    json_object_set_new(folder->state, "timed_seconds",
+                        json_real(figure(folder, "timed_seconds") + seconds));
+    json_object_set_new(folder->state, "timed_steps", json_real(figure(folder, "timed_steps") + 1));
+    progress_restart(folder);
+    return folder_save_state(folder);
+}
+
+void progress_announce(struct bench *bench, const GArray *steps, unsigned index, unsigned left)
+{
+    const struct step *step = &g_array_index(steps, struct step, index);
+    const struct section *general = &bench->experiment->general;
+    double timed = figure(&bench->folder, "timed_steps");
+    double each = timed ? figure(&bench->folder, "timed_seconds") / timed
+                        : (general->warmup_ns + general->duration_ns) / 1e9;
+    g_autofree char *estimate =
+        g_strdup_printf(", %s %s left", timed ? "about" : "at least", show_time(each * left).text);
+
+    folder_say(&bench->folder, "run %u of %u: %s, pair %u%s", index + 1, steps->len,
+               step->variant->name, step->pair, each ? estimate : "");
+}
+
+static int store_result(struct folder *folder, const struct comparison *comparison)
+{
+    g_autofree char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    compare_write(comparison, FORMAT_TEXT, out);
+    fclose(out);
+    return folder_write(folder, "ab-result.txt", text);
+}
+
+int progress_conclude(struct bench *bench, const GArray *steps, enum format format)
+{
+    const GPtrArray *variants = bench->experiment->variants;
+    unsigned missing = progress_missing(&bench->folder, steps, 0);
+    g_auto(GStrv) paths = g_new0(char *, variants->len + 1);
+    struct comparison *comparison;
+    int status = -1;
+
+    for (unsigned i = 0; i < variants->len; i++)
+        paths[i] = g_build_filename(bench->folder.path,
+                                    ((struct section *)variants->pdata[i])->name, NULL);
+    comparison = compare_paths(paths, &(struct compare_options){0});
+    if (comparison) {
+        compare_write(comparison, format, stdout);
+        status = store_result(&bench->folder, comparison);
+        comparison_free(comparison);
+    }
+    if (missing)
+        return fail(
+            "%u of %u runs failed, and are left out: see the .failed files in '%s'. The same "
+            "command tries them again",
+            missing, steps->len, bench->folder.path);
+    return status;
+}

@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/ab/shell.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+
+enum {
+    KEPT_OUTPUT = 4 << 20,
+    PIPE_CAPACITY = 64 << 10,
+    /* A daemon, such as the one that `xl create` leaves, needs a moment to quit the group. */
+    DETACH_MS = 100,
+    GRACE_MS = 3000,
+};
+
+static int watch(const struct shell *shell, int fd)
+{
+    return epoll_ctl(shell->fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
+}
+
+int shell_open(struct shell *shell)
+{
+    struct sigaction hangup;
+    sigset_t caught;
+
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGCHLD);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGQUIT);
+    sigaddset(&caught, SIGTERM);
+    sigaddset(&caught, SIGPIPE);
+    /* Respect nohup. */
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+        sigaddset(&caught, SIGHUP);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &caught, NULL);
+
+    *shell = (struct shell){
+        .fd = epoll_create1(EPOLL_CLOEXEC),
+        .signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK),
+        .environment = g_get_environ(),
+        .jobs = g_ptr_array_new(),
+    };
+    /* What a command leaves behind becomes our child, so that we can tell when it has gone. */
+    if (watch(shell, shell->signals) || prctl(PR_SET_CHILD_SUBREAPER, 1))
+        return fail("cannot watch commands: %s", strerror(errno));
+    return 0;
+}
+
+void shell_close(struct shell *shell)
+{
+    if (!shell->jobs)
+        return;
+    close(shell->fd);
+    close(shell->signals);
+    g_strfreev(shell->environment);
+    g_clear_pointer(&shell->jobs, g_ptr_array_unref);
+}
+
+static void close_pipe(const struct shell *shell, struct job *job)
+{
+    if (job->pipe < 0)
+        return;
+    epoll_ctl(shell->fd, EPOLL_CTL_DEL, job->pipe, NULL);
+    close(job->pipe);
+    job->pipe = -1;
+}
+
+/* One read, so that a command that never stops printing cannot hold us. */
+static ssize_t take_output(const struct shell *shell, struct job *job)
+{
+    char buffer[PIPE_CAPACITY];
+    ssize_t size = job->pipe < 0 ? -1 : read(job->pipe, buffer, sizeof(buffer));
+
+    if (size == 0)
+        close_pipe(shell, job);
+    if (size > 0)
+        g_string_append_len(job->output, buffer, size);
+    if (job->output->len > 2 * KEPT_OUTPUT)
+        g_string_erase(job->output, 0, job->output->len - KEPT_OUTPUT);
+    return size;
+}
+
+static void take_signals(struct shell *shell)
+{
+    struct signalfd_siginfo info;
+
+    while (read(shell->signals, &info, sizeof(info)) > 0) {
+        gint64 now = g_get_monotonic_time();
+        bool repeatable = info.ssi_signo != SIGPIPE && info.ssi_signo != SIGHUP;
+
+        if (info.ssi_signo == SIGCHLD)
+            continue;
+        if (!shell->interruptions || (repeatable && now - shell->interrupted_at > G_USEC_PER_SEC)) {
+            shell->interruptions++;
+            shell->interrupted_at = now;
+        }
+    }
+}
+
+static void reap(struct shell *shell)
+{
+    int status;
+
+    for (GPid pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        for (unsigned i = 0; i < shell->jobs->len; i++) {
+            struct job *job = shell->jobs->pdata[i];
+
+            if (job->pid == pid && !job->ended) {
+                job->ended = true;
+                job->wait_status = status;
+            } else if (job->guard == pid) {
+                job->guard = 0;
+            }
+        }
+    }
+}
+
+void shell_poll(struct shell *shell, gint64 deadline)
+{
+    gint64 left = deadline - g_get_monotonic_time();
+    struct epoll_event event;
+
+    if (left > 0)
+        epoll_wait(shell->fd, &event, 1, MIN(left / 1000 + 1, G_MAXINT));
+    take_signals(shell);
+    reap(shell);
+    for (unsigned i = 0; i < shell->jobs->len; i++)
+        take_output(shell, shell->jobs->pdata[i]);
+}
+
+static int spawn(const struct shell *shell, struct job *job, const char *directory, int output)
+{
+    char *argv[] = {"sh", "-c", "--", job->command, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    int error;
+
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addchdir_np(&actions, directory);
+    error = posix_spawn(&job->pid, "/bin/sh", &actions, &attributes, argv, shell->environment);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+/* A process that kills the job's group when the lifeline closes, as it does if we are killed. */
+static int start_guard(struct job *job)
+{
+    int ends[2], error;
+    char byte;
+
+    if (pipe2(ends, O_CLOEXEC))
+        return errno;
+    job->guard = fork();
+    if (job->guard == 0) {
+        setsid();
+        dup2(ends[0], STDIN_FILENO);
+        closefrom(STDOUT_FILENO);
+        if (read(STDIN_FILENO, &byte, 1) == 0)
+            kill(-job->pid, SIGKILL);
+        _exit(0);
+    }
+    error = job->guard < 0 ? errno : 0;
+    close(ends[0]);
+    job->lifeline = ends[1];
+    return error;
+}
+
+struct job *job_start(struct shell *shell, const char *command, const char *directory)
+{
+    struct job *job = g_new(struct job, 1);
+    int ends[2], error = pipe2(ends, O_CLOEXEC) ? errno : 0;
+
+    *job = (struct job){
+        .command = g_strdup(command), .output = g_string_new(NULL), .pipe = -1, .lifeline = -1};
+    g_ptr_array_add(shell->jobs, job);
+    if (!error) {
+        job->pipe = ends[0];
+        fcntl(job->pipe, F_SETFL, O_NONBLOCK);
+        error = watch(shell, job->pipe) ? errno : spawn(shell, job, directory, ends[1]);
+        close(ends[1]);
+    }
+    error = error ?: start_guard(job);
+    if (error) {
+        job_free(shell, job);
+        fail("cannot run /bin/sh in '%s': %s", directory, strerror(error));
+        return NULL;
+    }
+    return job;
+}
+
+static bool await_group(struct shell *shell, const struct job *job, int milliseconds)
+{
+    gint64 deadline = g_get_monotonic_time() + milliseconds * 1000LL;
+
+    while (!kill(-job->pid, 0)) {
+        if (g_get_monotonic_time() >= deadline)
+            return false;
+        shell_poll(shell, g_get_monotonic_time() + 10000);
+    }
+    return true;
+}
+
+void job_stop(struct shell *shell, struct job *job)
+{
+    if (job->pid > 0 && !await_group(shell, job, job->ended ? DETACH_MS : 0)) {
+        kill(-job->pid, SIGTERM);
+        if (!await_group(shell, job, GRACE_MS)) {
+            kill(-job->pid, SIGKILL);
+            await_group(shell, job, GRACE_MS);
+        }
+    }
+    job->pid = 0;
+    if (job->guard > 0) {
+        kill(job->guard, SIGKILL);
+        waitpid(job->guard, NULL, 0);
+        job->guard = 0;
+    }
+    for (int reads = 0; reads < KEPT_OUTPUT / PIPE_CAPACITY && take_output(shell, job) > 0;)
+        reads++;
+    close_pipe(shell, job);
+}
+
+void job_free(struct shell *shell, struct job *job)
+{
+    if (!job)
+        return;
+    job_stop(shell, job);
+    if (job->lifeline >= 0)
+        close(job->lifeline);
+    g_ptr_array_remove(shell->jobs, job);
+    g_string_free(job->output, true);
+    g_free(job->command);
+    g_free(job);
+}
+
+int job_check(const struct job *job)
+{
+    if (WIFSIGNALED(job->wait_status))
+        return fail("was killed by signal %d", WTERMSIG(job->wait_status));
+    if (WEXITSTATUS(job->wait_status))
+        return fail("exited with status %d", WEXITSTATUS(job->wait_status));
+    return 0;
+}

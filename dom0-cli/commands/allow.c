@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* xcmiss allow: lets a domain's programs read their own counts, or no longer. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fail.h"
+#include "base/json.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "commands/commands.h"
+#include "session/grants.h"
+
+/* Returns the id. A name that is another domain's id could mean either. */
+static int find_domain(struct hypervisor *hypervisor, const char *wanted)
+{
+    json_auto_t *host = hypervisor_describe(hypervisor, true);
+    const json_t *domain;
+    int found = -1;
+    size_t index;
+
+    if (!host)
+        return -1;
+    json_array_foreach (json_object_get(host, "domains"), index, domain) {
+        int id = integer_at(domain, "id");
+        g_autofree char *number = g_strdup_printf("%d", id);
+
+        if (g_strcmp0(text_at(domain, "name"), wanted) != 0 && strcmp(number, wanted) != 0)
+            continue;
+        if (found >= 0)
+            return fail("'%s' could be domain %d or %d: rename one of them", wanted, found, id);
+        found = id;
+    }
+    return found >= 0 ? found : fail("there is no domain '%s': see 'xl list'", wanted);
+}
+
+static int allow(unsigned domid, const char *events)
+{
+    struct session session;
+    g_autofree char *names =
+        session_join(&session, events, false) < 0 ? NULL : grants_allow(&session, domid);
+
+    session_leave(&session);
+    if (!names)
+        return -1;
+    printf("Domain %u may read %s.\nThese are counted until 'xcmiss allow --revoke %u'.\n", domid,
+           names, domid);
+    return 0;
+}
+
+static int list(struct hypervisor *hypervisor)
+{
+    struct xen_xcmiss_info info;
+    json_auto_t *grants =
+        hypervisor_probe(hypervisor, &info) ? NULL : grants_list(hypervisor, &info);
+    const json_t *grant;
+    size_t index;
+
+    json_array_foreach (grants, index, grant) {
+        g_autofree char *name = text_printable(text_at(grant, "name"));
+
+        printf("%d\t%s\n", (int)integer_at(grant, "id"), name);
+    }
+    return grants ? 0 : -1;
+}
+
+static int change(struct hypervisor *hypervisor, const char *domain, const char *events,
+                  bool revoke)
+{
+    struct xen_xcmiss_info info;
+    enum obstacle obstacle = hypervisor_probe(hypervisor, &info);
+    int domid = obstacle && obstacle != OBSTACLE_STATUS ? -1 : find_domain(hypervisor, domain);
+
+    if (domid < 0)
+        return -1;
+    return revoke ? grants_revoke(hypervisor, domid) : allow(domid, events);
+}
+
+int command_allow(int argc, char **argv)
+{
+    const char *events = NULL;
+    bool revoke = false;
+    struct command_line line = {
+        .synopsis = "[OPTION...] [DOMAIN]",
+        .description =
+            "Lets programs in DOMAIN, a name or an id, read their vCPU's counts with RDPMC.\n"
+            "This is a grant of trust: RDPMC also shows every other running counter.\n"
+            "With no DOMAIN, lists the grants.",
+        .options = (const struct option_spec[]){EVENTS_OPTION(&events),
+                                                {"revoke", 0, OPTION_FLAG, &revoke, NULL,
+                                                 "take the grant back: RDPMC then reads 0"},
+                                                {0}},
+        .max_operands = 1,
+    };
+
+    if (options_parse(&line, argc, argv))
+        return -1;
+    if ((events || revoke) && !line.operand_count)
+        return fail_usage("name a domain: see 'xcmiss allow --help'");
+    if (events && revoke)
+        return fail_usage("--revoke takes back all events: leave -e out");
+
+    struct hypervisor *hypervisor = hypervisor_open(NULL);
+    int status = !hypervisor          ? -1
+                 : line.operand_count ? change(hypervisor, line.operands[0], events, revoke)
+                                      : list(hypervisor);
+
+    hypervisor_close(hypervisor);
+    return status;
+}

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* xcmiss profile: samples where an event happens, into a file for perf report. */
+#include "base/fail.h"
+#include "base/json.h"
+#include "base/options.h"
+#include "base/span.h"
+#include "commands/commands.h"
+#include "commands/profile/perf_file.h"
+#include "commands/profile/sampler.h"
+#include "commands/profile/shares.h"
+#include "session/monitor.h"
+
+struct settings {
+    const char *event, *path;
+    uint64_t period, duration_ns;
+    char **command;
+    GPtrArray *symbols;
+    enum format format;
+    bool force;
+};
+
+struct profile {
+    struct sampling_plan plan;
+    GPtrArray *symbols;
+    struct monitor *monitor;
+    json_t *host;
+    struct sampler sampler;
+    struct perf_file *file;
+    struct shares shares;
+};
+
+static int parse(struct settings *settings, int argc, char **argv)
+{
+    const struct option_spec options[] = {
+        {"events", 'e', OPTION_STRING, &settings->event, "EVENT",
+         "the one event to sample (default: llc-misses)"},
+        {"period", 'c', OPTION_COUNT, &settings->period, "PERIOD",
+         "events between samples (default: by the event)"},
+        DURATION_OPTION(&settings->duration_ns),
+        {"output", 'o', OPTION_STRING, &settings->path, "FILE",
+         "write the samples to FILE (default: perf.data)"},
+        FORCE_OPTION(&settings->force),
+        {"symbols", 0, OPTION_LIST, settings->symbols, "DOMAIN=ELF",
+         "a domain's kernel, or xen=xen-syms; may be repeated"},
+        {"format", 0, OPTION_FORMAT, &settings->format, "text|json|csv",
+         "of the shares, on standard output"},
+        {0},
+    };
+    struct command_line line = {
+        .synopsis = "[OPTION...] [-d SECONDS | -- COMMAND...]",
+        .description =
+            "Sample the code in which an event happens, in every domain and in Xen: for a\n"
+            "time, while a command runs, or until Ctrl-C. Print each domain's share, and\n"
+            "write a file for Linux's 'perf report'.",
+        .options = options,
+        .takes_command = true,
+    };
+
+    if (options_parse(&line, argc, argv) < 0)
+        return -1;
+    if (settings->period > MAX_PERIOD)
+        return fail_usage("--period: the most is %d", MAX_PERIOD);
+    settings->command = line.command;
+    return span_check(settings->duration_ns, settings->command);
+}
+
+/* Does all that can be refused, but for the start itself. */
+static int prepare(struct profile *profile, const struct settings *settings)
+{
+    struct sampling_plan *plan = &profile->plan;
+    struct hypervisor *hypervisor;
+    struct xen_xcmiss_info pmu;
+
+    if (!(profile->symbols = symbols_load(settings->symbols)) ||
+        perf_file_check(settings->path, settings->force) < 0 ||
+        !(hypervisor = hypervisor_open(NULL)))
+        return -1;
+    if (!hypervisor_probe(hypervisor, &pmu))
+        profile->host = hypervisor_describe(hypervisor, false);
+    hypervisor_close(hypervisor);
+    if (!profile->host || plan_sampling(plan, settings->event, settings->period, &pmu) < 0)
+        return -1;
+
+    const char *build_id = text_at(json_object_get(profile->host, "xen"), "build_id");
+
+    if (symbols_check_xen(profile->symbols, build_id) < 0)
+        return -1;
+    profile->monitor = monitor_prepare_sparing(plan->counted, UINT64_C(1) << plan->counter);
+    return profile->monitor ? monitor_begin(profile->monitor) : -1;
+}
+
+static int store_samples(struct profile *profile)
+{
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(struct xen_xcmiss_sample));
+
+    if (sampler_fetch(&profile->sampler, samples) < 0)
+        return -1;
+    for (guint i = 0; i < samples->len; i++) {
+        const struct xen_xcmiss_sample *sample =
+            &g_array_index(samples, struct xen_xcmiss_sample, i);
+        const struct domain *domain = NULL;
+
+        if (sample->serial != IDLE_SERIAL &&
+            !(domain = monitor_meet(profile->monitor, sample->serial, sample->domid)))
+            return -1;
+        if (perf_file_add(profile->file, sample, domain) < 0)
+            return -1;
+        shares_add(&profile->shares, sample);
+    }
+    return perf_file_checkpoint(profile->file);
+}
+
+static int follow(struct profile *profile, struct span *span)
+{
+    while (!span_over(span)) {
+        gint64 due = MIN(span->deadline, g_get_monotonic_time() + FETCH_INTERVAL_US);
+
+        if (monitor_wait(profile->monitor, due, span->fd) < 0 || store_samples(profile) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void print(struct profile *profile, const struct usage *usage, enum format format)
+{
+    struct summary summary;
+
+    summary_init(&summary, usage, monitor_events(profile->monitor),
+                 monitor_domains(profile->monitor), NULL, BY_DOMAIN);
+    shares_write(&profile->shares, &summary, profile->host, format, stdout);
+    summary_free(&summary);
+    symbols_review(profile->symbols);
+}
+
+/* Stops the sampler and closes the file, also after a failure, whose message then stands. */
+static int finish(struct profile *profile, const struct settings *settings, int result)
+{
+    g_autofree char *earlier = result < 0 ? g_strdup(failure_message()) : NULL;
+    struct usage usage;
+
+    usage_init(&usage);
+    if (sampler_stop(&profile->sampler, &profile->shares.losses) < 0 || result < 0 ||
+        monitor_read(profile->monitor, &usage, true) < 0 || store_samples(profile) < 0)
+        result = -1;
+    if (profile->file &&
+        perf_file_close(profile->file, profile->shares.losses.lost, profile->host) < 0)
+        result = -1;
+    if (result >= 0)
+        print(profile, &usage, settings->format);
+    usage_free(&usage);
+    if (earlier)
+        return fail_with(failure_status(), "%s", earlier);
+    return result;
+}
+
+/* Returns the command's status. */
+static int measure(struct profile *profile, const struct settings *settings)
+{
+    struct span span;
+
+    if (sampler_start(&profile->sampler, monitor_session(profile->monitor), &profile->plan) < 0)
+        return -1;
+
+    int result = span_begin(&span, settings->duration_ns, settings->command,
+                            settings->format != FORMAT_TEXT);
+
+    /* Only now, so that --force costs no old profile if there is to be no new one. */
+    if (result >= 0)
+        profile->file =
+            perf_file_open(settings->path, settings->force, &profile->plan, profile->symbols);
+    if (profile->file && !settings->duration_ns && !settings->command)
+        notice("sampling until Ctrl-C");
+    result = finish(profile, settings, profile->file ? follow(profile, &span) : -1);
+
+    int status = span_end(&span);
+
+    return result < 0 ? -1 : status;
+}
+
+int command_profile(int argc, char **argv)
+{
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    struct settings settings = {.event = "llc-misses", .path = "perf.data", .symbols = symbols};
+    struct profile profile = {0};
+    int status = -1;
+
+    shares_init(&profile.shares, &profile.plan);
+    if (parse(&settings, argc, argv) == 0 && prepare(&profile, &settings) == 0)
+        status = measure(&profile, &settings);
+    monitor_close(profile.monitor);
+    json_decref(profile.host);
+    g_clear_pointer(&profile.symbols, g_ptr_array_unref);
+    shares_free(&profile.shares);
+    return status;
+}

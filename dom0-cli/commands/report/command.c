@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "commands/commands.h"
+#include "commands/report/report.h"
+#include "recording/reader.h"
+
+static int choose_subject(struct report_request *request, int by, bool rewarm)
+{
+    int asked = (by >= 0) + rewarm + !!request->victim;
+
+    if (request->format == FORMAT_PERFETTO && (asked || request->window.interval_ns))
+        return fail_usage("a timeline takes no --by, --rewarm, --victim or --interval");
+    if (asked > 1 && request->format != FORMAT_HTML)
+        return fail_usage("give one of --by, --rewarm and --victim: --format html shows them all");
+    request->subject = request->victim ? SUBJECT_VICTIM : rewarm ? SUBJECT_REWARM : MAX(by, 0);
+    return 0;
+}
+
+int command_report(int argc, char **argv)
+{
+    struct report_request request = {.window = WHOLE_RECORDING};
+    const char *path = NULL;
+    bool force = false, rewarm = false;
+    int by = -1;
+    const struct option_spec options[] = {
+        BY_OPTION(&by, SUBJECT_CHOICES),
+        {"rewarm", 0, OPTION_FLAG, &rewarm, NULL,
+         "estimate what a preemption or a migration costs"},
+        {"victim", 0, OPTION_STRING, &request.victim, "DOMAIN",
+         "rank the domains that ran when DOMAIN's MPKI was high"},
+        DOMAIN_OPTION(&request.glob),
+        {"from", 0, OPTION_OFFSET, &request.window.from_ns, "SECONDS",
+         "start at the checkpoint nearest this time"},
+        {"to", 0, OPTION_OFFSET, &request.window.to_ns, "SECONDS",
+         "stop at the checkpoint nearest this time"},
+        {"interval", 0, OPTION_DURATION, &request.window.interval_ns, "SECONDS",
+         "a table for each stretch of this length"},
+        {"misses", 0, OPTION_STRING, &request.misses, "EVENT",
+         "the event to analyse slices for (default llc-misses)"},
+        FORMAT_OPTION(&request.format, "text|json|csv|html|perfetto"),
+        OUTPUT_OPTION(&path),
+        FORCE_OPTION(&force),
+        {0},
+    };
+    struct command_line line = {
+        .synopsis = "[OPTION...] RECORDING",
+        .description = "Explains where the misses in a recording come from. Needs neither Xen nor "
+                       "root.\nWith no option, it prints the table of 'xcmiss stat'.",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    struct output output;
+
+    if (options_parse(&line, argc, argv) < 0 || choose_subject(&request, by, rewarm) < 0)
+        return -1;
+    if (request.window.from_ns >= request.window.to_ns)
+        return fail_usage("--to must be later than --from");
+    if (path && is_recording(path))
+        return fail("%s is a recording: give -o another name", path);
+    if (output_open(&output, path, force ? OUTPUT_REPLACE : 0) < 0)
+        return -1;
+
+    int status = report_write(line.operands[0], &request, output.stream) ?: output_commit(&output);
+
+    output_discard(&output);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where the domains ran: their slices, summed by CPU, by pool or by last-level cache. */
+#pragma once
+
+#include "commands/report/view.h"
+
+enum group_kind {
+    GROUP_CPU,
+    GROUP_POOL,
+    GROUP_LLC
+};
+
+struct view *groups_view(const struct scene *scene, enum group_kind kind);

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/report/joiner.h"
+
+#include <string.h>
+
+/* Keys are those of struct member, and 0 where the vCPU is not known. */
+struct lane {
+    uint64_t end_ns;
+    uint64_t running; /* The vCPU whose last piece was cut by a flush. */
+    bool between;     /* The last piece ended its slice. */
+    uint64_t last, last_guest;
+    bool last_is_dom0;
+    bool holding; /* `slice` has pieces that the handler has not had. */
+    struct whole_slice slice;
+};
+
+struct joiner {
+    const struct scene *scene;
+    slice_handler *handler;
+    void *context;
+    GArray *lanes; /* struct lane, by CPU. */
+};
+
+struct joiner *joiner_new(const struct scene *scene, slice_handler *handler, void *context)
+{
+    struct joiner joiner = {scene, handler, context, g_array_new(FALSE, TRUE, sizeof(struct lane))};
+
+    return g_memdup2(&joiner, sizeof(joiner));
+}
+
+void joiner_free(struct joiner *joiner)
+{
+    g_array_unref(joiner->lanes);
+    g_free(joiner);
+}
+
+static void hand_over_part(struct joiner *joiner, struct lane *lane)
+{
+    if (!lane->holding)
+        return;
+    lane->slice.whole = lane->holding = false;
+    joiner->handler(joiner->context, &lane->slice);
+}
+
+static bool same_domain(uint64_t key, uint64_t other)
+{
+    return (key - 1) >> 16 == (other - 1) >> 16;
+}
+
+static enum origin origin_of(const struct lane *lane, const struct member *member, uint8_t flags)
+{
+    bool interrupted = lane->last_is_dom0 & !member->is_dom0;
+    uint64_t before = interrupted ? lane->last_guest : lane->last;
+    enum origin origin = same_domain(before, member->key) ? AFTER_SIBLING : AFTER_OTHER;
+
+    origin = before == member->key ? (interrupted ? AFTER_DOM0 : AFTER_ITSELF) : origin;
+    origin = before ? origin : ORIGIN_UNKNOWN;
+    return flags & SLICE_MIGRATED ? AFTER_MIGRATION : origin;
+}
+
+static void begin_part(struct lane *lane, const struct batch *batch, size_t at)
+{
+    struct whole_slice *slice = &lane->slice;
+
+    slice->start_ns = lane->end_ns;
+    slice->duration_ns = batch->duration_ns[at];
+    slice->has_late = false;
+    /* All of them, as that takes no loop. Those past the batch's events are 0. */
+#pragma GCC unroll 8
+    for (unsigned event = 0; event < MAX_EVENTS; event++)
+        slice->counts[event] = batch->counts[event][at];
+}
+
+static void begin_slice(struct lane *lane, const struct member *member, const struct batch *batch,
+                        size_t at)
+{
+    struct whole_slice *slice = &lane->slice;
+
+    slice->actor = member->actor;
+    slice->vcpu = member->vcpu;
+    slice->from_cpu = batch->from_cpu[at];
+    slice->origin = origin_of(lane, member, batch->flags[at]);
+    slice->pick = flags_pick(batch->flags[at]);
+    slice->whole = lane->between | (slice->origin == AFTER_MIGRATION);
+    begin_part(lane, batch, at);
+}
+
+static void extend_slice(struct whole_slice *slice, const struct batch *batch, size_t at)
+{
+    bool late = slice->duration_ns >= batch->duration_ns[at] / 2;
+
+    if (!slice->has_late)
+        memset(slice->late_counts, 0, sizeof(slice->late_counts));
+    slice->has_late |= late;
+    slice->duration_ns += batch->duration_ns[at];
+    for (unsigned event = 0; event < batch->events; event++) {
+        slice->counts[event] += batch->counts[event][at];
+        slice->late_counts[event] += late ? batch->counts[event][at] : 0;
+    }
+}
+
+static void add_piece(struct joiner *joiner, struct lane *lane, const struct batch *batch,
+                      size_t at)
+{
+    const struct member *member = &joiner->scene->members[batch->who[at]];
+    unsigned end = flags_end(batch->flags[at]);
+    bool goes_on = end == XEN_XCMISS_END_RUNNING, busy = member->role != ROLE_IDLE;
+
+    if (lane->running != member->key)
+        hand_over_part(joiner, lane);
+    if (member->role == ROLE_SELECTED) {
+        if (lane->running != member->key)
+            begin_slice(lane, member, batch, at);
+        else if (lane->holding)
+            extend_slice(&lane->slice, batch, at);
+        else
+            begin_part(lane, batch, at);
+        lane->slice.end = end;
+        lane->holding = goes_on;
+        if (!goes_on)
+            joiner->handler(joiner->context, &lane->slice);
+    }
+    lane->end_ns += batch->duration_ns[at];
+    lane->running = goes_on ? member->key : 0;
+    lane->between = !goes_on;
+    lane->last = busy ? member->key : lane->last;
+    lane->last_is_dom0 = busy ? member->is_dom0 : lane->last_is_dom0;
+    lane->last_guest = (busy & !member->is_dom0) ? member->key : lane->last_guest;
+}
+
+void joiner_add(struct joiner *joiner, const struct batch *batch)
+{
+    size_t at = 0;
+
+    for (size_t i = 0; i < batch->stretch_count; i++) {
+        const struct stretch *stretch = &batch->stretches[i];
+
+        if (stretch->cpu >= joiner->lanes->len)
+            g_array_set_size(joiner->lanes, stretch->cpu + 1);
+
+        struct lane *lane = &g_array_index(joiner->lanes, struct lane, stretch->cpu);
+
+        if (stretch->lost || stretch->start_ns != lane->end_ns) {
+            hand_over_part(joiner, lane);
+            *lane = (struct lane){.end_ns = stretch->start_ns};
+        }
+        lane->slice.cpu = stretch->cpu;
+        for (size_t end = at + stretch->count; at < end; at++)
+            add_piece(joiner, lane, batch, at);
+    }
+}
+
+void joiner_flush(struct joiner *joiner)
+{
+    for (guint cpu = 0; cpu < joiner->lanes->len; cpu++)
+        hand_over_part(joiner, &g_array_index(joiner->lanes, struct lane, cpu));
+}

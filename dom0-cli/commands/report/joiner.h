@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Joins the pieces that flushes cut a slice into, and tells how each slice began. */
+#pragma once
+
+#include "commands/report/analysis.h"
+
+/* What ran on the slice's CPU since its vCPU last did. Idle time makes no difference. */
+enum origin {
+    AFTER_ITSELF,
+    AFTER_DOM0,    /* Only dom0 interrupted this guest. */
+    AFTER_SIBLING, /* Another vCPU of its own domain ran last. */
+    AFTER_OTHER,
+    AFTER_MIGRATION,
+    ORIGIN_UNKNOWN, /* What came before is outside the window, or was lost. */
+    ORIGINS
+};
+
+struct whole_slice {
+    const struct actor *actor;
+    uint64_t start_ns, duration_ns;
+    uint16_t cpu, vcpu;
+    uint16_t from_cpu; /* Only AFTER_MIGRATION. */
+    uint8_t origin, pick;
+    uint8_t end; /* XEN_XCMISS_END_RUNNING if its end was not seen. */
+    bool whole;  /* Otherwise this is only part of it. */
+    uint64_t counts[MAX_EVENTS];
+
+    /* The pieces that began after the slice had run for half their own length or more. */
+    bool has_late;
+    uint64_t late_counts[MAX_EVENTS];
+};
+
+/* Gets the slices of the selected domains: in order for each CPU. */
+typedef void slice_handler(void *context, const struct whole_slice *slice);
+
+struct joiner;
+
+struct joiner *joiner_new(const struct scene *scene, slice_handler *handler, void *context);
+void joiner_free(struct joiner *joiner);
+
+void joiner_add(struct joiner *joiner, const struct batch *batch);
+
+/* Hands over what there is of the slices that still run. The rest of each keeps its origin. */
+void joiner_flush(struct joiner *joiner);

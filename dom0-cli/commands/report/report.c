@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/report/report.h"
+
+#include "base/fail.h"
+#include "commands/report/groups.h"
+#include "commands/report/reasons.h"
+#include "commands/report/rewarm.h"
+#include "commands/report/victim.h"
+
+static bool has_match(const struct recording *recording, const char *glob)
+{
+    const struct domain *domain;
+    GHashTableIter iterator;
+
+    g_hash_table_iter_init(&iterator, recording->domains);
+    while (g_hash_table_iter_next(&iterator, NULL, (void **)&domain))
+        if (domain_matches(domain, glob))
+            return true;
+    return false;
+}
+
+static struct view *new_view(const struct report *report, enum subject subject)
+{
+    const struct scene *scene = &report->scene;
+    const char *victim = report->request->victim;
+
+    switch (subject) {
+    case SUBJECT_CPU:
+        return groups_view(scene, GROUP_CPU);
+    case SUBJECT_POOL:
+        return groups_view(scene, GROUP_POOL);
+    case SUBJECT_LLC:
+        return groups_view(scene, GROUP_LLC);
+    case SUBJECT_REWARM:
+        return scene_need_mpki(scene, "the re-warm cost") < 0 ? NULL : rewarm_view(scene);
+    case SUBJECT_VICTIM:
+        if (!has_match(report->recording, victim)) {
+            fail("--victim: no domain is called '%s': 'xcmiss report %s' lists them", victim,
+                 report->recording->path);
+            return NULL;
+        }
+        return scene_need_mpki(scene, "--victim") < 0 ? NULL : victim_view(scene, victim);
+    default:
+        return reasons_view(scene);
+    }
+}
+
+struct view *report_add_view(struct report *report, enum subject subject)
+{
+    struct view *view = new_view(report, subject);
+
+    if (view)
+        g_ptr_array_add(report->views, view);
+    return view;
+}
+
+static int read_chunk(void *context)
+{
+    struct report *report = context;
+
+    return views_read_chunk((struct view *const *)report->views->pdata, report->views->len,
+                            &report->scene, report->recording);
+}
+
+int report_next_period(struct report *report)
+{
+    return period_next(&report->period, report->views->len ? read_chunk : NULL, report);
+}
+
+void report_summary(const struct report *report, enum grouping by, struct summary *summary)
+{
+    summary_init(summary, &report->period.usage, &report->recording->events,
+                 report->recording->domains, report->request->glob, by);
+}
+
+char *report_describe_period(const struct report *report)
+{
+    const struct period *period = &report->period;
+
+    return g_strdup_printf("from %.3f to %.3f s (%s records, %s lost)", period->from_ns / 1e9,
+                           period->to_ns / 1e9, show_count(period->slices).text,
+                           show_count(period->lost).text);
+}
+
+static void view_free(void *data)
+{
+    ((struct view *)data)->free(data);
+}
+
+static int write_report(struct report *report)
+{
+    const struct report_request *request = report->request;
+
+    if (request->glob && !has_match(report->recording, request->glob))
+        notice("no domain in the recording matches '%s'", request->glob);
+    switch (request->format) {
+    case FORMAT_HTML:
+        return write_page(report);
+    case FORMAT_PERFETTO:
+        return write_timeline(report);
+    default:
+        return write_tables(report);
+    }
+}
+
+int report_write(const char *path, const struct report_request *request, FILE *out)
+{
+    g_autoptr(Recording) recording = recording_open(path);
+
+    if (!recording)
+        return -1;
+
+    struct report report = {request, out, recording,
+                            .views = g_ptr_array_new_with_free_func(view_free)};
+    int status = scene_init(&report.scene, recording, request->glob, request->misses);
+
+    period_init(&report.period, recording, request->window);
+    if (!status)
+        status = write_report(&report);
+    g_ptr_array_unref(report.views);
+    period_free(&report.period);
+    scene_free(&report.scene);
+    return status;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One table a period, as text, CSV or JSON. */
+#include "base/fail.h"
+#include "base/text.h"
+#include "commands/report/report.h"
+#include "render/escape.h"
+#include "render/run.h"
+#include "render/wrap.h"
+
+/* Text has its notes in place. Programs' formats have them on standard error. */
+static void write_note(const struct report *report, const char *note)
+{
+    if (note && report->request->format == FORMAT_TEXT) {
+        fputc('\n', report->out);
+        write_wrapped(report->out, "", 0, note);
+    } else if (note) {
+        notice("%s", note);
+    }
+}
+
+static void write_text(const struct report *report, const struct view *view,
+                       const struct table *table)
+{
+    g_autofree char *when = report_describe_period(report);
+    g_autofree char *title = text_printable(view ? view->title : "Totals");
+
+    if (report->period.count == 1) {
+        g_autofree char *heading = host_heading(report->period.host_at_start);
+
+        fprintf(report->out, "%s\n", heading);
+    } else {
+        fputc('\n', report->out);
+    }
+    fprintf(report->out, "%s, %s\n\n", title, when);
+    table_write(table, FORMAT_TEXT, report->out);
+}
+
+static void write_run(const struct report *report, const struct view *view,
+                      const struct table *table, const struct summary *summary)
+{
+    json_t *run = period_json(&report->period, summary, view);
+
+    if (view) {
+        json_object_set_new(run, view->key, view_json(table, summary));
+        json_object_set_new(run, "caption", json_string(view->caption));
+    }
+    if (view && report->scene.misses >= 0)
+        json_object_set_new(run, "misses_event",
+                            json_string(summary->events->events[report->scene.misses].name));
+    if (report->period.window.interval_ns) {
+        json_object_set_new(run, "interval", json_integer(report->period.count));
+        write_json_line(report->out, run);
+    } else {
+        write_json(report->out, run);
+    }
+}
+
+static void write_period(const struct report *report, struct view *view)
+{
+    const struct period *period = &report->period;
+    enum format format = report->request->format;
+    g_autoptr(Table) table = NULL;
+    struct summary summary;
+
+    report_summary(report, report->request->subject == SUBJECT_VCPU ? BY_VCPU : BY_DOMAIN,
+                   &summary);
+    if (view)
+        table = view_table(view, period, &summary);
+    else if (format == FORMAT_CSV && period->window.interval_ns)
+        table = run_table_at(&summary, period->to_ns / 1e9);
+    else if (format != FORMAT_JSON)
+        table = run_table(&summary);
+
+    if (format == FORMAT_JSON)
+        write_run(report, view, table, &summary);
+    else if (format == FORMAT_TEXT)
+        write_text(report, view, table);
+    else if (period->count == 1)
+        table_write(table, FORMAT_CSV, report->out);
+    else
+        table_write_csv_rows(table, report->out);
+    summary_free(&summary);
+}
+
+int write_tables(struct report *report)
+{
+    const struct period *period = &report->period;
+    struct view *view = NULL;
+    uint64_t longest_ns = 0;
+    int status;
+
+    if (report->request->subject > SUBJECT_VCPU &&
+        !(view = report_add_view(report, report->request->subject)))
+        return -1;
+    while ((status = report_next_period(report)) > 0 && !ferror(report->out)) {
+        g_autofree char *loss_note = period_loss_note(period, view);
+
+        write_period(report, view);
+        write_note(report, loss_note);
+        longest_ns = MAX(longest_ns, period->to_ns - period->from_ns);
+    }
+    if (status < 0)
+        return -1;
+
+    g_autofree char *file_note = recording_note(report->recording);
+
+    if (view && report->request->format != FORMAT_JSON)
+        write_note(report, view->caption);
+    if (period->window.interval_ns && longest_ns / 3 > period->window.interval_ns / 2)
+        write_note(report,
+                   "Some intervals are longer than --interval asks, as totals are exact only "
+                   "between checkpoints. 'xcmiss record --period' sets those.");
+    write_note(report, file_note);
+    return 0;
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which domains ran before or beside a victim on its cache when its MPKI was high. */
+#pragma once
+
+#include "commands/report/view.h"
+
+/* The victim is every domain that `glob` matches. The scene must have misses and instructions. */
+struct view *victim_view(const struct scene *scene, const char *glob);

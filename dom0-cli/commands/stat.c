@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* xcmiss stat: each domain's totals over a stretch of time. */
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/span.h"
+#include "commands/commands.h"
+#include "render/escape.h"
+#include "render/run.h"
+#include "session/monitor.h"
+
+struct settings {
+    const char *events, *glob, *path;
+    uint64_t duration_ns;
+    char **command;
+    enum format format;
+    int by;
+    bool force;
+};
+
+static int parse(struct settings *settings, int argc, char **argv)
+{
+    const struct option_spec options[] = {
+        DURATION_OPTION(&settings->duration_ns),
+        EVENTS_OPTION(&settings->events),
+        DOMAIN_OPTION(&settings->glob),
+        BY_OPTION(&settings->by, "domain|vcpu"),
+        FORMAT_OPTION(&settings->format, "text|json|csv"),
+        OUTPUT_OPTION(&settings->path),
+        FORCE_OPTION(&settings->force),
+        {0},
+    };
+    struct command_line line = {
+        .synopsis = "[OPTION...] [-d SECONDS | -- COMMAND...]",
+        .description = "Print the totals of every domain, those that are born or die meanwhile\n"
+                       "included: for a time, while a command runs, or until Ctrl-C.",
+        .options = options,
+        .takes_command = true,
+    };
+
+    if (options_parse(&line, argc, argv) < 0)
+        return -1;
+    settings->command = line.command;
+    return span_check(settings->duration_ns, settings->command);
+}
+
+static int print(const struct settings *settings, struct monitor *monitor,
+                 const struct usage *usage, gint64 started, FILE *out)
+{
+    json_auto_t *host = monitor_host(monitor);
+    struct summary summary;
+
+    if (!host)
+        return -1;
+    summary_init(&summary, usage, monitor_events(monitor), monitor_domains(monitor), settings->glob,
+                 settings->by);
+    if (settings->glob && !summary.domains->len)
+        notice("no domain matches '%s'", settings->glob);
+    if (settings->format == FORMAT_JSON)
+        write_json(out, run_started(run_json(&summary, host), started));
+    else
+        run_write(&summary, host, settings->format, out);
+    summary_free(&summary);
+    return 0;
+}
+
+/* Returns the command's status. */
+static int measure(const struct settings *settings, struct monitor *monitor, FILE *out)
+{
+    gint64 started = g_get_real_time();
+    struct usage usage;
+    struct span span;
+    int result = 0;
+
+    if (span_begin(&span, settings->duration_ns, settings->command,
+                   out == stdout && settings->format != FORMAT_TEXT) < 0)
+        return -1;
+    if (!settings->duration_ns && !settings->command)
+        notice("counting until Ctrl-C");
+    while (result >= 0 && !span_over(&span))
+        result = monitor_wait(monitor, span.deadline, span.fd);
+
+    usage_init(&usage);
+    if (result >= 0)
+        result = monitor_read(monitor, &usage, true);
+    if (result >= 0)
+        result = print(settings, monitor, &usage, started, out);
+    usage_free(&usage);
+
+    int status = span_end(&span);
+
+    return result < 0 ? -1 : status;
+}
+
+int command_stat(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct output output;
+
+    if (parse(&settings, argc, argv) < 0 ||
+        output_open(&output, settings.path, settings.force ? OUTPUT_REPLACE : 0) < 0)
+        return -1;
+
+    struct monitor *monitor = monitor_open(settings.events, NULL, NULL);
+    int status = monitor ? measure(&settings, monitor, output.stream) : -1;
+
+    monitor_close(monitor);
+    if (status >= 0 && output_commit(&output) < 0)
+        status = -1;
+    output_discard(&output);
+    return status;
+}

@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* xcmiss top: each domain's rates, interval after interval. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/span.h"
+#include "commands/commands.h"
+#include "commands/top/prometheus.h"
+#include "commands/top/screen.h"
+#include "render/escape.h"
+#include "render/run.h"
+#include "session/monitor.h"
+
+#define DEFAULT_DELAY_NS NS_PER_SECOND
+#define PROMETHEUS_DELAY_NS (5 * NS_PER_SECOND)
+#define HOST_LIFETIME_US (3 * G_USEC_PER_SEC)
+#define LAPSE_NOTE "xcmiss was held up for too long, so one interval is left out"
+
+struct top {
+    const char *events, *glob, *path;
+    uint64_t delay_ns, iterations;
+    enum format format;
+    int by;
+    bool batch, force;
+
+    struct monitor *monitor;
+    struct span span;
+    int wake_fd;
+    gint64 began;
+    struct usage usage;
+    uint64_t intervals;
+
+    json_t *host;
+    char *heading;
+    gint64 host_expires;
+    bool heading_printed;
+
+    struct output output;
+    struct board board;
+    struct screen *screen; /* NULL in batch mode. */
+    struct prometheus prometheus;
+};
+
+static int parse(struct top *top, int argc, char **argv)
+{
+    const struct option_spec options[] = {
+        {"batch", 'b', OPTION_FLAG, &top->batch, NULL,
+         "print table after table, as without a terminal"},
+        {"delay", 'd', OPTION_DURATION, &top->delay_ns, "SECONDS",
+         "each interval (default 1; 5 for prometheus)"},
+        {"iterations", 'i', OPTION_COUNT, &top->iterations, "N", "stop after N intervals"},
+        EVENTS_OPTION(&top->events),
+        DOMAIN_OPTION(&top->glob),
+        BY_OPTION(&top->by, "domain|vcpu"),
+        FORMAT_OPTION(&top->format, "text|json|csv|prometheus"),
+        OUTPUT_OPTION(&top->path),
+        FORCE_OPTION(&top->force),
+        {0},
+    };
+    struct command_line line = {
+        .synopsis = "[OPTION...]",
+        .description = "Show each domain's cache misses, live. Press h for the keys and columns.\n"
+                       "With --format prometheus, keep FILE current for node_exporter.",
+        .options = options,
+    };
+
+    if (options_parse(&line, argc, argv) < 0)
+        return -1;
+    if (!top->delay_ns)
+        top->delay_ns = top->format == FORMAT_PROMETHEUS ? PROMETHEUS_DELAY_NS : DEFAULT_DELAY_NS;
+    if (top->delay_ns < NS_PER_MS)
+        return fail_usage("--delay: each interval interrupts every CPU, so the least is 1ms");
+    top->batch |=
+        top->format != FORMAT_TEXT || top->path || !isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO);
+    return 0;
+}
+
+/* Pools and their settings seldom change, and cost more to get than the totals. */
+static int refresh_host(struct top *top)
+{
+    if (g_get_monotonic_time() < top->host_expires)
+        return 0;
+    json_decref(top->host);
+    if (!(top->host = monitor_host_brief(top->monitor)))
+        return -1;
+
+    g_autofree char *old = top->heading;
+
+    top->heading = host_heading(top->host);
+    top->heading_printed &= !g_strcmp0(old, top->heading);
+    top->host_expires = g_get_monotonic_time() + HOST_LIFETIME_US;
+    return 0;
+}
+
+static int open_output(struct top *top)
+{
+    bool replace = top->force;
+
+    if (top->format != FORMAT_PROMETHEUS)
+        return output_open(&top->output, top->path, OUTPUT_STREAM | (replace ? OUTPUT_REPLACE : 0));
+    replace |= top->path && prometheus_wrote(top->path);
+    return output_open(&top->output, top->path, replace ? OUTPUT_REPLACE : 0);
+}
+
+static void print_text(struct top *top, const struct summary *summary, FILE *out)
+{
+    time_t now = time(NULL);
+    struct tm local;
+    char clock[16];
+
+    board_update(&top->board, summary);
+
+    g_autoptr(Table) table = board_table(&top->board, top->by);
+
+    if (!top->heading_printed)
+        fprintf(out, "%s%s\n", top->intervals > 1 ? "\n" : "", top->heading);
+    top->heading_printed = true;
+    strftime(clock, sizeof(clock), "%T", localtime_r(&now, &local));
+    fprintf(out, "\n%s, over %s s\n", clock, show_fixed(summary->elapsed_ns / 1e9, 3).text);
+    table_write(table, FORMAT_TEXT, out);
+}
+
+static void print_json(const struct top *top, const struct summary *summary, FILE *out)
+{
+    json_t *run = run_json(summary, top->host);
+
+    json_object_set_new(run, "interval", json_integer(top->intervals));
+    write_json_line(out, run_started(run, g_get_real_time() - summary->elapsed_ns / NS_PER_US));
+}
+
+static void print_csv(const struct top *top, const struct summary *summary, FILE *out)
+{
+    g_autoptr(Table) table = run_table_at(summary, (g_get_monotonic_time() - top->began) / 1e6);
+
+    if (top->intervals == 1)
+        table_write(table, FORMAT_CSV, out);
+    else
+        table_write_csv_rows(table, out);
+}
+
+static int present(struct top *top, const struct summary *summary)
+{
+    if (top->screen) {
+        if (!screen_paused(top->screen))
+            board_update(&top->board, summary);
+        screen_draw(top->screen, top->heading, NULL);
+        return 0;
+    }
+    if (top->intervals == 1 && top->glob && !summary->domains->len)
+        notice("no domain matches '%s' yet", top->glob);
+    switch (top->format) {
+    case FORMAT_PROMETHEUS:
+        if (open_output(top) < 0)
+            return -1;
+        prometheus_write(&top->prometheus, summary, top->host, top->output.stream);
+        return output_commit(&top->output);
+    case FORMAT_JSON:
+        print_json(top, summary, top->output.stream);
+        break;
+    case FORMAT_CSV:
+        print_csv(top, summary, top->output.stream);
+        break;
+    default:
+        print_text(top, summary, top->output.stream);
+    }
+    return output_flush(&top->output);
+}
+
+static int end_interval(struct top *top)
+{
+    GHashTable *domains = monitor_domains(top->monitor);
+    const struct usage *usage = &top->usage;
+    struct summary summary;
+
+    if (monitor_read(top->monitor, &top->usage, false) < 0 || refresh_host(top) < 0)
+        return -1;
+    top->intervals++;
+    if (top->format == FORMAT_PROMETHEUS) {
+        prometheus_add(&top->prometheus, usage, domains);
+        usage = &top->prometheus.usage;
+    }
+    /* The screen has the vCPUs' rows ready for its key. */
+    summary_init(&summary, usage, monitor_events(top->monitor), domains, top->glob,
+                 top->screen ? BY_VCPU : top->by);
+
+    int result = present(top, &summary);
+
+    summary_free(&summary);
+    return result;
+}
+
+/* Returns 0 at the deadline, and 1 if the user has had enough. */
+static int await(struct top *top, gint64 deadline)
+{
+    int result;
+
+    while ((result = monitor_wait(top->monitor, deadline, top->wake_fd)) > 0) {
+        if (span_over(&top->span) || (top->screen && !screen_handle_input(top->screen)))
+            break;
+        if (top->screen)
+            screen_draw(top->screen, top->heading, NULL);
+    }
+    return result;
+}
+
+static int rejoin(struct top *top)
+{
+    monitor_close(top->monitor);
+    if (!(top->monitor = monitor_open(top->events, NULL, NULL)))
+        return -1;
+    if (top->screen)
+        screen_draw(top->screen, top->heading, LAPSE_NOTE);
+    else
+        notice(LAPSE_NOTE);
+    return 0;
+}
+
+static int watch(struct top *top)
+{
+    gint64 delay = top->delay_ns / NS_PER_US, deadline = top->began;
+
+    while (!top->iterations || top->intervals < top->iterations) {
+        gint64 now = g_get_monotonic_time();
+
+        /* Intervals keep their beat, unless that would make one much too short. */
+        deadline = deadline + delay / 2 < now ? now + delay : deadline + delay;
+
+        int result = await(top, deadline);
+
+        if (result > 0)
+            break;
+        if (result == 0 && end_interval(top) == 0)
+            continue;
+        if (!monitor_lapsed(top->monitor) || rejoin(top) < 0)
+            return -1;
+        deadline = 0;
+    }
+    return top->output.stream ? output_commit(&top->output) : 0;
+}
+
+static int start(struct top *top)
+{
+    if (!(top->monitor = monitor_open(top->events, NULL, NULL)))
+        return -1;
+    top->began = g_get_monotonic_time();
+    if (open_output(top) < 0 || refresh_host(top) < 0 || span_begin(&top->span, 0, NULL, false) < 0)
+        return -1;
+    /* Each interval writes that file anew. This was to fail early. */
+    if (top->format == FORMAT_PROMETHEUS)
+        output_discard(&top->output);
+
+    board_init(&top->board, monitor_events(top->monitor));
+    top->screen = top->batch ? NULL : screen_open(&top->board, top->by);
+    top->wake_fd = top->screen ? screen_fd(top->screen, top->span.fd) : top->span.fd;
+    if (top->screen)
+        screen_draw(top->screen, top->heading, NULL);
+    return 0;
+}
+
+int command_top(int argc, char **argv)
+{
+    struct top top = {0};
+
+    if (parse(&top, argc, argv) < 0)
+        return -1;
+    usage_init(&top.usage);
+    prometheus_init(&top.prometheus);
+    output_hold_sigpipe(true);
+
+    int result = start(&top) < 0 ? -1 : watch(&top);
+
+    screen_close(top.screen);
+    monitor_close(top.monitor);
+    output_discard(&top.output);
+    board_free(&top.board);
+    prometheus_free(&top.prometheus);
+    usage_free(&top.usage);
+    json_decref(top.host);
+    g_free(top.heading);
+    output_hold_sigpipe(false);
+    return result;
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/top/prometheus.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+
+#define FIRST_WORDS "# HELP xcmiss_"
+
+static const struct counter {
+    const char *name, *help;
+    size_t offset; /* In a tally. */
+    bool is_time;
+} counters[] = {
+    {"cpu_seconds_total", "Time that the domain ran.", offsetof(struct tally, cpu_ns), true},
+    {"wait_seconds_total", "Time that the domain waited for a CPU.",
+     offsetof(struct tally, wait_ns), true},
+    {"switches_total", "Times that the domain was taken off a CPU.",
+     offsetof(struct tally, switches), false},
+    {"migrations_total", "Times that the domain moved to another CPU.",
+     offsetof(struct tally, migrations), false},
+};
+
+void prometheus_init(struct prometheus *prometheus)
+{
+    *prometheus = (struct prometheus){0};
+    usage_init(&prometheus->usage);
+}
+
+void prometheus_free(struct prometheus *prometheus)
+{
+    usage_free(&prometheus->usage);
+}
+
+void prometheus_add(struct prometheus *prometheus, const struct usage *usage, GHashTable *domains)
+{
+    guint kept = 0;
+
+    for (guint i = 0; i < usage->vcpus->len; i++)
+        tally_add(&prometheus->host, &g_array_index(usage->vcpus, struct vcpu_usage, i).tally);
+    usage_add(&prometheus->usage, usage);
+
+    struct vcpu_usage *vcpus = (void *)prometheus->usage.vcpus->data;
+
+    for (guint i = 0; i < prometheus->usage.vcpus->len; i++)
+        if (vcpus[i].serial == IDLE_SERIAL || domains_find(domains, vcpus[i].serial))
+            vcpus[kept++] = vcpus[i];
+    g_array_set_size(prometheus->usage.vcpus, kept);
+}
+
+static void append_label(GString *labels, const char *name, const char *value)
+{
+    g_autofree char *safe = text_printable(value ? value : "");
+
+    g_string_append_printf(labels, "%s%s=\"", labels->len ? "," : "", name);
+    for (const char *at = safe; *at; at++) {
+        if (*at == '\\' || *at == '"')
+            g_string_append_c(labels, '\\');
+        g_string_append_c(labels, *at);
+    }
+    g_string_append_c(labels, '"');
+}
+
+static void append_field(GString *labels, const char *name, const json_t *object, const char *key)
+{
+    append_label(labels, name, text_at(object, key));
+}
+
+static void write_family(FILE *out, const char *name, const char *help)
+{
+    fprintf(out, FIRST_WORDS "%s %s\n# TYPE xcmiss_%s %s\n", name, help, name,
+            g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void write_host(const json_t *host, FILE *out)
+{
+    const json_t *pools = json_object_get(host, "pools");
+    g_autoptr(GString) labels = g_string_new(NULL);
+
+    append_field(labels, "xen_version", json_object_get(host, "xen"), "version");
+    append_field(labels, "build_id", json_object_get(host, "xen"), "build_id");
+    append_field(labels, "cpu", json_object_get(host, "cpu"), "brand");
+    write_family(out, "host_info", "The Xen build and the CPU.");
+    fprintf(out, "xcmiss_host_info{%s} 1\n", labels->str);
+
+    write_family(out, "pool_info", "Each CPU pool and its scheduler.");
+    for (size_t i = 0; i < json_array_size(pools); i++) {
+        g_string_truncate(labels, 0);
+        append_field(labels, "pool", json_array_get(pools, i), "name");
+        append_field(labels, "scheduler", json_array_get(pools, i), "scheduler");
+        fprintf(out, "xcmiss_pool_info{%s} 1\n", labels->str);
+    }
+    write_family(out, "update_time_seconds", "When these values were read, in Unix time.");
+    fprintf(out, "xcmiss_update_time_seconds %.3f\n", g_get_real_time() / 1e6);
+}
+
+/* Of two domains that had one id in turn only the later gets labels, or a series could repeat. */
+static GPtrArray *label_rows(const struct summary *summary, const GArray *rows)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
+    const struct domain *latest = NULL;
+
+    g_ptr_array_set_size(all, rows->len);
+    for (guint i = rows->len; i--;) {
+        const struct row *row = &g_array_index(rows, struct row, i);
+
+        if (!latest || latest->id != row->domain->id)
+            latest = row->domain;
+        if (row->domain != latest)
+            continue;
+
+        GString *labels = g_string_new(NULL);
+
+        append_label(labels, "domain", latest->name);
+        append_label(labels, "id", show_integer(latest->id).text);
+        if (summary->by == BY_VCPU)
+            append_label(labels, "vcpu", show_integer(row->vcpu).text);
+        all->pdata[i] = g_string_free(labels, FALSE);
+    }
+    return all;
+}
+
+static void write_sample(FILE *out, const char *name, const char *labels, const char *more_labels,
+                         uint64_t value, bool is_time)
+{
+    const char *parts[] = {"xcmiss_",   name, "{", labels, *labels && *more_labels ? "," : "",
+                           more_labels, "} "};
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(parts); i++)
+        fputs_unlocked(parts[i], out);
+    fputs_unlocked(is_time ? show_fixed(value / 1e9, 6).text : show_integer(value).text, out);
+    putc_unlocked('\n', out);
+}
+
+static void write_events(FILE *out, const char *name, const char *labels, const GPtrArray *events,
+                         const struct tally *tally)
+{
+    for (guint i = 0; labels && i < events->len; i++)
+        write_sample(out, name, labels, events->pdata[i], tally->counts[i], false);
+}
+
+void prometheus_write(const struct prometheus *prometheus, const struct summary *summary,
+                      const json_t *host, FILE *out)
+{
+    g_autoptr(GArray) rows = summary_rows(summary);
+    g_autoptr(GPtrArray) labels = label_rows(summary, rows);
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
+
+    for (unsigned i = 0; i < summary->events->count; i++) {
+        GString *label = g_string_new(NULL);
+
+        append_label(label, "event", summary->events->events[i].name);
+        g_ptr_array_add(events, g_string_free(label, FALSE));
+    }
+
+    write_host(host, out);
+    write_family(out, "events_total", "Hardware events charged to the domain.");
+    for (guint i = 0; i < rows->len; i++)
+        write_events(out, "events_total", labels->pdata[i], events,
+                     &g_array_index(rows, struct row, i).tally);
+    for (const struct counter *counter = counters; counter < counters + G_N_ELEMENTS(counters);
+         counter++) {
+        write_family(out, counter->name, counter->help);
+        for (guint i = 0; i < rows->len; i++)
+            if (labels->pdata[i])
+                write_sample(out, counter->name, labels->pdata[i], "",
+                             G_STRUCT_MEMBER(uint64_t, &g_array_index(rows, struct row, i).tally,
+                                             counter->offset),
+                             counter->is_time);
+    }
+    write_family(out, "idle_events_total", "Hardware events on idle CPUs.");
+    write_events(out, "idle_events_total", "", events, &summary->idle.tally);
+    write_family(out, "idle_seconds_total", "Time that CPUs were idle.");
+    fprintf(out, "xcmiss_idle_seconds_total %.6f\n", summary->idle.tally.cpu_ns / 1e9);
+    write_family(out, "host_events_total", "Hardware events of idle and all domains, dead or not.");
+    write_events(out, "host_events_total", "", events, &prometheus->host);
+}
+
+bool prometheus_wrote(const char *path)
+{
+    char start[sizeof(FIRST_WORDS)];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool ours = file && fgets(start, sizeof(start), file) && !strcmp(start, FIRST_WORDS);
+
+    if (file)
+        fclose(file);
+    return ours;
+}

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/top/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static void line_init(struct board_line *line)
+{
+    *line = (struct board_line){.id = -1, .vcpu = ALL_VCPUS};
+    for (unsigned i = 0; i < TREND_LENGTH; i++)
+        line->trend[i] = NAN;
+}
+
+static void line_free(void *data)
+{
+    g_free(((struct board_line *)data)->name);
+    g_free(data);
+}
+
+static bool metric_shows(const struct metrics *metrics, int event)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metrics->sources[metric].numerator == event ||
+            metrics->sources[metric].denominator == event)
+            return true;
+    return false;
+}
+
+void board_init(struct board *board, const struct event_set *events)
+{
+    struct metrics metrics;
+
+    metrics_init(&metrics, events);
+    *board = (struct board){
+        .lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, line_free)};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!metric_measured(&metrics, metric))
+            continue;
+        if (metric == METRIC_MISS_RATE)
+            board->trend_column = board->column_count;
+        board->columns[board->column_count++] =
+            (struct board_column){metric_heading(&metrics, metric), metric, 0};
+    }
+    for (unsigned i = 0; i < events->count; i++) {
+        g_autofree char *heading = g_strconcat(events->events[i].name, "/s", NULL);
+
+        if (metric_shows(&metrics, i))
+            continue;
+        if (!board->trend_column)
+            board->trend_column = board->column_count;
+        board->columns[board->column_count++] =
+            (struct board_column){g_intern_string(heading), METRIC_COUNT, i};
+    }
+    board->sort = board->trend_column;
+    line_init(&board->idle);
+    line_init(&board->host);
+    board->idle.name = IDLE_LABEL;
+    board->host.name = HOST_LABEL;
+}
+
+void board_free(struct board *board)
+{
+    g_clear_pointer(&board->lines, g_hash_table_unref);
+}
+
+static void fill_line(const struct board *board, struct board_line *line,
+                      const struct summary *summary, const struct tally *tally)
+{
+    for (unsigned i = 0; i < board->column_count; i++) {
+        const struct board_column *column = &board->columns[i];
+
+        line->values[i] = column->metric == METRIC_COUNT
+                              ? 1e9 * tally->counts[column->event] / summary->elapsed_ns
+                              : summary_metric(summary, column->metric, tally);
+    }
+    memmove(line->trend, line->trend + 1, sizeof(line->trend) - sizeof(*line->trend));
+    line->trend[TREND_LENGTH - 1] = line->values[board->trend_column];
+    line->update = board->updates;
+}
+
+static void update_line(struct board *board, const struct summary *summary,
+                        const struct domain *domain, int vcpu, const struct tally *tally)
+{
+    gint64 key = (gint64)domain->serial << 17 | (vcpu + 1);
+    struct board_line *line = g_hash_table_lookup(board->lines, &key);
+
+    if (!line) {
+        line = g_new(struct board_line, 1);
+        line_init(line);
+        line->key = key;
+        line->id = domain->id;
+        line->vcpu = vcpu;
+        g_hash_table_insert(board->lines, &line->key, line);
+    }
+    if (g_strcmp0(line->name, domain->name)) {
+        g_free(line->name);
+        line->name = text_printable(domain->name);
+    }
+    fill_line(board, line, summary, tally);
+}
+
+static gboolean is_stale(void *key G_GNUC_UNUSED, void *line, void *board)
+{
+    return ((struct board_line *)line)->update != ((struct board *)board)->updates;
+}
+
+void board_update(struct board *board, const struct summary *summary)
+{
+    board->updates++;
+    board->elapsed_ns = summary->elapsed_ns;
+    for (guint i = 0; i < summary->domains->len; i++) {
+        const struct row *row = &g_array_index(summary->domains, struct row, i);
+
+        update_line(board, summary, row->domain, ALL_VCPUS, &row->tally);
+        for (unsigned j = 0; summary->by == BY_VCPU && j < row->vcpu_count; j++)
+            update_line(board, summary, row->domain, row->vcpus[j].vcpu, &row->vcpus[j].tally);
+    }
+    g_hash_table_foreach_remove(board->lines, is_stale, board);
+    fill_line(board, &board->idle, summary, &summary->idle.tally);
+    fill_line(board, &board->host, summary, &summary->host);
+}
+
+/* Figures fall, with the unknown ones last whichever the direction; names and ids rise. */
+static int compare_lines(const void *left, const void *right, void *data)
+{
+    const struct board_line *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct board *board = data;
+    int order = board->sort == SORT_BY_NAME ? strverscmp(a->name, b->name) : 0;
+
+    if (board->sort >= 0) {
+        double x = a->values[board->sort], y = b->values[board->sort];
+
+        if (isnan(x) != isnan(y))
+            return isnan(x) ? 1 : -1;
+        order = (x < y) - (x > y);
+    }
+    order = order ?: a->id - b->id ?: (a->key > b->key) - (a->key < b->key);
+    return board->reversed ? -order : order;
+}
+
+GPtrArray *board_lines(const struct board *board, enum grouping by)
+{
+    GPtrArray *lines = g_ptr_array_sized_new(g_hash_table_size(board->lines));
+    GHashTableIter iterator;
+
+    g_hash_table_iter_init(&iterator, board->lines);
+    for (void *line; g_hash_table_iter_next(&iterator, NULL, &line);)
+        if ((((struct board_line *)line)->vcpu == ALL_VCPUS) == (by == BY_DOMAIN))
+            g_ptr_array_add(lines, line);
+    g_ptr_array_sort_with_data(lines, compare_lines, (void *)board);
+    return lines;
+}
+
+struct shown board_shown(const struct board *board, const struct board_line *line, unsigned column)
+{
+    enum metric metric = board->columns[column].metric;
+
+    return metric == METRIC_COUNT ? show_scaled(line->values[column])
+                                  : metric_shown(metric, line->values[column]);
+}
+
+static void add_number(struct table *table, int number)
+{
+    if (number < 0)
+        table_null(table);
+    else
+        table_id(table, number);
+}
+
+struct table *board_table(const struct board *board, enum grouping by)
+{
+    g_autoptr(GPtrArray) lines = board_lines(board, by);
+    struct table *table = table_new();
+
+    table_column(table, NULL, "ID", ALIGN_RIGHT);
+    table_column(table, NULL, "NAME", ALIGN_LEFT);
+    if (by == BY_VCPU)
+        table_column(table, NULL, "VCPU", ALIGN_RIGHT);
+    for (unsigned i = 0; i < board->column_count; i++)
+        table_column(table, NULL, board->columns[i].heading, ALIGN_RIGHT);
+
+    g_ptr_array_add(lines, (void *)&board->idle);
+    g_ptr_array_add(lines, (void *)&board->host);
+    for (guint row = 0; row < lines->len; row++) {
+        const struct board_line *line = lines->pdata[row];
+
+        add_number(table, line->id);
+        table_text(table, line->name);
+        if (by == BY_VCPU)
+            add_number(table, line->vcpu);
+        for (unsigned i = 0; i < board->column_count; i++)
+            table_shown(table, line->values[i], board_shown(board, line, i).text);
+    }
+    return table;
+}

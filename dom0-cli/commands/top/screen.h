@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The full-screen view of a board, and its keys. */
+#pragma once
+
+#include "commands/top/rows.h"
+
+struct screen;
+
+/* Borrows the board. NULL, with no failure recorded, if the terminal cannot show it. */
+struct screen *screen_open(struct board *board, enum grouping by);
+void screen_close(struct screen *screen);
+
+/* Readable when screen_handle_input has work to do, and whenever `other_fd` is. */
+int screen_fd(struct screen *screen, int other_fd);
+
+/* Takes keys and changes of size. Returns false when the user has quit. */
+bool screen_handle_input(struct screen *screen);
+
+bool screen_paused(const struct screen *screen);
+
+/* `heading` is from host_heading. `note`, unless NULL, stands in place of the status. */
+void screen_draw(struct screen *screen, const char *heading, const char *note);

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* xcmiss trace: a line for each vCPU switch, as it happens. */
+#include <inttypes.h>
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/span.h"
+#include "commands/commands.h"
+#include "commands/trace/switches.h"
+#include "session/monitor.h"
+
+enum {
+    PRINT_PERIOD_US = 100000
+};
+
+struct trace {
+    const char *events, *glob, *path;
+    uint64_t duration_ns;
+    enum format format;
+    bool force;
+
+    struct monitor *monitor;
+    struct output output;
+    struct switches *switches;
+};
+
+static int parse(struct trace *trace, int argc, char **argv)
+{
+    const struct option_spec options[] = {
+        DURATION_OPTION(&trace->duration_ns),
+        EVENTS_OPTION(&trace->events),
+        DOMAIN_OPTION(&trace->glob),
+        FORMAT_OPTION(&trace->format, "text|json|csv"),
+        OUTPUT_OPTION(&trace->path),
+        FORCE_OPTION(&trace->force),
+        {0},
+    };
+    struct command_line line = {
+        .synopsis = "[OPTION...]",
+        .description = "Print a line for each vCPU switch, with the counts of the slice that it\n"
+                       "ends, until Ctrl-C. To keep every switch of a busy host, use record.",
+        .options = options,
+    };
+
+    return options_parse(&line, argc, argv);
+}
+
+static int add_slices(void *context, unsigned cpu, uint64_t lost, const struct slice *slices,
+                      size_t count)
+{
+    return switches_add(((struct trace *)context)->switches, cpu, lost, slices, count);
+}
+
+static int follow(struct trace *trace, struct usage *usage)
+{
+    uint64_t time_ns = 0;
+    struct span span;
+
+    if (span_begin(&span, trace->duration_ns, NULL, false) < 0)
+        return -1;
+    for (bool last = false; !last;) {
+        gint64 next = g_get_monotonic_time() + PRINT_PERIOD_US;
+
+        if (monitor_wait(trace->monitor, MIN(next, span.deadline), span.fd) < 0)
+            return -1;
+        last = span_over(&span);
+        if (monitor_read(trace->monitor, usage, last) < 0)
+            return -1;
+        time_ns += usage->elapsed_ns;
+        switches_print(trace->switches, time_ns);
+        if (output_flush(&trace->output) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int print_switches(struct trace *trace)
+{
+    struct usage usage;
+
+    trace->switches = switches_new(monitor_events(trace->monitor), monitor_domains(trace->monitor),
+                                   trace->glob, trace->format, trace->output.stream);
+    usage_init(&usage);
+
+    int result = follow(trace, &usage);
+    uint64_t lost = switches_finish(trace->switches);
+
+    if (lost)
+        notice("%" PRIu64 " records were lost, because they came faster than they were printed: "
+               "narrow the trace with --domain, or use 'xcmiss record'",
+               lost);
+    usage_free(&usage);
+    switches_free(trace->switches);
+    return result < 0 ? -1 : output_commit(&trace->output);
+}
+
+int command_trace(int argc, char **argv)
+{
+    struct trace trace = {0};
+    int result = -1;
+
+    if (parse(&trace, argc, argv) < 0)
+        return -1;
+    output_hold_sigpipe(true);
+    trace.monitor = monitor_open(trace.events, add_slices, &trace);
+    if (trace.monitor && output_open(&trace.output, trace.path,
+                                     OUTPUT_STREAM | (trace.force ? OUTPUT_REPLACE : 0)) == 0)
+        result = print_switches(&trace);
+    monitor_close(trace.monitor);
+    output_discard(&trace.output);
+    output_hold_sigpipe(false);
+    return result;
+}

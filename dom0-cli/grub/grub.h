@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The host's GRUB, and our builds in it. A build lies in /boot/xcmiss/NAME, where update-grub does
+ * not look for Xen, and its entry in a marked block of /boot/grub/custom.cfg. grub.cfg is only
+ * read.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "grub/build.h"
+
+struct grub;
+
+/* `root` is "/" but in tests. One process at a time has it open; others wait. */
+struct grub *grub_open(const char *root);
+void grub_close(struct grub *grub);
+
+/* Whether the build could be added and booted once. Changes nothing. */
+int grub_check(struct grub *grub, const struct xen_build *build);
+
+bool grub_has(const struct grub *grub, const char *name);
+
+/* Adds the build, in place of any of that name. */
+int grub_add(struct grub *grub, const char *name, const struct xen_build *build,
+             const char *xen_args);
+int grub_remove(struct grub *grub, const char *name);
+
+/* Chooses it for the next boot only, with the host's kernel and boot line as they are now. */
+int grub_once(struct grub *grub, const char *name);
+
+/*
+ * {default, inherits, next, running, one_shot_problem, builds: [{name, build_id, xen_args}]}, with
+ * null for what does not apply. `next` and `running` are ids of entries.
+ */
+json_t *grub_status(struct grub *grub);
+
+/* The name of the build whose entry booted this host, or NULL. The caller frees it. */
+char *grub_booted_build(const char *root);

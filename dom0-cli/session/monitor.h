@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A reader of the hypervisor's counters: holds the lease, follows domains, drains the rings. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/host.h"
+#include "model/slice.h"
+#include "model/usage.h"
+
+struct monitor;
+
+/*
+ * Joins the session that counts `events` (NULL for the defaults), or starts it, and takes the
+ * baseline: time 0. With a sink, every slice from then on goes to it during the calls below.
+ */
+struct monitor *monitor_open(const char *events, slice_sink *sink, void *context);
+void monitor_close(struct monitor *monitor);
+
+/* monitor_open in two steps. Slow work fits between them; after time 0 the rings would fill up. */
+struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context);
+int monitor_begin(struct monitor *monitor);
+
+/* The first step, with no sink. If it starts a session, the counters in `spared` stay free. */
+struct monitor *monitor_prepare_sparing(const char *events, uint64_t spared);
+
+struct session *monitor_session(struct monitor *monitor);
+
+/* The domain with this serial and id, even if it is new. NULL on failure. Not for idle. */
+const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint16_t id);
+
+const struct event_set *monitor_events(const struct monitor *monitor);
+
+/* Has every domain that the last usage or a slice given to the sink names. */
+GHashTable *monitor_domains(const struct monitor *monitor);
+
+/* Describes the host as it is now. The caller owns the result. */
+json_t *monitor_host(struct monitor *monitor);
+
+/* The same without "domains", and so cheap enough to ask for often. */
+json_t *monitor_host_brief(struct monitor *monitor);
+
+/*
+ * Keeps the lease, the names and the rings current until `deadline` (g_get_monotonic_time), and
+ * returns 0; or until `fd` (-1 for none) is readable, and returns 1.
+ */
+int monitor_wait(struct monitor *monitor, gint64 deadline, int fd);
+
+/* Flushes every CPU, which cuts the running slices, and reads no totals. */
+int monitor_cut(struct monitor *monitor);
+
+/*
+ * Flushes every CPU, and sets `usage` to what happened since the last read or the baseline. The
+ * sink has then had every slice up to the flush. After the `last` read it has had exactly the
+ * slices that add up to all the reads, less those reported lost.
+ */
+int monitor_read(struct monitor *monitor, struct usage *usage, bool last);
+
+/*
+ * Whether the last failure came from this process having been stopped for too long, so that counts
+ * are missing. The monitor is of no more use, but a new one would work.
+ */
+bool monitor_lapsed(const struct monitor *monitor);
