@@ -8,6 +8,7 @@
 #define CR4_PAE 0x20
 #define MSR_EFER 0xc0000080
 #define EFER_LME 0x100
+#define INTEL_VENDOR_EBX 0x756e6547 /* "Genu" */
 #define TABLE 0x23      /* present, writable, accessed */
 #define LARGE_PAGE 0xe3 /* and dirty, 2 MiB */
 
@@ -32,9 +33,12 @@ _start:
     .code64
 1:  mov $stacks + STACK_SIZE, %esp
     mov %ebx, %edi
+    xor %eax, %eax
+    cpuid
+    cmp $INTEL_VENDOR_EBX, %ebx
+    sete is_intel(%rip)
     call boot
 
-    /* The emulator has SVM and no VMX. */
     .type hypercall, @function
 hypercall:
     mov %rdi, %rax
@@ -42,7 +46,11 @@ hypercall:
     mov %rdx, %rsi
     mov %rcx, %rdx
     mov %r8, %r10
+    cmpb $0, is_intel(%rip)
+    jne 1f
     vmmcall
+    ret
+1:  vmcall
     ret
     .size hypercall, . - hypercall
 
@@ -68,3 +76,7 @@ gdt:
 gdt_pointer:
     .word gdt_pointer - gdt - 1
     .long gdt
+
+/* The hypercall instruction differs between the vendors. */
+is_intel:
+    .byte 0
