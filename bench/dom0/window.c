@@ -13,20 +13,20 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../tools/lab/qemu/model/door.h"
+#include "../../tools/lab/qemu/model/request.h"
 
 enum {
     WARM_UP_REFRESHES = 2,
     TIME_LIMIT_SECONDS = 90
 };
 
-static void ask_probe(enum door_request request, const char *name)
+static void ask_probe(enum lab_request_type request, const char *name)
 {
-    int64_t reply = DOOR_LEAF;
+    int64_t reply = REQUEST_LEAF;
     size_t length = strlen(name);
 
     __asm__ volatile("cpuid" : "+a"(reply), "+b"(name), "+c"(request), "+d"(length) : : "memory");
-    if (request != DOOR_SIGNATURE || reply < 0)
+    if (request != REQUEST_SIGNATURE || reply < 0)
         errx(1, "the probe does not answer: 'lab-model probe start' says why");
 }
 
@@ -54,11 +54,11 @@ int main(int argc, char **argv)
 
     if (argc == 4)
         await_marks(argv[3], WARM_UP_REFRESHES);
-    ask_probe(DOOR_PROBE_START, argv[1]);
+    ask_probe(REQUEST_PROBE_START, argv[1]);
     if (argc == 4)
         await_marks(argv[3], atoi(argv[2]));
     else
         sleep(atoi(argv[2]));
-    ask_probe(DOOR_PROBE_STOP, argv[1]);
+    ask_probe(REQUEST_PROBE_STOP, argv[1]);
     return 0;
 }

@@ -83,7 +83,7 @@ fill_lab_layer() {
 # lab_layer: prints the folder of the lab's own part: init, the guests and lab-model.
 lab_layer() {
     cached lab-own "$(content_key "$LAB/dom0" "$LAB/guests" "$LAB/lib/initrd.sh" \
-        "$LAB"/qemu/{lab-model.c,model/door.h})" "Building the lab's guests" fill_lab_layer
+        "$LAB"/qemu/{lab-model.c,model/request.h})" "Building the lab's guests" fill_lab_layer
 }
 
 fill_package_layer() {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* lab-model: runs inside the lab, and asks the emulator for its ground truth. */
+/* lab-model: runs inside the lab, and asks the emulator for its own counts. */
 #include <err.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/door.h"
+#include "model/request.h"
 
 static const char usage[] = "usage: lab-model                  print every key and its value\n"
                             "       lab-model get KEY...       print these keys' values\n"
@@ -14,21 +14,21 @@ static const char usage[] = "usage: lab-model                  print every key a
                             "       lab-model probe stop NAME  write NAME.* to the --out folder\n";
 
 static const char *const errors[] = {
-    [-DOOR_BAD_REQUEST] = "the emulator did not understand the request",
-    [-DOOR_BUFFER_TOO_SMALL] = "the report is too long",
-    [-DOOR_BAD_NAME] = "a name is 1 to 64 letters, digits, '-' or '_'",
-    [-DOOR_PROBE_IS_ON] = "the probe is on already: stop it first",
-    [-DOOR_PROBE_IS_OFF] = "the probe is off: start it first",
-    [-DOOR_NO_FOLDER] = "the probe has nowhere to write: start the lab with --out",
+    [-REQUEST_INVALID] = "the emulator did not understand the request",
+    [-REQUEST_BUFFER_TOO_SMALL] = "the report is too long",
+    [-REQUEST_BAD_NAME] = "a name is 1 to 64 letters, digits, '-' or '_'",
+    [-REQUEST_PROBE_IS_ON] = "the probe is on already: stop it first",
+    [-REQUEST_PROBE_IS_OFF] = "the probe is off: start it first",
+    [-REQUEST_NO_FOLDER] = "the probe has nowhere to write: start the lab with --out",
 };
 
-static void knock(enum door_request request, char *buffer, size_t size)
+static void send_request(enum lab_request_type request, char *buffer, size_t size)
 {
-    int64_t reply = DOOR_LEAF;
+    int64_t reply = REQUEST_LEAF;
     uint32_t signature = request;
 
     __asm__ volatile("cpuid" : "+a"(reply), "+b"(buffer), "+c"(signature), "+d"(size) : : "memory");
-    if (signature != DOOR_SIGNATURE)
+    if (signature != REQUEST_SIGNATURE)
         errx(1, "this machine is not the lab");
     if (reply < 0)
         errx(1, "%s", errors[-reply]);
@@ -38,7 +38,7 @@ static const char *read_report(void)
 {
     static char report[64 * 1024];
 
-    knock(DOOR_READ, report, sizeof(report) - 1);
+    send_request(REQUEST_READ, report, sizeof(report) - 1);
     return report;
 }
 
@@ -65,9 +65,9 @@ int main(int argc, char **argv)
         for (int i = 2; i < argc; i++)
             printf("%llu\n", value_of(report, argv[i]));
     } else if (argc == 3 && !strcmp(argv[1], "probe") && !strcmp(argv[2], "start")) {
-        knock(DOOR_PROBE_START, NULL, 0);
+        send_request(REQUEST_PROBE_START, NULL, 0);
     } else if (argc == 4 && !strcmp(argv[1], "probe") && !strcmp(argv[2], "stop")) {
-        knock(DOOR_PROBE_STOP, argv[3], strlen(argv[3]));
+        send_request(REQUEST_PROBE_STOP, argv[3], strlen(argv[3]));
     } else {
         fputs(usage, stderr);
         return 2;

@@ -39,8 +39,8 @@ uint64_t counter_pending(const LabCpu *cpu, const Counter *counter)
     return sum_tallies(cpu, counter) - counter->seen;
 }
 
-/* Shares out the room that a counter has left, so that some alarm rings before it is used up. */
-static void set_alarms_for(LabCpu *cpu, const Counter *counter)
+/* Splits what a counter has left among its tallies, so that one reaches its threshold in time. */
+static void set_thresholds_for(LabCpu *cpu, const Counter *counter)
 {
     uint64_t room = COUNTER_MASK + 1 - counter->value;
     uint64_t share = MAX(room / (ctpop32(counter->signals) * ctpop32(counter->modes)), 1);
@@ -49,20 +49,20 @@ static void set_alarms_for(LabCpu *cpu, const Counter *counter)
         for (uint32_t modes = counter->modes; modes; modes &= modes - 1) {
             Tally *tally = &cpu->tallies[ctz32(modes)][ctz32(signals)];
 
-            tally->alarm = MIN(tally->alarm, tally->count + share);
+            tally->threshold = MIN(tally->threshold, tally->count + share);
         }
     }
 }
 
-static void set_alarms(LabCpu *cpu)
+static void set_thresholds(LabCpu *cpu)
 {
-    cpu->alarm = false;
+    cpu->threshold_reached = false;
     for (unsigned mode = 0; mode < MODES; mode++)
         for (unsigned signal = 0; signal < SIGNALS; signal++)
-            cpu->tallies[mode][signal].alarm = UINT64_MAX;
+            cpu->tallies[mode][signal].threshold = UINT64_MAX;
     for (unsigned i = 0; i < COUNTERS; i++)
         if (cpu->counters[i].signals && cpu->counters[i].interrupts)
-            set_alarms_for(cpu, &cpu->counters[i]);
+            set_thresholds_for(cpu, &cpu->counters[i]);
 }
 
 /* Returns whether a counter overflowed that asks for an interrupt. */
@@ -104,8 +104,8 @@ bool counters_update(LabCpu *cpu)
 {
     bool interrupt = advance(cpu);
 
-    if (cpu->alarm || interrupt)
-        set_alarms(cpu);
+    if (cpu->threshold_reached || interrupt)
+        set_thresholds(cpu);
     if (interrupt)
         raise_interrupt_on(cpu);
     return interrupt;
@@ -153,8 +153,8 @@ static void reprogram(LabCpu *cpu, unsigned index)
     bool was_enabled = counter->enabled;
 
     if (counter->event != (select & SELECT_EVENT)) {
-        truth_add_to_event(cpu->event_increments, counter->event,
-                           counter->increments - counter->increments_before_event);
+        report_add_to_event(cpu->event_increments, counter->event,
+                            counter->increments - counter->increments_before_event);
         counter->increments_before_event = counter->increments;
         counter->event = select & SELECT_EVENT;
     }
@@ -180,7 +180,7 @@ void counters_reprogram(LabCpu *cpu)
         /* The firmware's counter alone is not worth a slow boot. */
         cpu->counting |= cpu->counters[i].enabled && !cpu->counters[i].firmware;
     }
-    set_alarms(cpu);
+    set_thresholds(cpu);
     lab_choose_code(cpu);
 }
 

@@ -34,8 +34,8 @@ static inline void tally(LabCpu *cpu, Signal signal, uint64_t count)
     Tally *entry = &cpu->mode[signal];
 
     entry->count += count;
-    if (unlikely(entry->count >= entry->alarm))
-        cpu->alarm = true;
+    if (unlikely(entry->count >= entry->threshold))
+        cpu->threshold_reached = true;
 }
 
 static inline void retire(LabCpu *cpu, uint32_t begun)
@@ -77,7 +77,7 @@ static NOINLINE void touch_code(LabCpu *cpu, uint32_t line)
     cpu->newest_code[line % CACHE_SETS] = line;
     if (!cache_touch(&cpu->l1i, line) && fill(cpu, line, CODE_FROM_L2) == FROM_MEMORY)
         cpu->owner->code_misses++;
-    if (unlikely(cpu->alarm))
+    if (unlikely(cpu->threshold_reached))
         counters_update(cpu);
 }
 
@@ -109,7 +109,7 @@ static NOINLINE void touch_data(LabCpu *cpu, uint64_t address, uint32_t line, bo
     if (!cache_touch(&cpu->l1d, line) &&
         fill(cpu, line, store ? STORES_FROM_L2 : LOADS_FROM_L2) == FROM_MEMORY)
         cpu->owner->data_misses++;
-    if (unlikely(cpu->alarm))
+    if (unlikely(cpu->threshold_reached))
         counters_update(cpu);
 }
 
@@ -214,7 +214,7 @@ void helper_lab_block(CPUX86State *env, uint32_t line)
 
     end_block(env, cpu);
     /* If the last block overflowed a counter, take the interrupt before this one runs. */
-    if (unlikely(cpu->alarm) && counters_update(cpu))
+    if (unlikely(cpu->threshold_reached) && counters_update(cpu))
         cpu_loop_exit_noexc(env_cpu(env));
 
     cpu->block_pc = env->eip;

@@ -23,11 +23,11 @@ void lab_cpu_init(CPUX86State *env);
 /* cpuid.c: amends QEMU's answer for the leaf in the CPU's EAX and ECX. */
 void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
 
-/* registers.c and truth.c: true means that the instruction is done. `ra` is for faults. */
+/* registers.c and report.c: true means that the instruction is done. `ra` is for faults. */
 bool lab_rdmsr(CPUX86State *env, uintptr_t ra);
 bool lab_wrmsr(CPUX86State *env, uintptr_t ra);
 void lab_rdpmc(CPUX86State *env, uintptr_t ra);
-bool lab_door(CPUX86State *env, uintptr_t ra);
+bool lab_request(CPUX86State *env, uintptr_t ra);
 
 /* translate.c */
 void lab_gen_instruction(const struct DisasContextBase *block);

@@ -65,7 +65,7 @@ static LabCpu *create_cpu(CPUX86State *env)
 
     if (!lab_settings) {
         lab_settings = (LabSettings *)object_new(TYPE_LAB_MODEL);
-        truth_init();
+        report_init();
     }
     cpu->core = core_find(lab_settings->cpu ?: "none", state->cpu_index);
     if (!cpu->core) {

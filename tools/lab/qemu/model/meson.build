@@ -8,6 +8,6 @@ i386_softmmu_ss.add(files(
   'machine.c',
   'probe.c',
   'registers.c',
+  'report.c',
   'translate.c',
-  'truth.c',
 ))

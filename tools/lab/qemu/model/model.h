@@ -2,9 +2,9 @@
 /*
  * The lab's PMU and cache model; docs/lab-model.md says what it does.
  *
- * translate.c plants calls in translated code. execute.c runs the caches and predictors on them
+ * translate.c inserts calls into translated code. execute.c runs the caches and predictors on them
  * and tallies signals. counters.c turns tallies into counter values when registers.c needs them,
- * or when an overflow is due. truth.c and probe.c report to tests.
+ * or when an overflow is due. report.c and probe.c report to tests.
  *
  * A LabCpu is written by its own thread, or while all CPUs are stopped. Others may read its
  * tallies at any time, and its counters under `lock`.
@@ -74,7 +74,7 @@ typedef struct OwnerTally {
 
 typedef struct Tally {
     uint64_t count;
-    uint64_t alarm; /* no counter overflows before the count gets here */
+    uint64_t threshold; /* no counter overflows before the count gets here */
 } Tally;
 
 typedef struct Counter {
@@ -86,7 +86,7 @@ typedef struct Counter {
     uint64_t event;
     uint64_t seen; /* the sum of its tallies at the last update */
     bool firmware; /* still as the firmware set it up */
-    /* Ground truth, which no write or reset changes */
+    /* Totals for the report, which no write or reset changes */
     uint64_t increments, overflows;
     uint64_t increments_before_event;
 } Counter;
@@ -99,7 +99,7 @@ typedef struct LabCpu {
     OwnerTally *owner;
     uint64_t block_pc;
     uint32_t retired; /* how many of env->lab_begun are in the tallies */
-    bool alarm;
+    bool threshold_reached;
     uint32_t branch_history;
 
     uint32_t newest_data[CACHE_SETS], newest_code[CACHE_SETS]; /* copies, for the fast path */
@@ -147,21 +147,21 @@ void lab_retire_earlier(LabCpu *cpu);
 void counters_reset(LabCpu *cpu);
 /* The bits of the global control and status registers that have a counter. */
 uint64_t counters_present(const Core *core);
-/* Brings values, status and alarms up to date. Returns whether it raised an interrupt. */
+/* Brings values, status and thresholds up to date. Returns whether it raised an interrupt. */
 bool counters_update(LabCpu *cpu);
 /* Follows a write to any register, which itself must follow an update. */
 void counters_reprogram(LabCpu *cpu);
 /* What the next update will add. */
 uint64_t counter_pending(const LabCpu *cpu, const Counter *counter);
 
-/* truth.c */
-void truth_init(void);
-void truth_sum_owners(OwnerTally sums[OWNERS]);
-void truth_print_owners(GString *text, const OwnerTally owners[OWNERS]);
-void truth_add_to_event(GHashTable *events, uint64_t event, uint64_t increments);
-void truth_write_file(const char *stem, const char *suffix, const GString *text);
+/* report.c */
+void report_init(void);
+void report_sum_owners(OwnerTally sums[OWNERS]);
+void report_print_owners(GString *text, const OwnerTally owners[OWNERS]);
+void report_add_to_event(GHashTable *events, uint64_t event, uint64_t increments);
+void report_write_file(const char *stem, const char *suffix, const GString *text);
 
-/* probe.c: starting and stopping return 0 or a door_error. */
+/* probe.c: starting and stopping return 0 or a lab_request_error. */
 int probe_start(CPUState *caller);
 int probe_stop(CPUState *caller, const char *stem);
 void probe_note_access(LabCpu *cpu, uint64_t address, unsigned bytes, bool store);

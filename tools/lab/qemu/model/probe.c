@@ -10,7 +10,7 @@
 #include "exec/helper-proto.h"
 #include "qemu/xxhash.h"
 
-#include "door.h"
+#include "request.h"
 
 #define TRACE_LENGTH 65536
 
@@ -153,7 +153,7 @@ static void write_table(const char *stem, const char *suffix, Table table)
             g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %" PRIu64 " %" PRIu64 "\n",
                                    use->pc, use->what, use->reads, use->writes);
     }
-    truth_write_file(stem, suffix, text);
+    report_write_file(stem, suffix, text);
 }
 
 static void write_trace(const char *stem)
@@ -173,7 +173,7 @@ static void write_trace(const char *stem)
                                    access->store ? 'w' : 'r');
         }
     }
-    truth_write_file(stem, "trace", text);
+    report_write_file(stem, "trace", text);
 }
 
 static void write_totals(const char *stem)
@@ -181,21 +181,21 @@ static void write_totals(const char *stem)
     g_autoptr(GString) text = g_string_new("");
     OwnerTally owners[OWNERS];
 
-    truth_sum_owners(owners);
+    report_sum_owners(owners);
     for (unsigned i = 0; i < OWNERS; i++) {
         owners[i].instructions -= owners_at_start[i].instructions;
         owners[i].data_misses -= owners_at_start[i].data_misses;
         owners[i].code_misses -= owners_at_start[i].code_misses;
     }
-    truth_print_owners(text, owners);
-    truth_write_file(stem, "totals", text);
+    report_print_owners(text, owners);
+    report_write_file(stem, "totals", text);
 }
 
 static void start(CPUState *caller G_GNUC_UNUSED, run_on_cpu_data unused G_GNUC_UNUSED)
 {
     CPUState *state;
 
-    truth_sum_owners(owners_at_start);
+    report_sum_owners(owners_at_start);
     CPU_FOREACH (state) {
         LabCpu *cpu = lab_cpu(state);
 
@@ -230,7 +230,7 @@ static void stop(CPUState *caller G_GNUC_UNUSED, run_on_cpu_data data)
 int probe_start(CPUState *caller)
 {
     if (qatomic_xchg(&probe_is_on, true))
-        return DOOR_PROBE_IS_ON;
+        return REQUEST_PROBE_IS_ON;
     async_safe_run_on_cpu(caller, start, RUN_ON_CPU_NULL);
     return 0;
 }
@@ -238,7 +238,7 @@ int probe_start(CPUState *caller)
 int probe_stop(CPUState *caller, const char *stem)
 {
     if (!qatomic_xchg(&probe_is_on, false))
-        return DOOR_PROBE_IS_OFF;
+        return REQUEST_PROBE_IS_OFF;
     async_safe_run_on_cpu(caller, stop, RUN_ON_CPU_HOST_PTR(g_strdup(stem)));
     return 0;
 }

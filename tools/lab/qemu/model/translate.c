@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Plants the model's calls in translated code. An instruction costs one store, of its position in
- * the block; the next block's call tallies how far execution got, so faults need no other care.
+ * Inserts the model's calls into translated code. An instruction costs one store, of its position
+ * in the block; the next block's call tallies how far execution got, so faults need no other care.
  */
 #include "qemu/osdep.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ground truth for tests: a report of "key value" lines, read through the door or after the run. */
+/* The model's own counts, for tests: "key value" lines, read by a request or after the run. */
 #include "qemu/osdep.h"
 
 #include "model.h"
@@ -9,7 +9,7 @@
 #include "qemu/error-report.h"
 #include "sysemu/sysemu.h"
 
-#include "door.h"
+#include "request.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 
@@ -23,7 +23,7 @@ static void G_GNUC_PRINTF(3, 4) print_line(GString *text, uint64_t value, const 
     g_string_append_printf(text, " %" PRIu64 "\n", value);
 }
 
-void truth_sum_owners(OwnerTally sums[OWNERS])
+void report_sum_owners(OwnerTally sums[OWNERS])
 {
     CPUState *state;
 
@@ -39,7 +39,7 @@ void truth_sum_owners(OwnerTally sums[OWNERS])
     }
 }
 
-void truth_print_owners(GString *text, const OwnerTally owners[OWNERS])
+void report_print_owners(GString *text, const OwnerTally owners[OWNERS])
 {
     static const char *const names[OWNERS] = {
         [OWNER_XEN] = "xen", [OWNER_HVM] = "hvm", [OWNER_OTHER] = "other"};
@@ -57,7 +57,7 @@ void truth_print_owners(GString *text, const OwnerTally owners[OWNERS])
     }
 }
 
-void truth_add_to_event(GHashTable *events, uint64_t event, uint64_t increments)
+void report_add_to_event(GHashTable *events, uint64_t event, uint64_t increments)
 {
     gpointer key = GSIZE_TO_POINTER(event);
     uint64_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(events, key));
@@ -73,7 +73,7 @@ typedef struct CounterSums {
 
 static void merge_event(gpointer event, gpointer increments, gpointer events)
 {
-    truth_add_to_event(events, GPOINTER_TO_SIZE(event), GPOINTER_TO_SIZE(increments));
+    report_add_to_event(events, GPOINTER_TO_SIZE(event), GPOINTER_TO_SIZE(increments));
 }
 
 static void print_event(gpointer event, gpointer increments, gpointer text)
@@ -100,12 +100,12 @@ static void print_counters(GString *text, int cpu_index, LabCpu *cpu, CounterSum
         if (counter->firmware)
             continue;
         sums->enabled += counter->enabled;
-        truth_add_to_event(sums->events, counter->event,
-                           counter->increments + pending - counter->increments_before_event);
+        report_add_to_event(sums->events, counter->event,
+                            counter->increments + pending - counter->increments_before_event);
     }
 }
 
-static GString *report(void)
+static GString *format_report(void)
 {
     g_autoptr(GHashTable) events = g_hash_table_new(NULL, NULL);
     CounterSums sums = {.events = events};
@@ -113,8 +113,8 @@ static GString *report(void)
     OwnerTally owners[OWNERS];
     CPUState *state;
 
-    truth_sum_owners(owners);
-    truth_print_owners(text, owners);
+    report_sum_owners(owners);
+    report_print_owners(text, owners);
     CPU_FOREACH (state) {
         print_counters(text, state->cpu_index, lab_cpu(state), &sums);
     }
@@ -125,7 +125,7 @@ static GString *report(void)
     return text;
 }
 
-void truth_write_file(const char *stem, const char *suffix, const GString *text)
+void report_write_file(const char *stem, const char *suffix, const GString *text)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%s", lab_settings->out, stem, suffix);
     g_autoptr(GError) error = NULL;
@@ -141,11 +141,11 @@ static void write_last_report(Notifier *notifier G_GNUC_UNUSED, void *data G_GNU
     /* QEMU may be giving up before it has made its CPUs. */
     if (!phase_check(PHASE_MACHINE_READY))
         return;
-    text = report();
-    truth_write_file("lab-model", "txt", text);
+    text = format_report();
+    report_write_file("lab-model", "txt", text);
 }
 
-void truth_init(void)
+void report_init(void)
 {
     static Notifier at_exit = {.notify = write_last_report};
 
@@ -153,7 +153,7 @@ void truth_init(void)
         qemu_add_exit_notifier(&at_exit);
 }
 
-/* The door's own accesses are not the guest's, so these go past the model. */
+/* A request's accesses are not the guest's own, so they bypass the model. */
 static char *guest_byte(CPUX86State *env, uint64_t address, MMUAccessType type, uintptr_t ra)
 {
     return probe_access(env, address, 1, type, cpu_mmu_index(env, false), ra);
@@ -166,14 +166,14 @@ static int64_t read_report(CPUX86State *env, uint64_t buffer, uint64_t size, uin
 
     if (text)
         g_string_free(text, true);
-    text = report();
+    text = format_report();
     if (text->len > size)
-        return DOOR_BUFFER_TOO_SMALL;
+        return REQUEST_BUFFER_TOO_SMALL;
     for (size_t i = 0; i < text->len; i++) {
         char *byte = guest_byte(env, buffer + i, MMU_DATA_STORE, ra);
 
         if (!byte)
-            return DOOR_BAD_REQUEST;
+            return REQUEST_INVALID;
         *byte = text->str[i];
     }
     return text->len;
@@ -181,42 +181,42 @@ static int64_t read_report(CPUX86State *env, uint64_t buffer, uint64_t size, uin
 
 static int64_t stop_probe(CPUX86State *env, uint64_t buffer, uint64_t size, uintptr_t ra)
 {
-    char name[DOOR_NAME_MAX + 1] = "";
+    char name[REQUEST_NAME_MAX + 1] = "";
 
-    if (size == 0 || size > DOOR_NAME_MAX)
-        return DOOR_BAD_NAME;
+    if (size == 0 || size > REQUEST_NAME_MAX)
+        return REQUEST_BAD_NAME;
     for (size_t i = 0; i < size; i++) {
         const char *byte = guest_byte(env, buffer + i, MMU_DATA_LOAD, ra);
 
         if (!byte)
-            return DOOR_BAD_REQUEST;
+            return REQUEST_INVALID;
         name[i] = *byte;
     }
     /* The name becomes part of a path on the machine that runs the lab. */
     if (strspn(name, NAME_CHARACTERS) != size)
-        return DOOR_BAD_NAME;
+        return REQUEST_BAD_NAME;
     return probe_stop(env_cpu(env), name);
 }
 
 static int64_t serve(CPUX86State *env, uintptr_t ra)
 {
     switch ((uint32_t)env->regs[R_ECX]) {
-    case DOOR_READ:
+    case REQUEST_READ:
         return read_report(env, env->regs[R_EBX], env->regs[R_EDX], ra);
-    case DOOR_PROBE_START:
-        return lab_settings->out ? probe_start(env_cpu(env)) : DOOR_NO_FOLDER;
-    case DOOR_PROBE_STOP:
+    case REQUEST_PROBE_START:
+        return lab_settings->out ? probe_start(env_cpu(env)) : REQUEST_NO_FOLDER;
+    case REQUEST_PROBE_STOP:
         return stop_probe(env, env->regs[R_EBX], env->regs[R_EDX], ra);
     default:
-        return DOOR_BAD_REQUEST;
+        return REQUEST_INVALID;
     }
 }
 
-bool lab_door(CPUX86State *env, uintptr_t ra)
+bool lab_request(CPUX86State *env, uintptr_t ra)
 {
-    if ((uint32_t)env->regs[R_EAX] != DOOR_LEAF)
+    if ((uint32_t)env->regs[R_EAX] != REQUEST_LEAF)
         return false;
     env->regs[R_EAX] = serve(env, ra);
-    env->regs[R_ECX] = DOOR_SIGNATURE;
+    env->regs[R_ECX] = REQUEST_SIGNATURE;
     return true;
 }
