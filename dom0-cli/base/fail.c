@@ -6,17 +6,21 @@
 
 #include "base/text.h"
 
-static char *message;
-static int status = EXIT_FAILURE;
+static struct {
+    char *message, *cause;
+    const char *cure;
+    int status;
+} last = {.status = EXIT_FAILURE};
 
-static int record(int new_status, const char *format, va_list arguments)
+/* Takes over `cause`. */
+static int record(int status, char *cause, const char *cure)
 {
-    /* The old message may be one of the arguments. */
-    char *old = message;
-
-    message = g_strdup_vprintf(format, arguments);
-    status = new_status;
-    g_free(old);
+    g_free(last.message);
+    g_free(last.cause);
+    last.message = g_strjoin(": ", cause, cure, NULL);
+    last.cause = cause;
+    last.cure = cure;
+    last.status = status;
     return -1;
 }
 
@@ -25,17 +29,7 @@ int fail(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    record(EXIT_FAILURE, format, arguments);
-    va_end(arguments);
-    return -1;
-}
-
-int fail_usage(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    record(EXIT_USAGE, format, arguments);
+    record(EXIT_FAILURE, g_strdup_vprintf(format, arguments), NULL);
     va_end(arguments);
     return -1;
 }
@@ -45,19 +39,40 @@ int fail_with(int exit_status, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    record(exit_status, format, arguments);
+    record(exit_status, g_strdup_vprintf(format, arguments), NULL);
     va_end(arguments);
     return -1;
 }
 
+int fail_with_cure(const char *cure, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    record(EXIT_FAILURE, g_strdup_vprintf(format, arguments), cure);
+    va_end(arguments);
+    return -1;
+}
+
+int fail_again(struct failure failure)
+{
+    return record(failure.status, g_strdup(failure.cause), failure.cure);
+}
+
+struct failure failure_keep(void)
+{
+    return (struct failure){g_intern_string(failure_message()),
+                            g_intern_string(last.cause ? last.cause : ""), last.cure, last.status};
+}
+
 const char *failure_message(void)
 {
-    return message ? message : "";
+    return last.message ? last.message : "";
 }
 
 int failure_status(void)
 {
-    return status;
+    return last.status;
 }
 
 void notice(const char *format, ...)

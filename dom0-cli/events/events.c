@@ -76,8 +76,7 @@ int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct e
                         "Leave some out, and count them in another run",
                         MAX_EVENTS, counters_summary(pmu));
         if (event_resolve(*name, pmu, &set->events[set->count]))
-            return (failure_status() == EXIT_USAGE ? fail_usage : fail)("cannot count '%s': %s",
-                                                                        *name, failure_message());
+            return fail_with(failure_status(), "cannot count '%s': %s", *name, failure_message());
         set->count++;
     }
     if (!set->count)

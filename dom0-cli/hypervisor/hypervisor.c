@@ -38,15 +38,15 @@ static enum obstacle explain_refusal(int error)
         return OBSTACLE_NOT_XEN;
     }
     if (runs_in_guest()) {
-        fail("this is not a Xen dom0 but a guest: run xcmiss in dom0 of its host");
+        fail_with_cure("run xcmiss in dom0 of its host", "this is not a Xen dom0 but a guest");
         return OBSTACLE_NOT_DOM0;
     }
     if (geteuid()) {
-        fail("only root may talk to Xen: run this with sudo");
+        fail_with_cure("run this with sudo", "only root may talk to Xen");
         return OBSTACLE_NOT_ROOT;
     }
     if (error == ENOENT || error == ENODEV || error == ENXIO) {
-        fail("dom0's kernel offers no /dev/xen/privcmd: run 'modprobe xen-privcmd'");
+        fail_with_cure("run 'modprobe xen-privcmd'", "dom0's kernel offers no /dev/xen/privcmd");
         return OBSTACLE_NO_DRIVER;
     }
     if (error == EPERM) {
@@ -70,9 +70,9 @@ static enum obstacle check_library(struct hypervisor *hypervisor)
 
     int version = xc_version(hypervisor->xc, XENVER_version, NULL);
 
-    fail("this xcmiss uses the libxenctrl of another release than the running Xen %d.%d: install "
-         "that release's libxen-dev, and build xcmiss again",
-         version >> 16, version & 0xffff);
+    fail_with_cure("install that release's libxen-dev, and build xcmiss again",
+                   "this xcmiss uses the libxenctrl of another release than the running Xen %d.%d",
+                   version >> 16, version & 0xffff);
     return OBSTACLE_LIBRARY_MISMATCH;
 }
 
@@ -146,28 +146,34 @@ int hypervisor_call(struct hypervisor *hypervisor, struct xen_xcmiss_op *op)
     }
 }
 
-static const char *status_message(uint32_t status)
+static int explain_status(uint32_t status)
 {
     switch (status) {
     case XEN_XCMISS_STATUS_OFF:
-        return "Xen was booted with xcmiss=off: take that off its boot line, and reboot";
+        return fail_with_cure("take that off its boot line, and reboot",
+                              "Xen was booted with xcmiss=off");
     case XEN_XCMISS_STATUS_NO_PMU:
-        return "this CPU offers Xen no usable performance counters (no PMU): use a physical Intel "
-               "or AMD host, or have the outer hypervisor expose its PMU";
+        return fail_with_cure(
+            "use a physical Intel or AMD host, or have the outer hypervisor expose its PMU",
+            "this CPU offers Xen no usable performance counters (no PMU)");
     case XEN_XCMISS_STATUS_MSR_FAULT:
-        return "the CPU advertises performance counters, but their registers fault, as under "
-               "another hypervisor that hides them: have it expose its PMU, or use a physical host";
+        return fail_with_cure("have it expose its PMU, or use a physical host",
+                              "the CPU advertises performance counters, but their registers fault, "
+                              "as under another hypervisor that hides them");
     case XEN_XCMISS_STATUS_NOT_COUNTING:
-        return "the CPU advertises performance counters, but they do not count, as under another "
-               "hypervisor that fakes them: have it expose its PMU, or use a physical host";
+        return fail_with_cure("have it expose its PMU, or use a physical host",
+                              "the CPU advertises performance counters, but they do not count, as "
+                              "under another hypervisor that fakes them");
     case XEN_XCMISS_STATUS_VPMU:
-        return "Xen was booted with vpmu, which gives the counters to guests: take vpmu off its "
-               "boot line, and reboot";
+        return fail_with_cure("take vpmu off its boot line, and reboot",
+                              "Xen was booted with vpmu, which gives the counters to guests");
     case XEN_XCMISS_STATUS_NO_COUNTERS:
-        return "firmware or the NMI watchdog owns every performance counter: turn off the "
-               "firmware's power and utilization monitoring, or boot Xen with watchdog=0";
+        return fail_with_cure(
+            "turn off the firmware's power and utilization monitoring, or boot Xen with watchdog=0",
+            "firmware or the NMI watchdog owns every performance counter");
     default:
-        return "Xen cannot count, for a reason that this xcmiss does not know: see 'xl dmesg'";
+        return fail_with_cure("see 'xl dmesg'",
+                              "Xen cannot count, for a reason that this xcmiss does not know");
     }
 }
 
@@ -179,14 +185,15 @@ enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_
 
     *info = (struct xen_xcmiss_info){0};
     if (error == ENOSYS || error == EOPNOTSUPP) {
-        fail("the running Xen lacks the xcmiss patches: build one with 'make xen', add it with "
-             "'xcmiss boot add', and boot it");
+        fail_with_cure("build one with 'make xen', add it with 'xcmiss boot add', and boot it",
+                       "the running Xen lacks the xcmiss patches");
         return OBSTACLE_UNPATCHED;
     }
     if (error == EPROTO) {
-        fail("xcmiss and Xen's patches are of different versions (interface %u here, %u in Xen): "
-             "build both from the same source",
-             XEN_XCMISS_ABI_VERSION, op.version);
+        fail_with_cure(
+            "build both from the same source",
+            "xcmiss and Xen's patches are of different versions (interface %u here, %u in Xen)",
+            XEN_XCMISS_ABI_VERSION, op.version);
         return OBSTACLE_ABI_MISMATCH;
     }
     if (error)
@@ -194,7 +201,7 @@ enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_
     memcpy(info, hypervisor->buffer, sizeof(*info));
     if (info->status == XEN_XCMISS_STATUS_OK)
         return OBSTACLE_NONE;
-    fail("%s", status_message(info->status));
+    explain_status(info->status);
     return OBSTACLE_STATUS;
 }
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "session/machine.h"
 
-#include "base/fail.h"
 #include "events/events.h"
 #include "events/local.h"
 
@@ -12,7 +11,7 @@ void machine_open(struct machine *machine)
     if (machine->hypervisor)
         machine->obstacle = hypervisor_probe(machine->hypervisor, &machine->pmu);
     if (machine->obstacle)
-        machine->trouble = g_intern_string(failure_message());
+        machine->failure = failure_keep();
     machine->patched = !machine->obstacle || machine->obstacle == OBSTACLE_STATUS;
     if (!machine->patched)
         local_cpu(&machine->pmu);

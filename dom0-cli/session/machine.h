@@ -4,13 +4,14 @@
 
 #include <stdbool.h>
 
+#include "base/fail.h"
 #include "hypervisor/hypervisor.h"
 
 struct machine {
     struct hypervisor *hypervisor; /* NULL if Xen cannot be reached. */
     enum obstacle obstacle;
-    const char *trouble; /* The obstacle's cause and cure. Interned. */
-    bool patched;        /* And so `pmu` comes from Xen. */
+    struct failure failure; /* The obstacle's cause and cure. */
+    bool patched;           /* And so `pmu` comes from Xen. */
     struct xen_xcmiss_info pmu;
 };
 

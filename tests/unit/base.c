@@ -51,6 +51,20 @@ static void numbers_round_as_people_expect(void **state G_GNUC_UNUSED)
     assert_string_equal(show_scaled(99.96e6).text, "100M");
 }
 
+static void a_kept_failure_outlives_later_ones(void **state G_GNUC_UNUSED)
+{
+    fail_with_cure("rename it: any name will do", "there is a guest '%s'", "a: b");
+
+    struct failure kept = failure_keep();
+
+    fail_usage("later, %s", failure_message());
+    assert_null(failure_keep().cure);
+    assert_string_equal(kept.cause, "there is a guest 'a: b'");
+    assert_int_equal(fail_again(kept), -1);
+    assert_string_equal(failure_message(), "there is a guest 'a: b': rename it: any name will do");
+    assert_int_equal(failure_status(), 1);
+}
+
 static void text_is_cut_between_characters(void **state G_GNUC_UNUSED)
 {
     g_autofree char *cut = text_fit("数据库", 4), *whole = text_fit("e\u0301e", 2);
@@ -119,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(durations_and_sizes_take_units),
         cmocka_unit_test(numbers_round_as_people_expect),
+        cmocka_unit_test(a_kept_failure_outlives_later_ones),
         cmocka_unit_test(text_is_cut_between_characters),
         cmocka_unit_test(the_format_follows_the_file_unless_it_is_given),
         cmocka_unit_test(a_span_has_its_commands_status),

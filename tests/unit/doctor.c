@@ -38,10 +38,11 @@ static void expect_findings(json_t *findings, const char *glob)
 
 static json_t *links_with(enum obstacle obstacle, uint32_t status)
 {
-    struct machine machine = {.obstacle = obstacle,
-                              .trouble = "cause: cure",
-                              .patched = obstacle == OBSTACLE_STATUS,
-                              .pmu = intel_cpu(0x55, 4)};
+    struct machine machine = {
+        .obstacle = obstacle,
+        .failure = {.cause = "cause", .cure = obstacle == OBSTACLE_OTHER ? NULL : "cure"},
+        .patched = obstacle == OBSTACLE_STATUS,
+        .pmu = intel_cpu(0x55, 4)};
     json_t *findings = json_array();
 
     machine.pmu.status = status;
@@ -63,7 +64,7 @@ static void each_obstacle_fails_its_own_link(void **state G_GNUC_UNUSED)
     expect_findings(links_with(OBSTACLE_ABI_MISMATCH, 0), "*versions failed: cause -> cure*");
     expect_findings(links_with(OBSTACLE_UNPATCHED, 0), "*patches failed*pmu skipped*");
     expect_findings(links_with(OBSTACLE_DENIED, 0), "*patches failed*Flask*");
-    expect_findings(links_with(OBSTACLE_OTHER, 0), "*patches failed: cause: cure -> *xl dmesg*");
+    expect_findings(links_with(OBSTACLE_OTHER, 0), "*patches failed: cause -> *xl dmesg*");
     expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_OFF), "*patches failed*");
     expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_VPMU), "*vpmu failed*");
     expect_findings(links_with(OBSTACLE_STATUS, 99), "*vpmu ok*\npmu failed*");

@@ -68,7 +68,7 @@ void check_counters(json_t *findings, const struct machine *machine)
         return;
     }
     if (machine->obstacle)
-        finding(findings, "counters", VERDICT_FAILED, cure ? cure : machine->trouble, "%s",
+        finding(findings, "counters", VERDICT_FAILED, cure ? cure : machine->failure.message, "%s",
                 counters_summary(pmu));
     else if (!default_events_fit(pmu))
         finding(findings, "counters", VERDICT_WARNING, cure ? cure : "choose fewer events with -e",

@@ -1,24 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The chain from this process to the counters. Nothing is known of the links after a broken one. */
-#include <string.h>
 #include <unistd.h>
 
 #include "commands/doctor/checks.h"
 #include "events/counters.h"
 
-/* The platform's messages read "cause: cure". */
 static void report_trouble(json_t *findings, const char *check, const struct machine *machine)
 {
-    const char *trouble = machine->trouble, *colon = strstr(trouble, ": ");
+    static const char any_cure[] = "look for the cause in 'xl dmesg' and dmesg, and report it with "
+                                   "the output of 'xcmiss doctor --format json'";
 
-    if (colon && machine->obstacle != OBSTACLE_OTHER)
-        finding(findings, check, VERDICT_FAILED, colon + 2, "%.*s", (int)(colon - trouble),
-                trouble);
-    else
-        finding(findings, check, VERDICT_FAILED,
-                "look for the cause in 'xl dmesg' and dmesg, and report it with the output of "
-                "'xcmiss doctor --format json'",
-                "%s", trouble);
+    finding(findings, check, VERDICT_FAILED, machine->failure.cure ?: any_cure, "%s",
+            machine->failure.cause);
 }
 
 static bool check_dom0(json_t *findings, const struct machine *machine)
