@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/profile/symbols.h"
 
-#include <elf.h>
 #include <errno.h>
+#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,62 +11,49 @@
 
 #define XEN_OWNER "xen"
 
-/* Copies a part of the file, if it is all there. */
-static bool take(GMappedFile *elf, uint64_t offset, void *part, size_t size)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+static void find_build_id(struct symbol_file *file, Elf_Data *notes)
 {
-    size_t length = g_mapped_file_get_length(elf);
+    GElf_Nhdr note;
 
-    if (offset > length || size > length - offset)
-        return false;
-    memcpy(part, g_mapped_file_get_contents(elf) + offset, size);
-    return true;
-}
+    for (size_t at = 0, name, id; (at = gelf_getnote(notes, at, &note, &name, &id));) {
+        const char *bytes = notes->d_buf;
 
-static uint64_t padded(uint64_t size)
-{
-    return (size + 3) & ~UINT64_C(3);
-}
-
-static void find_build_id(struct symbol_file *file, GMappedFile *elf, const Elf64_Shdr *notes)
-{
-    struct {
-        Elf64_Nhdr header;
-        char name[4];
-    } note;
-
-    for (uint64_t at = 0;
-         at < notes->sh_size && take(elf, notes->sh_offset + at, &note, sizeof(note));
-         at += sizeof(note.header) + padded(note.header.n_namesz) + padded(note.header.n_descsz))
-        if (note.header.n_type == NT_GNU_BUILD_ID && !memcmp(note.name, "GNU", 4) &&
-            note.header.n_descsz <= MAX_BUILD_ID &&
-            take(elf, notes->sh_offset + at + sizeof(note), file->build_id, note.header.n_descsz))
-            file->build_id_size = note.header.n_descsz;
-}
-
-static int read_elf(struct symbol_file *file, GMappedFile *elf)
-{
-    Elf64_Ehdr header;
-    Elf64_Shdr section;
-    Elf64_Phdr segment;
-    bool has_symbols = false;
-
-    if (!take(elf, 0, &header, sizeof(header)) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
-        return fail("it is no x86-64 ELF file");
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        if (!take(elf, header.e_shoff + i * sizeof(section), &section, sizeof(section)))
-            return fail("it is cut short");
-        has_symbols |= section.sh_type == SHT_SYMTAB;
-        if (section.sh_type == SHT_NOTE && !file->build_id_size)
-            find_build_id(file, elf, &section);
-    }
-    for (size_t i = 0; i < header.e_phnum; i++)
-        if (take(elf, header.e_phoff + i * sizeof(segment), &segment, sizeof(segment)) &&
-            segment.p_type == PT_LOAD && segment.p_flags & PF_X) {
-            struct segment code = {segment.p_vaddr, segment.p_memsz, segment.p_offset};
-
-            g_array_append_val(file->code, code);
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+            !memcmp(bytes + name, ELF_NOTE_GNU, note.n_namesz) && note.n_descsz <= MAX_BUILD_ID) {
+            memcpy(file->build_id, bytes + id, note.n_descsz);
+            file->build_id_size = note.n_descsz;
         }
+    }
+}
+
+static int read_elf(struct symbol_file *file, GMappedFile *mapped)
+{
+    elf_version(EV_CURRENT);
+
+    g_autoptr(Elf) elf =
+        elf_memory(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped));
+    const Elf64_Ehdr *header = elf64_getehdr(elf);
+    bool has_symbols = false;
+    GElf_Shdr about;
+    GElf_Phdr segment;
+
+    if (!header || header->e_machine != EM_X86_64)
+        return fail("it is no x86-64 ELF file");
+    if (header->e_shnum && !elf_nextscn(elf, NULL))
+        return fail("it is cut short");
+    for (Elf_Scn *section = NULL; gelf_getshdr(section = elf_nextscn(elf, section), &about);) {
+        has_symbols |= about.sh_type == SHT_SYMTAB;
+        if (about.sh_type == SHT_NOTE && !file->build_id_size)
+            find_build_id(file, elf_getdata(section, NULL));
+    }
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        struct segment code = {segment.p_vaddr, segment.p_memsz, segment.p_offset};
+
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            g_array_append_val(file->code, code);
+    }
     if (!has_symbols)
         return fail("it is stripped");
     return file->code->len ? 0 : fail("it has no code to load");
@@ -163,9 +150,9 @@ struct symbol_file *symbols_find(const GPtrArray *files, const struct domain *do
 {
     for (guint i = 0; i < files->len; i++) {
         struct symbol_file *file = files->pdata[i];
+        bool is_xen = !strcmp(file->owner, XEN_OWNER);
 
-        if (strcmp(file->owner, XEN_OWNER) ? domain && domain_matches(domain, file->owner)
-                                           : !domain)
+        if (domain ? !is_xen && domain_matches(domain, file->owner) : is_xen)
             return file;
     }
     return NULL;
