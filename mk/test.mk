@@ -7,7 +7,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 SANITIZED_OBJECTS := $(patsubst %.c,$(BUILD)/sanitized/%.o, \
 	$(CORE_SOURCES) $(wildcard tests/support/*.c))
-BATS := XCMISS=$(abspath $(BUILD)/xcmiss) bats --timing --print-output-on-failure
+TESTED := xcmiss
+BATS = XCMISS=$(abspath $(BUILD)/$(TESTED)) bats --timing --print-output-on-failure
 
 $(BUILD)/sanitized/%.o: %.c mk/cli.mk | libraries
 	@mkdir -p $(@D)
@@ -16,22 +17,27 @@ $(BUILD)/sanitized/%.o: %.c mk/cli.mk | libraries
 $(BUILD)/sanitized/core.a: $(SANITIZED_OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
 
+# The whole command. With the sanitizers linked in, it needs nothing more in the lab's dom0.
+$(BUILD)/sanitized/xcmiss: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(CLI_SOURCES))
+	@$(CC) $(SANITIZE) -static-libasan -static-libubsan -o $@ $^ $(CLI_LIBS) $(XEN_LIBS)
+
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/core.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ $(CLI_LIBS) -lcmocka
 
--include $(SANITIZED_OBJECTS:.o=.d) $(wildcard $(BUILD)/sanitized/tests/unit/*.d)
+-include $(patsubst %.c,$(BUILD)/sanitized/%.d,$(CLI_SOURCES) $(wildcard tests/*/*.c))
 
 # The lab's packages too, so that sudo asks at the start and not inside a test.
 test:
 	@tools/install-packages build test lab xen qemu disk
-	@$(MAKE) --no-print-directory -j"$$(nproc)" all $(UNIT_TESTS)
+	@$(MAKE) --no-print-directory -j"$$(nproc)" all $(UNIT_TESTS) $(BUILD)/sanitized/xcmiss
 	@$(MAKE) --no-print-directory -j1 test-unit test-cli test-lab
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
-test-cli: all
+test-cli: TESTED := sanitized/xcmiss
+test-cli: all $(BUILD)/sanitized/xcmiss
 	$(BATS) tests/cli
 
 test-lab: all
