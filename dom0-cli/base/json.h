@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The members of JSON objects. As in jansson, an object may be NULL or of another type. */
+/* Reading and writing JSON. As in jansson, an object may be NULL or of another type. */
 #pragma once
 
 #include <jansson.h>
@@ -23,3 +23,10 @@ static inline bool agree_at(const json_t *a, const json_t *b, const char *key)
     const json_t *in_a = json_object_get(a, key), *in_b = json_object_get(b, key);
     return in_a == in_b || json_equal(in_a, in_b);
 }
+
+/* Writes the value and a newline, and releases it. ASCII only, so it is safe on a terminal too. */
+void write_json(FILE *out, json_t *value);
+void write_json_line(FILE *out, json_t *value);
+
+/* A number, or null for one that is not finite. */
+json_t *json_measure(double value);

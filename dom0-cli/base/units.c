@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/fail.h"
 
@@ -137,5 +138,17 @@ struct shown show_scaled(double value)
     struct shown shown = show_fixed(value, (fabs(value) < 99.95) + (fabs(value) < 9.995));
 
     shown.text[strlen(shown.text)] = prefixes[scale];
+    return shown;
+}
+
+struct shown show_utc(int64_t microseconds)
+{
+    time_t seconds = microseconds / G_USEC_PER_SEC;
+    struct shown shown;
+    struct tm utc;
+    size_t length = strftime(shown.text, sizeof(shown.text), "%FT%T", gmtime_r(&seconds, &utc));
+
+    snprintf(shown.text + length, sizeof(shown.text) - length, ".%03dZ",
+             (int)(microseconds % G_USEC_PER_SEC / 1000));
     return shown;
 }

@@ -13,18 +13,16 @@
 /* Returns the id. A name that is another domain's id could mean either. */
 static int find_domain(struct hypervisor *hypervisor, const char *wanted)
 {
-    json_auto_t *host = hypervisor_describe(hypervisor, true);
-    const json_t *domain;
+    g_autoptr(Host) host = hypervisor_describe(hypervisor, true);
     int found = -1;
-    size_t index;
 
     if (!host)
         return -1;
-    json_array_foreach (json_object_get(host, "domains"), index, domain) {
-        int id = integer_at(domain, "id");
+    array_foreach (const struct host_domain, domain, host->domains) {
+        int id = domain->id;
         g_autofree char *number = g_strdup_printf("%d", id);
 
-        if (g_strcmp0(text_at(domain, "name"), wanted) != 0 && strcmp(number, wanted) != 0)
+        if (strcmp(domain->name, wanted) != 0 && strcmp(number, wanted) != 0)
             continue;
         if (found >= 0)
             return fail("'%s' could be domain %d or %d: rename one of them", wanted, found, id);

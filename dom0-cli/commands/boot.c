@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "commands/commands.h"
 #include "grub/grub.h"
-#include "render/escape.h"
 #include "render/table.h"
 
 struct request {

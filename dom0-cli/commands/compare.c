@@ -10,6 +10,7 @@
 #include "base/options.h"
 #include "base/units.h"
 #include "commands/commands.h"
+#include "comparison/measure.h"
 
 enum {
     ROW_PER_DOMAIN,
@@ -63,15 +64,17 @@ int command_compare(int argc, char **argv)
         FORCE_OPTION(&force),
         {0},
     };
+    g_autofree char *metrics = measure_names();
+    g_autofree char *description = g_strconcat(
+        "Compares each SIDE with BASELINE, for each domain and for the host. A side is a\n"
+        "run ('xcmiss stat --format json'), a recording, or a folder of them. A verdict\n"
+        "needs two runs a side or more. It needs neither Xen nor root.\n\n"
+        "Metrics: an event, switches or migrations (the total; with /s, per second; with\n"
+        "/ki, per 1000 instructions), seconds, score, score:WORKLOAD, or one of\n",
+        metrics, ".\nDefault: the misses, mpki, cpu, wait and score.", NULL);
     struct command_line line = {
         .synopsis = "[OPTION...] BASELINE SIDE...",
-        .description =
-            "Compares each SIDE with BASELINE, for each domain and for the host. A side is a\n"
-            "run ('xcmiss stat --format json'), a recording, or a folder of them. A verdict\n"
-            "needs two runs a side or more. It needs neither Xen nor root.\n\n"
-            "Metrics: an event, switches or migrations (the total; with /s, per second; with\n"
-            "/ki, per 1000 instructions), mpki, miss-ratio, ipc, cpu, wait, seconds, score\n"
-            "and score:WORKLOAD. Default: the misses, mpki, cpu, wait and score.",
+        .description = description,
         .options = options,
         .min_operands = 2,
         .max_operands = INT_MAX,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "commands/commands.h"
 #include "events/catalogue.h"
@@ -10,7 +11,6 @@
 #include "events/local.h"
 #include "events/models.h"
 #include "events/resolve.h"
-#include "render/escape.h"
 #include "render/table.h"
 #include "render/wrap.h"
 #include "session/machine.h"

@@ -2,11 +2,12 @@
 /* xcmiss stat: each domain's totals over a stretch of time. */
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/span.h"
 #include "commands/commands.h"
-#include "render/escape.h"
-#include "render/run.h"
+#include "model/run.h"
+#include "render/totals.h"
 #include "session/monitor.h"
 
 struct settings {
@@ -44,10 +45,21 @@ static int parse(struct settings *settings, int argc, char **argv)
     return span_check(settings->duration_ns, settings->command);
 }
 
+static void print_table(const struct summary *summary, const struct host *host, enum format format,
+                        FILE *out)
+{
+    g_autoptr(Table) table = totals_table(summary, NULL);
+    g_autofree char *heading = host_heading(host);
+
+    if (format == FORMAT_TEXT)
+        fprintf(out, "%s\nTotals over %.3f s\n\n", heading, summary->elapsed_ns / 1e9);
+    table_write(table, format, out);
+}
+
 static int print(const struct settings *settings, struct monitor *monitor,
                  const struct usage *usage, gint64 started, FILE *out)
 {
-    json_auto_t *host = monitor_host(monitor);
+    g_autoptr(Host) host = monitor_host(monitor);
     struct summary summary;
 
     if (!host)
@@ -57,9 +69,9 @@ static int print(const struct settings *settings, struct monitor *monitor,
     if (settings->glob && !summary.domains->len)
         notice("no domain matches '%s'", settings->glob);
     if (settings->format == FORMAT_JSON)
-        write_json(out, run_started(run_json(&summary, host), started));
+        write_json(out, run_json(&(struct run){&summary, host, .started = show_utc(started).text}));
     else
-        run_write(&summary, host, settings->format, out);
+        print_table(&summary, host, settings->format, out);
     summary_free(&summary);
     return 0;
 }

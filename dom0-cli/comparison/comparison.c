@@ -268,13 +268,14 @@ static bool seems_moved(const struct ratio *share, double margin)
 
 static void find_for_side(struct comparison *comparison, unsigned side, GArray *measures)
 {
+    const struct measure cpu = cpu_measure();
     bool testable = !comparison_is_with_itself(comparison, side) &&
                     !(side_is_uniform(comparison_side(comparison, 0)) &&
                       side_is_uniform(comparison_side(comparison, side)));
 
     for (guint i = 0; i < comparison->domains->len; i++) {
         struct finding finding = {.side = side, .domain = comparison->domains->pdata[i]};
-        struct finding share = find(comparison, finding, &cpu_measure, testable);
+        struct finding share = find(comparison, finding, &cpu, testable);
         struct cpu_move move = {share, .first = comparison->findings->len};
 
         for (guint j = 0; j < measures->len; j++) {

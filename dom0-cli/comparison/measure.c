@@ -8,25 +8,9 @@
 #include "model/metrics.h"
 
 #define LENGTH_TOLERANCE 1.005
-#define PERCENT_PER_NS (100.0 / NS_PER_SECOND)
 
-const struct measure cpu_measure = {"cpu", "CPU%", MEASURE_RATE, "cpu_ns", .scale = PERCENT_PER_NS};
-
-static const struct measure wait_measure = {"wait", "WAIT%", MEASURE_RATE, "wait_ns",
-                                            .scale = PERCENT_PER_NS};
 static const struct measure seconds_measure = {"seconds", "seconds", .kind = MEASURE_SECONDS};
 static const struct measure score_measure = {"score", "score", .kind = MEASURE_SCORE};
-
-static const struct derived {
-    const char *name;
-    enum metric metric;
-    double scale;
-    const char *needs;
-} derived[] = {
-    {"mpki", METRIC_MPKI, 1000, "llc-misses and instructions"},
-    {"miss-ratio", METRIC_MISS_RATIO, 100, "llc-misses and llc-references"},
-    {"ipc", METRIC_IPC, 1, "instructions and cycles"},
-};
 
 struct chooser {
     GPtrArray *runs;
@@ -77,17 +61,50 @@ static int choose(struct chooser *chooser, struct measure measure)
     return 0;
 }
 
-static int choose_derived(struct chooser *chooser, const struct derived *which)
+static const char *term_name(const struct chooser *chooser, const struct term *term, int event)
 {
-    const struct event *events = chooser->events.events;
-    typeof(*chooser->metrics.sources) source = chooser->metrics.sources[which->metric];
+    return term->event ? chooser->events.events[event].name : quantity_keys[term->quantity];
+}
 
-    if (source.numerator < 0)
-        return fail("%s needs %s in every run, with the same :u or :k", which->name, which->needs);
-    return choose(chooser,
-                  (struct measure){which->name, metric_heading(&chooser->metrics, which->metric),
-                                   MEASURE_QUOTIENT, events[source.numerator].name,
-                                   events[source.denominator].name, .scale = which->scale});
+static int choose_metric(struct chooser *chooser, enum metric metric)
+{
+    const struct metric_info *info = &metric_info[metric];
+    const struct metric_source *source = &chooser->metrics.sources[metric];
+    bool is_rate = info->denominator.quantity == PER_NANOSECOND;
+
+    if (!metric_measured(&chooser->metrics, metric))
+        return fail("%s needs %s and %s in every run, with the same :u or :k", info->name,
+                    info->numerator.event, info->denominator.event);
+    return choose(chooser, (struct measure){
+                               .name = info->name,
+                               .label = metric_heading(&chooser->metrics, metric),
+                               .kind = is_rate ? MEASURE_RATE : MEASURE_QUOTIENT,
+                               .numerator = term_name(chooser, &info->numerator, source->numerator),
+                               .denominator = is_rate ? NULL
+                                                      : term_name(chooser, &info->denominator,
+                                                                  source->denominator),
+                               .scale = is_rate ? info->scale / NS_PER_SECOND : info->scale,
+                           });
+}
+
+struct measure cpu_measure(void)
+{
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(struct measure));
+    struct chooser chooser = {.chosen = chosen};
+
+    metrics_init(&chooser.metrics, &chooser.events);
+    choose_metric(&chooser, METRIC_CPU);
+    return g_array_index(chosen, struct measure, 0);
+}
+
+char *measure_names(void)
+{
+    GString *names = g_string_new(NULL);
+
+    for (enum metric metric = 0; metric < metric_count; metric++)
+        if (metric_info[metric].name)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", metric_info[metric].name);
+    return g_string_free(names, FALSE);
 }
 
 static int choose_count(struct chooser *chooser, const char *quantity, bool per_second)
@@ -115,6 +132,7 @@ static int reject(const struct chooser *chooser, const char *name, const char *e
 {
     const struct stored_run *having = first_run(chooser->runs, event, true);
     g_autoptr(GString) events = g_string_new(NULL);
+    g_autofree char *metrics = measure_names();
 
     if (having)
         return fail("%s counted %s but %s did not: measure every side with the same events",
@@ -122,8 +140,8 @@ static int reject(const struct chooser *chooser, const char *name, const char *e
     for (unsigned i = 0; i < chooser->events.count; i++)
         g_string_append_printf(events, "%s, ", chooser->events.events[i].name);
     return fail_usage("there is no metric '%s': use %sswitches or migrations (each also with /s or "
-                      "/ki), mpki, miss-ratio, ipc, cpu, wait, seconds or score",
-                      name, events->str);
+                      "/ki), %s, seconds or score",
+                      name, events->str, metrics);
 }
 
 /* `name` is a quantity, alone or with /s or /ki. */
@@ -147,21 +165,18 @@ static int choose_counted(struct chooser *chooser, const char *name)
                             : choose_count(chooser, quantity, per_second);
 }
 
-static bool is_named(const char *name, const char *ours, enum metric metric)
+static bool is_named(const char *name, const struct metric_info *info)
 {
-    return !g_ascii_strcasecmp(name, ours) || !g_ascii_strcasecmp(name, metric_info[metric].key) ||
-           !g_ascii_strcasecmp(name, metric_info[metric].heading);
+    return info->name &&
+           (!g_ascii_strcasecmp(name, info->name) || !g_ascii_strcasecmp(name, info->key) ||
+            !g_ascii_strcasecmp(name, info->heading));
 }
 
 static int choose_named(struct chooser *chooser, const char *name)
 {
-    for (unsigned i = 0; i < G_N_ELEMENTS(derived); i++)
-        if (is_named(name, derived[i].name, derived[i].metric))
-            return choose_derived(chooser, &derived[i]);
-    if (is_named(name, cpu_measure.name, METRIC_CPU))
-        return choose(chooser, cpu_measure);
-    if (is_named(name, wait_measure.name, METRIC_WAIT))
-        return choose(chooser, wait_measure);
+    for (enum metric metric = 0; metric < metric_count; metric++)
+        if (is_named(name, &metric_info[metric]))
+            return choose_metric(chooser, metric);
     if (!g_ascii_strcasecmp(name, seconds_measure.name))
         return choose(chooser, seconds_measure);
     if (!g_ascii_strcasecmp(name, score_measure.name))
@@ -187,9 +202,13 @@ static void choose_event(struct chooser *chooser, int index, bool per_second)
     const struct event *event = &chooser->events.events[index];
 
     choose_count(chooser, event->name, per_second);
-    if (index == chooser->metrics.sources[METRIC_MPKI].numerator)
-        choose_derived(chooser, &derived[0]);
-    else if (!is_denominator(event))
+    for (enum metric metric = 0; metric < metric_count; metric++)
+        if (chooser->metrics.sources[metric].numerator == index &&
+            !g_strcmp0(metric_info[metric].denominator.event, "instructions")) {
+            choose_metric(chooser, metric);
+            return;
+        }
+    if (!is_denominator(event))
         choose_per_instructions(chooser, event->name); /* Left out if it cannot be had. */
 }
 
@@ -213,8 +232,8 @@ static int choose_defaults(struct chooser *chooser)
     if (!chooser->chosen->len)
         for (unsigned i = 0; i < chooser->events.count; i++)
             choose_event(chooser, i, per_second);
-    choose(chooser, cpu_measure);
-    choose(chooser, wait_measure);
+    choose_metric(chooser, METRIC_CPU);
+    choose_metric(chooser, METRIC_WAIT);
     return choose(chooser, score_measure);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "comparison/ratio.h"
-#include "comparison/stored_run.h"
+#include "model/run.h"
 
 enum measure_kind {
     MEASURE_TOTAL,
@@ -23,7 +23,10 @@ struct measure {
     const char *workload; /* Of a score; NULL stands for each. */
 };
 
-extern const struct measure cpu_measure;
+struct measure cpu_measure(void);
+
+/* The names that model/metrics.c gives, with commas between. The caller frees the text. */
+char *measure_names(void);
 
 /*
  * An array of struct measure, for a comma-separated list of names or, given NULL, the defaults.

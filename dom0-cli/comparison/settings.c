@@ -1,171 +1,175 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "comparison/settings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/fail.h"
-#include "base/json.h"
+#include "base/units.h"
 
 enum rule {
-    MAY_VARY,
-    MAY_BE_ABSENT, /* The same, and being absent from a side is no difference. */
-    ONE_PER_SIDE,
-    ONE_OVERALL,
+    OPTIONAL = 1,     /* Being absent from a side is no difference. */
+    ONE_PER_SIDE = 2, /* A side's runs must agree. */
+    ONE_OVERALL = 4,  /* All runs must agree. */
+    UNLISTED = 8,     /* It differs as a matter of course. */
+    MAY_VARY = 0,
 };
 
-/*
- * `found` maps each setting to an array with an object per side, which maps each value to the
- * first file that had it. jansson keeps keys in the order of their arrival.
- */
+struct setting_values {
+    char *name;
+    unsigned rules;
+    GHashTable *by_side[]; /* From each value to the first file that had it; NULL for no values. */
+};
+
 struct survey {
-    json_t *found, *optional;
+    GPtrArray *settings; /* struct setting_values, in the order of their arrival. */
+    GHashTable *by_name;
     unsigned side, side_count;
     const struct stored_run *run;
     int status;
 };
 
-static char *value_text(const json_t *value)
+static void check_agreement(struct survey *survey, const struct setting_values *setting,
+                            unsigned side, const char *value, const char *cure)
 {
-    if (json_is_string(value))
-        return g_strdup(json_string_value(value));
-    if (json_is_number(value))
-        return g_strdup_printf("%.15g", json_number_value(value));
+    GHashTableIter iterator;
+    char *other, *path;
 
-    char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
-    char *text = g_strdup(dumped);
-
-    free(dumped);
-    return text;
+    if (survey->status || !setting->by_side[side])
+        return;
+    g_hash_table_iter_init(&iterator, setting->by_side[side]);
+    if (g_hash_table_iter_next(&iterator, (void **)&other, (void **)&path) &&
+        strcmp(other, value) != 0)
+        survey->status = fail("%s is '%s' in %s but '%s' in %s: %s", setting->name, other, path,
+                              value, survey->run->path, cure);
 }
 
-static void check_agreement(struct survey *survey, json_t *values, const char *setting,
-                            const char *text, const char *cure)
+/* The setting's name is `owner` followed by `what`. A value of NULL is unknown. */
+static void note(struct survey *survey, unsigned rules, const char *owner, const char *what,
+                 const char *value)
 {
-    void *first = json_object_iter(values);
-
-    if (first && !survey->status && strcmp(json_object_iter_key(first), text) != 0)
-        survey->status =
-            fail("%s is '%s' in %s but '%s' in %s: %s", setting, json_object_iter_key(first),
-                 json_string_value(json_object_iter_value(first)), text, survey->run->path, cure);
-}
-
-G_GNUC_PRINTF(4, 5)
-static void note(struct survey *survey, enum rule rule, const json_t *value, const char *format,
-                 ...)
-{
-    if (!value || json_is_null(value))
+    if (!value)
         return;
 
-    va_list arguments;
+    g_autofree char *name = g_strconcat(owner, what, NULL);
+    struct setting_values *setting = g_hash_table_lookup(survey->by_name, name);
 
-    va_start(arguments, format);
-    g_autofree char *setting = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-
-    g_autofree char *text = value_text(value);
-    json_t *sides = json_object_get(survey->found, setting);
-
-    if (!sides) {
-        json_object_set_new(survey->found, setting, json_array());
-        sides = json_object_get(survey->found, setting);
-        for (unsigned i = 0; i < survey->side_count; i++)
-            json_array_append_new(sides, json_object());
-        if (rule == MAY_BE_ABSENT || rule == ONE_OVERALL)
-            json_object_set_new(survey->optional, setting, json_true());
+    if (!setting) {
+        setting = g_malloc0(sizeof(*setting) + survey->side_count * sizeof(*setting->by_side));
+        setting->name = g_steal_pointer(&name);
+        setting->rules = rules;
+        g_ptr_array_add(survey->settings, setting);
+        g_hash_table_insert(survey->by_name, setting->name, setting);
     }
-
-    json_t *values = json_array_get(sides, survey->side);
-
-    if (rule == ONE_PER_SIDE)
-        check_agreement(survey, values, setting, text,
-                        "these runs are no samples of one thing, so give each kind a side of its "
-                        "own");
-    for (unsigned i = 0; rule == ONE_OVERALL && i <= survey->side; i++)
-        check_agreement(survey, json_array_get(sides, i), setting, text,
+    if (rules & ONE_PER_SIDE)
+        check_agreement(
+            survey, setting, survey->side, value,
+            "these runs are no samples of one thing, so give each kind a side of its own");
+    for (unsigned side = 0; rules & ONE_OVERALL && side <= survey->side; side++)
+        check_agreement(survey, setting, side, value,
                         "the counts mean different things, so measure every side with the same "
                         "events on the same kind of CPU");
-    if (!json_object_get(values, text))
-        json_object_set_new(values, text, json_string(survey->run->path));
+
+    GHashTable **values = &setting->by_side[survey->side];
+
+    if (!*values)
+        *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!g_hash_table_contains(*values, value))
+        g_hash_table_insert(*values, g_strdup(value), survey->run->path);
 }
 
-static const char *name_of(const json_t *object)
+static void note_integer(struct survey *survey, unsigned rules, const char *owner, const char *what,
+                         int64_t value)
 {
-    return text_at(object, "name") ?: "?";
+    if (value != UNKNOWN)
+        note(survey, rules, owner, what, show_integer(value).text);
 }
 
-/* The values of one key in a list of objects, with repeats as "0-3 (4 times)". */
-static json_t *column_of(const json_t *list, const char *key)
+static void note_settings(struct survey *survey, unsigned rules, const char *owner,
+                          const double *settings)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    for (enum setting i = 0; i < SETTING_COUNT; i++)
+        if (!isnan(settings[i]))
+            note(survey, rules, owner, setting_names[i],
+                 g_ascii_formatd(text, sizeof(text), "%.15g", settings[i]));
+}
+
+/* Takes a value for each CPU or vCPU and empties the array. Repeats read "0-3 (4 times)". */
+static void note_list(struct survey *survey, const char *owner, const char *what, GPtrArray *values)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    bool known = values->len && !g_ptr_array_find(values, NULL, NULL);
 
-    for (size_t i = 0, end; i < json_array_size(list); i = end) {
-        const json_t *value = json_object_get(json_array_get(list, i), key);
-
-        if (!value)
-            return NULL;
-        for (end = i + 1; json_equal(json_object_get(json_array_get(list, end), key), value);)
+    for (guint first = 0, end = 0; known && first < values->len; first = end) {
+        while (end < values->len && !strcmp(values->pdata[end], values->pdata[first]))
             end++;
-
-        g_autofree char *shown = json_is_null(value) ? g_strdup("none") : value_text(value);
-
-        g_string_append_printf(text, "%s%s", i ? "; " : "", shown);
-        if (end - i > 1)
-            g_string_append_printf(text, " (%zu times)", end - i);
+        g_string_append_printf(text, "%s%s", first ? "; " : "", (char *)values->pdata[first]);
+        if (end - first > 1)
+            g_string_append_printf(text, " (%u times)", end - first);
     }
-    return text->len ? json_string(text->str) : NULL;
+    note(survey, OPTIONAL, owner, what, known ? text->str : NULL);
+    g_ptr_array_set_size(values, 0);
 }
 
-static void note_column(struct survey *survey, const json_t *list, const char *key,
-                        const char *owner, const char *what)
+static const char *number_or(int64_t value, const char *unknown)
 {
-    json_auto_t *column = column_of(list, key);
-
-    note(survey, MAY_BE_ABSENT, column, "%s: %s", owner, what);
+    return value == UNKNOWN ? unknown : g_intern_string(show_integer(value).text);
 }
 
-static void note_machine(struct survey *survey, const json_t *host)
+static void note_machine(struct survey *survey, const struct host *host)
 {
-    const json_t *xen = json_object_get(host, "xen"), *cpu = json_object_get(host, "cpu");
-    const json_t *cpus = json_object_get(host, "cpus");
-    json_auto_t *online = cpus ? json_integer(json_array_size(cpus)) : NULL;
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    bool pooled = false;
 
-    note(survey, ONE_PER_SIDE, json_object_get(xen, "version"), "Xen version");
-    note(survey, ONE_PER_SIDE, json_object_get(xen, "build_id"), "Xen build id");
-    note(survey, MAY_VARY, json_object_get(xen, "boot_line"), "Xen boot line");
-    note(survey, ONE_OVERALL, json_object_get(cpu, "vendor"), "CPU vendor");
-    note(survey, ONE_PER_SIDE, json_object_get(cpu, "brand"), "CPU");
-    note(survey, ONE_PER_SIDE, json_object_get(cpu, "family"), "CPU family");
-    note(survey, ONE_PER_SIDE, json_object_get(cpu, "model"), "CPU model");
-    note(survey, MAY_VARY, json_object_get(cpu, "stepping"), "CPU stepping");
-    note(survey, MAY_VARY, online, "CPUs online");
-    note_column(survey, cpus, "llc", "CPUs", "last-level cache");
-    note_column(survey, cpus, "llc_kib", "CPUs", "last-level KiB");
-    note_column(survey, cpus, "pool", "CPUs", "pool");
+    note(survey, ONE_PER_SIDE, "Xen ", "version", host->xen.version);
+    note(survey, ONE_PER_SIDE, "Xen ", "build id", host->xen.build_id);
+    note(survey, MAY_VARY, "Xen ", "boot line", host->xen.boot_line);
+    note(survey, ONE_OVERALL | OPTIONAL, "CPU ", "vendor", host->cpu.vendor);
+    note(survey, ONE_PER_SIDE, "CPU", "", host->cpu.brand);
+    note_integer(survey, ONE_PER_SIDE, "CPU ", "family", host->cpu.family);
+    note_integer(survey, ONE_PER_SIDE, "CPU ", "model", host->cpu.model);
+    note_integer(survey, MAY_VARY, "CPU ", "stepping", host->cpu.stepping);
+    if (!host->cpus)
+        return;
+    note_integer(survey, MAY_VARY, "CPUs ", "online", host->cpus->len);
+    array_foreach (const struct host_cpu, cpu, host->cpus)
+        g_ptr_array_add(values, (char *)number_or(cpu->llc, NULL));
+    note_list(survey, "CPUs: ", "last-level cache", values);
+    array_foreach (const struct host_cpu, cpu, host->cpus)
+        g_ptr_array_add(values, (char *)number_or(cpu->llc_kib, NULL));
+    note_list(survey, "CPUs: ", "last-level KiB", values);
+    array_foreach (const struct host_cpu, cpu, host->cpus) {
+        g_ptr_array_add(values, (char *)number_or(cpu->pool, "none"));
+        pooled |= cpu->pool != UNKNOWN;
+    }
+    if (pooled)
+        note_list(survey, "CPUs: ", "pool", values);
 }
 
-static void note_pool(struct survey *survey, const json_t *pool)
+static void note_pool(struct survey *survey, const struct host_pool *pool)
 {
-    const char *key;
-    json_t *value;
+    g_autofree char *owner = g_strconcat("pool ", pool->name ?: "?", ": ", NULL);
 
-    note(survey, ONE_PER_SIDE, json_object_get(pool, "scheduler"), "pool %s: scheduler",
-         name_of(pool));
-    json_object_foreach (json_object_get(pool, "settings"), key, value)
-        note(survey, ONE_PER_SIDE, value, "pool %s: %s", name_of(pool), key);
+    note(survey, ONE_PER_SIDE, owner, "scheduler", pool->scheduler);
+    note_settings(survey, ONE_PER_SIDE, owner, pool->settings);
 }
 
-static void note_domain(struct survey *survey, const json_t *domain)
+static void note_domain(struct survey *survey, const struct host_domain *domain)
 {
-    g_autofree char *owner = g_strconcat("domain ", name_of(domain), NULL);
-    const char *key;
-    json_t *value;
+    g_autofree char *owner = g_strconcat("domain ", domain->name ?: "?", ": ", NULL);
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
 
-    note(survey, MAY_BE_ABSENT, json_object_get(domain, "pool"), "%s: pool", owner);
-    json_object_foreach (json_object_get(domain, "settings"), key, value)
-        note(survey, MAY_BE_ABSENT, value, "%s: %s", owner, key);
-    note_column(survey, json_object_get(domain, "vcpus"), "hard", owner, "hard affinity");
-    note_column(survey, json_object_get(domain, "vcpus"), "soft", owner, "soft affinity");
+    note_integer(survey, OPTIONAL, owner, "pool", domain->pool);
+    note_settings(survey, OPTIONAL, owner, domain->settings);
+    array_foreach (const struct host_vcpu, vcpu, domain->vcpus)
+        g_ptr_array_add(values, (char *)vcpu->hard);
+    note_list(survey, owner, "hard affinity", values);
+    array_foreach (const struct host_vcpu, vcpu, domain->vcpus)
+        g_ptr_array_add(values, (char *)vcpu->soft);
+    note_list(survey, owner, "soft affinity", values);
 }
 
 static int by_text(const void *left, const void *right)
@@ -179,67 +183,45 @@ static void note_events(struct survey *survey)
     g_auto(GStrv) names = g_new0(char *, set->count + 1);
 
     for (unsigned i = 0; i < set->count; i++) {
-        const json_t *encoding = json_object_get(survey->run->encodings, set->events[i].name);
-
         names[i] = g_ascii_strdown(set->events[i].name, -1);
-        note(survey, ONE_OVERALL, json_object_get(encoding, "select") ?: encoding,
-             "the encoding of %s", names[i]);
+        note(survey, ONE_OVERALL | OPTIONAL, "the encoding of ", names[i],
+             survey->run->encodings[i]);
     }
     qsort(names, set->count, sizeof(*names), by_text);
 
-    g_autofree char *joined = g_strjoinv(",", names);
-    json_auto_t *list = json_string(joined);
+    g_autofree char *list = g_strjoinv(",", names);
 
-    note(survey, MAY_VARY, list, "events");
+    note(survey, MAY_VARY, "events", "", list);
 }
 
 static void note_run(struct survey *survey)
 {
-    const struct stored_run *run = survey->run;
-    const json_t *pools = json_object_get(run->host, "pools");
-    const json_t *domains = json_object_get(run->host, "domains");
-    const char *experiment = text_at(run->experiment, "id");
+    const struct run_experiment *experiment = &survey->run->experiment;
+    const struct host *host = survey->run->host;
 
-    note_machine(survey, run->host);
-    for (size_t i = 0; i < json_array_size(pools); i++)
-        note_pool(survey, json_array_get(pools, i));
-    for (size_t i = 0; i < json_array_size(domains); i++)
-        note_domain(survey, json_array_get(domains, i));
+    note_machine(survey, host);
+    array_foreach (const struct host_pool, pool, host->pools)
+        note_pool(survey, pool);
+    array_foreach (const struct host_domain, domain, host->domains)
+        note_domain(survey, domain);
     note_events(survey);
-    note(survey, MAY_VARY, json_object_get(run->experiment, "setup"), "setup command");
-    if (experiment)
-        note(survey, ONE_PER_SIDE, json_object_get(run->experiment, "variant"),
-             "the variant of experiment %s", experiment);
+    note(survey, MAY_VARY, "setup command", "", experiment->setup);
+    if (experiment->id)
+        note(survey, ONE_PER_SIDE | UNLISTED, "the variant of experiment ", experiment->id,
+             experiment->variant);
 }
 
-static char *values_text(json_t *values)
+/* NULL for no values. */
+static char *values_text(GHashTable *values)
 {
-    g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    const char *text;
-    json_t *path;
+    guint count;
+    g_autofree char **texts =
+        values ? (char **)g_hash_table_get_keys_as_array(values, &count) : NULL;
 
-    json_object_foreach (values, text, path)
-        g_ptr_array_add(texts, (char *)text);
-    if (!texts->len)
-        return g_strdup("-");
-    g_ptr_array_sort(texts, by_text);
-    g_ptr_array_add(texts, NULL);
-    return g_strjoinv(" or ", (char **)texts->pdata);
-}
-
-static bool differs(json_t *sides, bool optional)
-{
-    const char *seen = NULL;
-
-    for (size_t i = 0; i < json_array_size(sides); i++) {
-        json_t *values = json_array_get(sides, i);
-        const char *text = json_object_iter_key(json_object_iter(values));
-
-        if (json_object_size(values) > 1 || (text ? seen && strcmp(seen, text) != 0 : !optional))
-            return true;
-        seen = text ?: seen;
-    }
-    return false;
+    if (!texts)
+        return NULL;
+    qsort(texts, count, sizeof(*texts), by_text);
+    return g_strjoinv(" or ", texts);
 }
 
 static void clear_difference(void *element)
@@ -250,32 +232,39 @@ static void clear_difference(void *element)
     g_strfreev(difference->values);
 }
 
-static GArray *list_differences(const struct survey *survey)
+/* Frees the setting. */
+static void add_if_different(GArray *differences, struct setting_values *setting,
+                             unsigned side_count)
 {
-    GArray *differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
-    const char *setting;
-    json_t *sides;
+    struct difference difference = {setting->name, g_new0(char *, side_count + 1)};
+    const char *seen = NULL;
+    bool differs = false;
 
-    g_array_set_clear_func(differences, clear_difference);
-    json_object_foreach (survey->found, setting, sides) {
-        /* The variants are the sides themselves. */
-        if (g_str_has_prefix(setting, "the variant") ||
-            !differs(sides, json_object_get(survey->optional, setting)))
-            continue;
+    for (unsigned side = 0; side < side_count; side++) {
+        g_autoptr(GHashTable) values = setting->by_side[side];
+        char *text = values_text(values);
 
-        struct difference difference = {g_strdup(setting), g_new0(char *, survey->side_count + 1)};
-
-        for (unsigned i = 0; i < survey->side_count; i++)
-            difference.values[i] = values_text(json_array_get(sides, i));
-        g_array_append_val(differences, difference);
+        if (text) {
+            differs |= g_hash_table_size(values) > 1 || (seen && strcmp(seen, text) != 0);
+            seen = text;
+        } else {
+            differs |= !(setting->rules & OPTIONAL);
+        }
+        difference.values[side] = text ?: g_strdup("-");
     }
-    return differences;
+    if (differs && !(setting->rules & UNLISTED))
+        g_array_append_val(differences, difference);
+    else
+        clear_difference(&difference);
+    g_free(setting);
 }
 
 GArray *settings_compare(GPtrArray *sides)
 {
-    json_auto_t *found = json_object(), *optional = json_object();
-    struct survey survey = {.found = found, .optional = optional, .side_count = sides->len};
+    g_autoptr(GPtrArray) settings = g_ptr_array_new();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
+    struct survey survey = {settings, by_name, .side_count = sides->len};
 
     for (; survey.side < sides->len; survey.side++) {
         const struct side *side = sides->pdata[survey.side];
@@ -285,17 +274,8 @@ GArray *settings_compare(GPtrArray *sides)
             note_run(&survey);
         }
     }
-    return survey.status < 0 ? NULL : list_differences(&survey);
-}
-
-const char *side_host_text(const struct side *side, const char *group, const char *key)
-{
-    for (guint i = 0; i < side->runs->len; i++) {
-        const json_t *host = side_run(side, i)->host;
-        const char *text = text_at(json_object_get(host, group), key);
-
-        if (text && *text)
-            return text;
-    }
-    return NULL;
+    g_array_set_clear_func(differences, clear_difference);
+    for (guint i = 0; i < settings->len; i++)
+        add_if_different(differences, settings->pdata[i], sides->len);
+    return survey.status < 0 ? NULL : g_steal_pointer(&differences);
 }

@@ -14,6 +14,3 @@ struct difference {
  * if one side mixes builds or schedulers, or if an event does not mean the same in every run.
  */
 GArray *settings_compare(GPtrArray *sides);
-
-/* A string of the first run's host that has it, such as ("cpu", "brand"); or NULL. */
-const char *side_host_text(const struct side *side, const char *group, const char *key);

@@ -70,6 +70,12 @@ static const struct stored_run *other_piece(const struct side *side, const struc
     return g_hash_table_lookup(side->parts, run->recording);
 }
 
+static void keep_first(const char **kept, const char *text)
+{
+    if (!*kept && text && *text)
+        *kept = text;
+}
+
 int side_add(struct side *side, struct stored_run *run)
 {
     const struct stored_run *rival = g_hash_table_lookup(side->pairs, run->pair);
@@ -81,6 +87,9 @@ int side_add(struct side *side, struct stored_run *run)
         return 0;
     }
     g_ptr_array_add(side->runs, run);
+    keep_first(&side->xen_version, run->host->xen.version);
+    keep_first(&side->build_id, run->host->xen.build_id);
+    keep_first(&side->cpu_brand, run->host->cpu.brand);
     if (rival)
         return fail("%s and %s both belong to %s: a side takes the runs of one variant",
                     rival->path, run->path, run->pair);

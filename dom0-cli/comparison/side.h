@@ -2,7 +2,7 @@
 /* One side of a comparison: the runs that a path stands for. */
 #pragma once
 
-#include "comparison/stored_run.h"
+#include "model/run.h"
 
 struct side {
     char *name, *path;
@@ -10,7 +10,8 @@ struct side {
     GHashTable *copies; /* From a run's identity to the run. */
     GHashTable *pairs;  /* From a pair to its run. */
     GHashTable *parts;  /* From a recording to the run made of it. */
-    GPtrArray *skipped; /* The paths of copies. */
+    const char *xen_version, *build_id, *cpu_brand; /* Of the first run that tells; or NULL. */
+    GPtrArray *skipped;                             /* The paths of copies. */
 };
 
 struct side *side_new(const char *path);

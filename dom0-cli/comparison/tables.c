@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/json.h"
 #include "comparison/wording.h"
 
 static void text_or_null(struct table *table, const char *text)
@@ -18,14 +17,10 @@ static void value_cell(struct table *table, double value)
 
 static void schedulers_cell(struct table *table, const struct side *side)
 {
-    const json_t *pools = json_object_get(side_run(side, 0)->host, "pools");
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (size_t i = 0; i < json_array_size(pools); i++) {
-        const json_t *scheduler = json_object_get(json_array_get(pools, i), "scheduler");
-
-        g_string_append_printf(text, "%s%s", i ? ", " : "", json_string_value(scheduler) ?: "?");
-    }
+    array_foreach (const struct host_pool, pool, side_run(side, 0)->host->pools)
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "", pool->scheduler ?: "?");
     text_or_null(table, text->str);
 }
 
@@ -44,7 +39,7 @@ struct table *sides_table(const struct comparison *comparison)
     table_column(table, "cpu_brand", NULL, ALIGN_LEFT);
     for (guint i = 0; i < comparison->sides->len; i++) {
         const struct side *side = comparison_side(comparison, i);
-        const char *build = side_host_text(side, "xen", "build_id");
+        const char *build = side->build_id;
         g_autofree char *short_build = build ? g_utf8_make_valid(build, strnlen(build, 12)) : NULL;
         double seconds = 0;
 
@@ -54,11 +49,11 @@ struct table *sides_table(const struct comparison *comparison)
         table_text(table, side->path);
         table_id(table, side->runs->len);
         value_cell(table, seconds / side->runs->len);
-        text_or_null(table, side_host_text(side, "xen", "version"));
+        text_or_null(table, side->xen_version);
         text_or_null(table, build);
         text_or_null(table, short_build);
         schedulers_cell(table, side);
-        text_or_null(table, side_host_text(side, "cpu", "brand"));
+        text_or_null(table, side->cpu_brand);
     }
     return table;
 }
@@ -187,7 +182,6 @@ static void add_run_row(struct table *table, const struct comparison *comparison
                         const struct side *side, const struct stored_run *run, const char *domain,
                         GPtrArray *names, GHashTable *measures)
 {
-    const json_t *pair = json_object_get(run->experiment, "pair");
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     bool any = false;
 
@@ -202,13 +196,13 @@ static void add_run_row(struct table *table, const struct comparison *comparison
         return;
     table_text(table, side->name);
     table_text(table, run->path);
-    text_or_null(table, text_at(run->experiment, "id"));
-    table_real(table, run->pair ? json_number_value(pair) : NAN, 0);
+    text_or_null(table, run->experiment.id);
+    table_real(table, run->pair ? run->experiment.pair : NAN, 0);
     value_cell(table, run->seconds);
     table_text(table, domain);
     for (guint i = 0; i < names->len; i++)
         value_cell(table, g_array_index(values, double, i));
-    text_or_null(table, side_host_text(side, "cpu", "brand"));
+    text_or_null(table, side->cpu_brand);
 }
 
 struct table *runs_table(const struct comparison *comparison)

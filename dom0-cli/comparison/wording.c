@@ -102,7 +102,7 @@ char *cpu_text(const struct comparison *comparison)
     GString *text = g_string_new(NULL);
 
     for (guint i = 0; i < comparison->sides->len; i++) {
-        const char *brand = side_host_text(comparison_side(comparison, i), "cpu", "brand");
+        const char *brand = comparison_side(comparison, i)->cpu_brand;
 
         if (g_hash_table_add(seen, (char *)(brand ?: "not recorded")))
             g_string_append_printf(text, "%s%s", i ? "; " : "", brand ?: "not recorded");

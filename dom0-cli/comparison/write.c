@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "comparison/figure.h"
 #include "comparison/tables.h"
@@ -54,7 +55,7 @@ static void write_sides(const struct comparison *comparison, enum format format,
     write_block(sides_table(comparison), format, out);
     if (comparison->differences->len) {
         write_block(differences_table(comparison), format, out);
-    } else if (side_host_text(comparison_side(comparison, 0), "xen", "build_id")) {
+    } else if (comparison_side(comparison, 0)->build_id) {
         write_paragraph(format, "", "The sides do not differ in build or recorded settings.", out);
         if (format == FORMAT_TEXT)
             putc('\n', out);

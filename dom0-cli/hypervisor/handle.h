@@ -20,9 +20,6 @@ struct hypervisor {
 /* NULL if xenstore lacks the node or cannot be reached. The caller frees it. */
 char *store_read(struct hypervisor *hypervisor, const char *path);
 
-/* The "pools" and the "domains" of a host's description. */
-json_t *describe_pools(struct hypervisor *hypervisor, json_t *cpus);
-json_t *describe_domains(struct hypervisor *hypervisor, const json_t *pools);
-
-/* The element of `array` whose "id" is `id`, or NULL. */
-json_t *find_by_id(const json_t *array, json_int_t id);
+/* These add to a host: the pools after its CPUs, and the domains after its pools. */
+void describe_pools(struct hypervisor *hypervisor, struct host *host);
+int describe_domains(struct hypervisor *hypervisor, struct host *host);

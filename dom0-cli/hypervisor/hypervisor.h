@@ -62,13 +62,17 @@ void hypervisor_follow_name(struct hypervisor *hypervisor, unsigned domid, bool 
 char *hypervisor_domain_name(struct hypervisor *hypervisor, unsigned domid);
 
 /*
- * The host as model/host.h describes it, with or without its "domains", which cost a few calls
- * each. On an unpatched Xen it lacks "cpu", and what "cpus" says of core types and caches.
+ * Describes the host, with or without its domains, which cost a few calls each. An unpatched Xen
+ * does not tell the processor, the types of core or the caches.
  */
-json_t *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains);
+struct host *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains);
 
 /*
  * Puts back the scheduler settings, the affinities and the pool of each domain that an earlier
  * description holds, where they differ now. Leaves out pools and domains that have gone since.
  */
-int hypervisor_restore(struct hypervisor *hypervisor, const json_t *earlier);
+int hypervisor_restore(struct hypervisor *hypervisor, const struct host *earlier);
+
+/* Sets a vCPU's affinities, which are spelled as xl does. */
+int hypervisor_pin(struct hypervisor *hypervisor, unsigned domid, unsigned vcpu, const char *hard,
+                   const char *soft);

@@ -3,84 +3,91 @@
 
 #include <math.h>
 
-const struct metric_info metric_info[METRIC_COUNT] = {
-    [METRIC_CPU] = {"cpu_percent", "CPU%", "time running, in percent of one CPU", 1},
-    [METRIC_WAIT] = {"wait_percent", "WAIT%", "time runnable but waiting for a CPU", 1},
-    [METRIC_MISS_RATE] = {"misses_per_second", "MISS/s", "last-level cache misses a second", -1},
-    [METRIC_MISS_SHARE] = {"miss_share_percent", "SHARE%", "share of all the host's misses", 1},
-    [METRIC_MPKI] = {"mpki", "MPKI", "misses per thousand instructions", 2},
-    [METRIC_MISS_RATIO] = {"miss_percent", "MISS%", "miss ratio: misses per 100 references", 1},
-    [METRIC_IPC] = {"ipc", "IPC", "instructions per cycle", 2},
-    [METRIC_SWITCH_RATE] = {"switches_per_second", "SW/s", "times taken off a CPU, a second", -1},
-    [METRIC_MIGRATION_RATE] = {"migrations_per_second", "MIG/s", "moves to another CPU, a second",
-                               -1},
-};
+/* clang-format off */
+#define EVENT(portable_name) {.event = (portable_name)}
+#define TERM(number) {.quantity = (number)}
 
-static const struct {
-    const char *numerator, *denominator;
-} needs[METRIC_COUNT] = {
-    [METRIC_MISS_RATE] = {"llc-misses", NULL},
-    [METRIC_MISS_SHARE] = {"llc-misses", NULL},
-    [METRIC_MPKI] = {"llc-misses", "instructions"},
-    [METRIC_MISS_RATIO] = {"llc-misses", "llc-references"},
-    [METRIC_IPC] = {"instructions", "cycles"},
+const struct metric_info metric_info[] = {
+    [METRIC_CPU] = {"cpu_percent", "cpu", "CPU%", "time running, in percent of one CPU",
+        TERM(QUANTITY_CPU_NS), TERM(PER_NANOSECOND), 100, 1},
+    [METRIC_WAIT] = {"wait_percent", "wait", "WAIT%", "time runnable but waiting for a CPU",
+        TERM(QUANTITY_WAIT_NS), TERM(PER_NANOSECOND), 100, 1},
+    [METRIC_MISS_RATE] = {"misses_per_second", NULL, "MISS/s", "last-level cache misses a second",
+        EVENT("llc-misses"), TERM(PER_NANOSECOND), 1e9, SCALED},
+    [METRIC_MISS_SHARE] = {"miss_share_percent", NULL, "SHARE%", "share of all the host's misses",
+        EVENT("llc-misses"), TERM(PER_HOST), 100, 1},
+    [METRIC_MPKI] = {"mpki", "mpki", "MPKI", "misses per thousand instructions",
+        EVENT("llc-misses"), EVENT("instructions"), 1000, 2},
+    [METRIC_MISS_RATIO] = {"miss_percent", "miss-ratio", "MISS%",
+        "miss ratio: misses per 100 references",
+        EVENT("llc-misses"), EVENT("llc-references"), 100, 1},
+    [METRIC_IPC] = {"ipc", "ipc", "IPC", "instructions per cycle",
+        EVENT("instructions"), EVENT("cycles"), 1, 2},
+    [METRIC_SWITCH_RATE] = {"switches_per_second", NULL, "SW/s", "times taken off a CPU, a second",
+        TERM(QUANTITY_SWITCHES), TERM(PER_NANOSECOND), 1e9, SCALED},
+    [METRIC_MIGRATION_RATE] = {"migrations_per_second", NULL, "MIG/s",
+        "moves to another CPU, a second",
+        TERM(QUANTITY_MIGRATIONS), TERM(PER_NANOSECOND), 1e9, SCALED},
 };
+/* clang-format on */
 
-void metrics_init(struct metrics *metrics, const struct event_set *events)
+const unsigned metric_count = G_N_ELEMENTS(metric_info);
+G_STATIC_ASSERT(G_N_ELEMENTS(metric_info) <= MAX_METRICS);
+
+static struct metric_source find_source(const struct metric_info *info,
+                                        const struct event_set *events)
 {
     static const char *const filters[] = {"", ":u", ":k"};
 
-    for (unsigned metric = 0; metric < METRIC_COUNT; metric++) {
-        typeof(*metrics->sources) *source = &metrics->sources[metric];
+    for (unsigned i = 0; i < G_N_ELEMENTS(filters); i++) {
+        int numerator = events_find(events, info->numerator.event, filters[i]);
+        int denominator = events_find(events, info->denominator.event, filters[i]);
 
-        *source = (typeof(*source)){-1, -1, ""};
-        for (unsigned i = 0; i < G_N_ELEMENTS(filters) && source->numerator < 0; i++) {
-            int numerator = events_find(events, needs[metric].numerator, filters[i]);
-            int denominator = events_find(events, needs[metric].denominator, filters[i]);
-
-            if (numerator >= 0 && (denominator >= 0 || !needs[metric].denominator))
-                *source = (typeof(*source)){numerator, denominator, filters[i]};
-        }
+        if ((numerator >= 0 || !info->numerator.event) &&
+            (denominator >= 0 || !info->denominator.event))
+            return (struct metric_source){numerator, denominator, filters[i]};
     }
+    return (struct metric_source){-1, -1, ""};
+}
+
+void metrics_init(struct metrics *metrics, const struct event_set *events)
+{
+    for (enum metric metric = 0; metric < metric_count; metric++)
+        metrics->sources[metric] = find_source(&metric_info[metric], events);
 }
 
 bool metric_measured(const struct metrics *metrics, enum metric metric)
 {
-    return !needs[metric].numerator || metrics->sources[metric].numerator >= 0;
+    const struct metric_info *info = &metric_info[metric];
+
+    if (!info->numerator.event && !info->denominator.event)
+        return true;
+    return metrics->sources[metric].numerator >= 0 || metrics->sources[metric].denominator >= 0;
 }
 
-static double quotient(double scale, uint64_t numerator, uint64_t denominator)
+double metric_of(enum metric metric, double numerator, double denominator)
 {
-    return denominator ? scale * numerator / denominator : NAN;
+    return denominator > 0 ? metric_info[metric].scale * numerator / denominator : NAN;
+}
+
+static int quantity_of(const struct term *term, int event)
+{
+    return term->event ? QUANTITY_FIRST_EVENT + event : term->quantity;
 }
 
 double metric_value(const struct metrics *metrics, enum metric metric, const struct tally *tally,
                     uint64_t elapsed_ns, const struct tally *host)
 {
-    int above = metrics->sources[metric].numerator, below = metrics->sources[metric].denominator;
+    int above = quantity_of(&metric_info[metric].numerator, metrics->sources[metric].numerator);
+    int below = quantity_of(&metric_info[metric].denominator, metrics->sources[metric].denominator);
 
     if (!metric_measured(metrics, metric))
         return NAN;
-    switch (metric) {
-    case METRIC_CPU:
-        return quotient(100, tally->cpu_ns, elapsed_ns);
-    case METRIC_WAIT:
-        return quotient(100, tally->wait_ns, elapsed_ns);
-    case METRIC_MISS_RATE:
-        return quotient(1e9, tally->counts[above], elapsed_ns);
-    case METRIC_MISS_SHARE:
-        return host ? quotient(100, tally->counts[above], host->counts[above]) : NAN;
-    case METRIC_MPKI:
-        return quotient(1000, tally->counts[above], tally->counts[below]);
-    case METRIC_MISS_RATIO:
-        return quotient(100, tally->counts[above], tally->counts[below]);
-    case METRIC_IPC:
-        return quotient(1, tally->counts[above], tally->counts[below]);
-    case METRIC_SWITCH_RATE:
-        return quotient(1e9, tally->switches, elapsed_ns);
-    default:
-        return quotient(1e9, tally->migrations, elapsed_ns);
-    }
+    if (below == PER_NANOSECOND)
+        return metric_of(metric, TALLY_AT(tally, above), elapsed_ns);
+    if (below == PER_HOST)
+        return metric_of(metric, TALLY_AT(tally, above), host ? TALLY_AT(host, above) : 0);
+    return metric_of(metric, TALLY_AT(tally, above), TALLY_AT(tally, below));
 }
 
 const char *metric_heading(const struct metrics *metrics, enum metric metric)
@@ -95,5 +102,5 @@ struct shown metric_shown(enum metric metric, double value)
 {
     int decimals = metric_info[metric].decimals;
 
-    return decimals < 0 ? show_scaled(value) : show_fixed(value, decimals);
+    return decimals == SCALED ? show_scaled(value) : show_fixed(value, decimals);
 }

@@ -7,34 +7,53 @@
 #include "base/units.h"
 #include "model/usage.h"
 
+/* The rows of metric_info that code refers to. Further rows need no name here. */
 enum metric {
-    METRIC_CPU,  /* Percent of one CPU. */
-    METRIC_WAIT, /* The same, for time spent runnable but not running. */
+    METRIC_CPU,
+    METRIC_WAIT,
     METRIC_MISS_RATE,
-    METRIC_MISS_SHARE, /* Percent of the host's. */
+    METRIC_MISS_SHARE,
     METRIC_MPKI,
-    METRIC_MISS_RATIO, /* Percent of references. */
+    METRIC_MISS_RATIO,
     METRIC_IPC,
     METRIC_SWITCH_RATE,
     METRIC_MIGRATION_RATE,
-    METRIC_COUNT
+    /* Those above are in every run and CSV file, measured or not. Others follow if measured. */
+    STANDARD_METRICS,
+    MAX_METRICS = 32
+};
+
+enum {
+    PER_NANOSECOND = -1,
+    PER_HOST = -2, /* The numerator's total on the host. */
+    SCALED = -1,   /* As decimals: a rate, which people see with k, M or G. */
+};
+
+/* What a metric divides: the event of that portable name, or else the quantity. */
+struct term {
+    const char *event;
+    int quantity; /* An enum quantity, PER_NANOSECOND or PER_HOST. */
 };
 
 struct metric_info {
-    const char *key;     /* For programs: "mpki". */
-    const char *heading; /* For people: "MPKI". */
+    const char *key;     /* In JSON and CSV. */
+    const char *name;    /* For compare, which has its own for rates; or NULL. */
+    const char *heading; /* For people. */
     const char *meaning;
-    int decimals; /* -1 for a rate, which people see with k, M or G. */
+    struct term numerator, denominator;
+    double scale;
+    int decimals;
 };
 
-extern const struct metric_info metric_info[METRIC_COUNT];
+extern const struct metric_info metric_info[];
+extern const unsigned metric_count;
 
 /* Which events of a set each metric divides, as indexes; -1 where there is none. */
 struct metrics {
-    struct {
+    struct metric_source {
         int numerator, denominator;
         const char *filter; /* "", ":u" or ":k": both events have the same. */
-    } sources[METRIC_COUNT];
+    } sources[MAX_METRICS];
 };
 
 /* Needs each event's name and portable name. Unfiltered events are preferred. */
@@ -45,6 +64,9 @@ bool metric_measured(const struct metrics *metrics, enum metric metric);
 /* `host` is needed for the share alone, and may be NULL. */
 double metric_value(const struct metrics *metrics, enum metric metric, const struct tally *tally,
                     uint64_t elapsed_ns, const struct tally *host);
+
+/* The same from the two terms. */
+double metric_of(enum metric metric, double numerator, double denominator);
 
 /* With the filter, as in "MPKI:u". Interned. */
 const char *metric_heading(const struct metrics *metrics, enum metric metric);

@@ -83,9 +83,15 @@ GArray *summary_rows(const struct summary *summary)
     return rows;
 }
 
+bool summary_measures(const struct summary *summary, enum metric metric)
+{
+    return metric_measured(&summary->metrics, metric) &&
+           !(metric == METRIC_WAIT && summary->lacks_wait);
+}
+
 double summary_metric(const struct summary *summary, enum metric metric, const struct tally *tally)
 {
-    if (metric == METRIC_WAIT && summary->lacks_wait)
+    if (!summary_measures(summary, metric))
         return NAN;
     return metric_value(&summary->metrics, metric, tally, summary->elapsed_ns, &summary->host);
 }

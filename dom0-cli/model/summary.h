@@ -48,6 +48,7 @@ void summary_free(struct summary *summary);
 /* A struct row per domain or per vCPU, as `by` says. The caller frees the array. */
 GArray *summary_rows(const struct summary *summary);
 
+bool summary_measures(const struct summary *summary, enum metric metric);
 double summary_metric(const struct summary *summary, enum metric metric, const struct tally *tally);
 
 /* The rule of --domain: the name itself, a shell pattern that matches it, or the id. */

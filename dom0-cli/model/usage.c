@@ -3,22 +3,14 @@
 
 void tally_add(struct tally *sum, const struct tally *part)
 {
-    sum->cpu_ns += part->cpu_ns;
-    sum->wait_ns += part->wait_ns;
-    sum->switches += part->switches;
-    sum->migrations += part->migrations;
-    for (unsigned i = 0; i < MAX_EVENTS; i++)
-        sum->counts[i] += part->counts[i];
+    for (enum quantity i = 0; i < QUANTITY_COUNT; i++)
+        TALLY_AT(sum, i) += TALLY_AT(part, i);
 }
 
 void tally_subtract(struct tally *sum, const struct tally *part)
 {
-    sum->cpu_ns -= part->cpu_ns;
-    sum->wait_ns -= part->wait_ns;
-    sum->switches -= part->switches;
-    sum->migrations -= part->migrations;
-    for (unsigned i = 0; i < MAX_EVENTS; i++)
-        sum->counts[i] -= part->counts[i];
+    for (enum quantity i = 0; i < QUANTITY_COUNT; i++)
+        TALLY_AT(sum, i) -= TALLY_AT(part, i);
 }
 
 void usage_init(struct usage *usage)
@@ -65,6 +57,21 @@ void usage_add(struct usage *sum, const struct usage *part)
     g_array_unref(old);
     sum->vcpus = merged;
     sum->elapsed_ns += part->elapsed_ns;
+}
+
+struct uuid_text show_uuid(const uint8_t uuid[16])
+{
+    static const char digits[] = "0123456789abcdef";
+    struct uuid_text shown = {0};
+    char *at = shown.text;
+
+    for (unsigned i = 0; i < 16; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *at++ = '-';
+        *at++ = digits[uuid[i] >> 4];
+        *at++ = digits[uuid[i] & 15];
+    }
+    return shown;
 }
 
 static void domain_free(void *data)

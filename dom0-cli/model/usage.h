@@ -16,6 +16,19 @@ struct tally {
     uint64_t counts[MAX_EVENTS]; /* In the order of the event set. */
 };
 
+/* The members of a tally, by position. */
+enum quantity {
+    QUANTITY_CPU_NS,
+    QUANTITY_WAIT_NS,
+    QUANTITY_SWITCHES,
+    QUANTITY_MIGRATIONS,
+    QUANTITY_FIRST_EVENT,
+    QUANTITY_COUNT = QUANTITY_FIRST_EVENT + MAX_EVENTS
+};
+
+G_STATIC_ASSERT(sizeof(struct tally) == QUANTITY_COUNT * sizeof(uint64_t));
+#define TALLY_AT(tally, quantity) (((uint64_t *)(tally))[quantity])
+
 struct domain {
     uint32_t serial; /* Tells apart domains that had the same id. */
     uint16_t id;
@@ -43,6 +56,11 @@ void usage_reset(struct usage *usage);
 
 /* Adds a later stretch of time. */
 void usage_add(struct usage *sum, const struct usage *part);
+
+/* In the usual form, with hyphens. */
+struct uuid_text {
+    char text[37];
+} show_uuid(const uint8_t uuid[16]);
 
 /* A table of domains maps a serial to its struct domain. */
 GHashTable *domains_new(void);

@@ -8,7 +8,6 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/units.h"
-#include "model/host.h"
 #include "recording/format.h"
 
 void chunk_init(struct chunk *chunk)
@@ -215,8 +214,8 @@ bool events_from_json(json_t *list, struct event_set *events)
 
 json_t *domain_to_json(const struct domain *domain)
 {
-    return json_pack("{sI si so ss}", "serial", (json_int_t)domain->serial, "id", domain->id,
-                     "uuid", uuid_json(domain->uuid), "name", domain->name);
+    return json_pack("{sI si ss ss}", "serial", (json_int_t)domain->serial, "id", domain->id,
+                     "uuid", show_uuid(domain->uuid).text, "name", domain->name);
 }
 
 bool domain_from_json(json_t *object, struct domain *domain)

@@ -2,8 +2,6 @@
 #include "recording/period.h"
 
 #include "base/fail.h"
-#include "base/json.h"
-#include "render/run.h"
 
 void period_init(struct period *period, struct recording *recording, struct window window)
 {
@@ -19,8 +17,8 @@ void period_free(struct period *period)
 {
     usage_free(&period->usage);
     g_array_unref(period->lost_by_cpu);
-    json_decref(period->host_at_start);
-    json_decref(period->host_at_end);
+    host_unref(period->host_at_start);
+    host_unref(period->host_at_end);
 }
 
 static uint64_t chunk_middle(const struct recording *recording)
@@ -58,10 +56,10 @@ static int advance(struct period *period)
     return 0;
 }
 
-static void set_host(json_t **slot, json_t *host)
+static void set_host(struct host **slot, struct host *host)
 {
-    json_incref(host);
-    json_decref(*slot);
+    host_ref(host);
+    host_unref(*slot);
     *slot = host;
 }
 
@@ -83,8 +81,8 @@ static void add_chunk(struct period *period)
 
     period->to_ns = recording->end_ns;
     period->slices += chunk->slices;
-    period->topology_changed |= !agree_at(recording->host_before, recording->host_after, "cpus") ||
-                                !agree_at(recording->host_before, recording->host_after, "pools");
+    period->topology_changed |=
+        !hosts_agree(recording->host_before, recording->host_after, HOST_TOPOLOGY);
     set_host(&period->host_at_end, recording->host_after);
     for (guint i = 0; i < chunk->losses->len; i++) {
         const struct loss *loss = &g_array_index(chunk->losses, struct loss, i);
@@ -180,33 +178,25 @@ char *period_loss_note(const struct period *period, bool uses_slices)
         uses_slices ? ", but views built on slices are incomplete" : "");
 }
 
-static json_t *recording_json(const struct period *period, bool uses_slices)
+json_t *period_json(const struct period *period, const struct summary *summary,
+                    const struct run_view *view)
 {
-    g_autofree char *file_note = recording_note(period->recording);
-    g_autofree char *loss_note = period_loss_note(period, uses_slices);
-    json_t *losses = json_array();
+    const struct recording *recording = period->recording;
+    g_autofree char *file_note = recording_note(recording);
+    g_autofree char *loss_note = period_loss_note(period, view);
+    const struct run_recording source = {
+        .complete = recording->ending == ENDING_AS_ASKED,
+        .topology_changed = period->topology_changed,
+        .duration_ns = recording->duration_ns,
+        .from_ns = period->from_ns,
+        .to_ns = period->to_ns,
+        .records = period->slices,
+        .lost = period->lost,
+        .lost_by_cpu = period->lost_by_cpu,
+        .notes = {file_note, loss_note},
+    };
+    uint64_t number = period->window.interval_ns ? period->count : 0;
 
-    for (guint cpu = 0; cpu < period->lost_by_cpu->len; cpu++) {
-        json_int_t records = g_array_index(period->lost_by_cpu, uint64_t, cpu);
-
-        if (records)
-            json_array_append_new(losses, json_pack("{sisI}", "cpu", cpu, "records", records));
-    }
-    return json_pack("{sb sf sf sf sI sI so sb s[s*s*]}", "complete",
-                     period->recording->ending == ENDING_AS_ASKED, "seconds",
-                     period->recording->duration_ns / 1e9, "from", period->from_ns / 1e9, "to",
-                     period->to_ns / 1e9, "records", (json_int_t)period->slices, "lost_records",
-                     (json_int_t)period->lost, "lost_by_cpu", losses, "topology_changed",
-                     period->topology_changed, "notes", file_note, loss_note);
-}
-
-json_t *period_json(const struct period *period, const struct summary *summary, bool uses_slices)
-{
-    json_t *run = run_json(summary, period->host_at_start);
-
-    if (!json_equal(period->host_at_start, period->host_at_end))
-        json_object_set(run, "host_at_end", period->host_at_end);
-    json_object_set_new(run, "started", json_string(period->recording->started));
-    json_object_set_new(run, "recording", recording_json(period, uses_slices));
-    return run;
+    return run_json(&(struct run){summary, period->host_at_start, period->host_at_end,
+                                  recording->started, number, &source, view});
 }

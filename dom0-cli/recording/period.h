@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/summary.h"
+#include "model/run.h"
 #include "recording/reader.h"
 
 struct window {
@@ -20,7 +20,7 @@ struct period {
     struct usage usage;
     uint64_t slices, lost;
     GArray *lost_by_cpu; /* uint64_t */
-    json_t *host_at_start, *host_at_end;
+    struct host *host_at_start, *host_at_end;
     bool topology_changed;
 
     struct recording *recording;
@@ -42,5 +42,6 @@ int period_next(struct period *period, chunk_visitor *visit, void *context);
 char *recording_note(const struct recording *recording);
 char *period_loss_note(const struct period *period, bool uses_slices);
 
-/* The run, with a key "recording". The summary is of the period's usage. */
-json_t *period_json(const struct period *period, const struct summary *summary, bool uses_slices);
+/* The run. The summary is of the period's usage, and `view` may be NULL. */
+json_t *period_json(const struct period *period, const struct summary *summary,
+                    const struct run_view *view);

@@ -206,7 +206,7 @@ struct recording *recording_open(const char *path)
 
     recording->path = g_strdup(path);
     recording->domains = domains_new();
-    recording->host_after = json_object();
+    recording->host_after = host_new();
     chunk_init(&recording->chunk);
     frame_source_init(&reader->source, fd, size);
     reader->codec = batch_codec_new();
@@ -233,8 +233,8 @@ void recording_close(struct recording *recording)
     batch_codec_free(recording->reader->codec);
     g_free(recording->reader);
     chunk_free(&recording->chunk);
-    json_decref(recording->host_before);
-    json_decref(recording->host_after);
+    host_unref(recording->host_before);
+    host_unref(recording->host_after);
     g_hash_table_unref(recording->domains);
     g_free(recording->path);
     g_free(recording->started);
@@ -262,21 +262,12 @@ static bool serials_known(const struct recording *recording)
 
 static void follow_host(struct recording *recording)
 {
-    static const char *const keys[] = {"xen", "cpu", "cpus", "pools", "domains"};
-    json_t *news = json_object_get(recording->chunk.news, "host");
+    json_t *changes = json_object_get(recording->chunk.news, "host");
+    struct host *host = recording->host_after;
 
-    json_decref(recording->host_before);
-    recording->host_before = recording->host_after;
-    if (!json_is_object(news)) {
-        json_incref(recording->host_after);
-        return;
-    }
-    /* Only known keys carry over, so that the object cannot grow from chunk to chunk. */
-    recording->host_after = json_object();
-    for (unsigned i = 0; i < G_N_ELEMENTS(keys); i++)
-        json_object_set(recording->host_after, keys[i],
-                        json_object_get(recording->host_before, keys[i]));
-    json_object_update(recording->host_after, news);
+    host_unref(recording->host_before);
+    recording->host_before = host;
+    recording->host_after = json_is_object(changes) ? host_updated(host, changes) : host_ref(host);
 }
 
 int recording_next_chunk(struct recording *recording)

@@ -2,6 +2,7 @@
 /* Reads a recording a chunk at a time. Nothing in the file is trusted. */
 #pragma once
 
+#include "model/host.h"
 #include "recording/batch.h"
 #include "recording/chunk.h"
 
@@ -26,7 +27,7 @@ struct recording {
     /* Of the chunk that was read last. Its serials are all in `domains`, or idle. */
     struct chunk chunk;
     uint64_t start_ns, end_ns;
-    json_t *host_before, *host_after; /* The same object if nothing changed. */
+    struct host *host_before, *host_after; /* The same object if nothing changed. */
 
     struct reader *reader;
 };

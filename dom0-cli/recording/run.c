@@ -17,7 +17,7 @@ json_t *recording_run(const char *path)
 
         summary_init(&summary, &period.usage, &recording->events, recording->domains, NULL,
                      BY_DOMAIN);
-        run = period_json(&period, &summary, false);
+        run = period_json(&period, &summary, NULL);
         summary_free(&summary);
     }
     period_free(&period);

@@ -266,18 +266,12 @@ static int note_domains(struct writer *writer, GHashTable *domains)
     return 0;
 }
 
-static json_t *topology_of(json_t *host)
+static void note_host(struct writer *writer, const struct host *host, bool whole)
 {
-    return json_pack("{sO*sO*}", "cpus", json_object_get(host, "cpus"), "pools",
-                     json_object_get(host, "pools"));
-}
-
-static void note_host(struct writer *writer, json_t *host, bool whole)
-{
-    json_t *topology = topology_of(host);
+    json_t *topology = host_to_json(host, HOST_TOPOLOGY);
 
     if (whole)
-        json_object_set(writer->chunk.news, "host", host);
+        json_object_set_new(writer->chunk.news, "host", host_to_json(host, HOST_WHOLE));
     else if (!json_equal(topology, writer->topology))
         json_object_set(writer->chunk.news, "host", topology);
     json_decref(writer->topology);
@@ -311,7 +305,8 @@ int writer_abandon(struct writer *writer, const char *error)
     return writer->progress.ended ? 0 : write_empty_ending(writer, ENDED_BY_ERROR, error);
 }
 
-static int write_start(struct writer *writer, const struct event_set *events, json_t *host)
+static int write_start(struct writer *writer, const struct event_set *events,
+                       const struct host *host)
 {
     const uint32_t version = GUINT32_TO_LE(FORMAT_VERSION);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -335,8 +330,8 @@ static int write_start(struct writer *writer, const struct event_set *events, js
     return write_chunk(writer);
 }
 
-struct writer *writer_open(struct output *output, const struct event_set *events, json_t *host,
-                           uint64_t max_size)
+struct writer *writer_open(struct output *output, const struct event_set *events,
+                           const struct host *host, uint64_t max_size)
 {
     struct writer *writer = g_new0(struct writer, 1);
 

@@ -19,13 +19,13 @@ struct writer_progress {
 struct checkpoint {
     const struct usage *usage; /* Since the last checkpoint. */
     GHashTable *domains;
-    json_t *host;    /* At least "cpus" and "pools". Kept whole at the end. */
-    const char *end; /* One of ENDED_* for the last checkpoint, else NULL. */
+    const struct host *host; /* At least its CPUs and pools. Kept whole at the end. */
+    const char *end;         /* One of ENDED_* for the last checkpoint, else NULL. */
 };
 
 /* Writes the start of the file, which will never exceed `max_size` bytes. */
-struct writer *writer_open(struct output *output, const struct event_set *events, json_t *host,
-                           uint64_t max_size);
+struct writer *writer_open(struct output *output, const struct event_set *events,
+                           const struct host *host, uint64_t max_size);
 void writer_free(struct writer *writer);
 
 /* A slice_sink, whose context is the writer. */

@@ -2,8 +2,6 @@
 #include "render/escape.h"
 
 #include <glib.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -102,30 +100,4 @@ void write_html_text(FILE *out, const char *text)
     g_autofree char *escaped = g_markup_escape_text(safe, -1);
 
     fputs(escaped, out);
-}
-
-static void dump_json(FILE *out, json_t *value, size_t layout)
-{
-    char *text = json_dumps(value, layout | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-
-    g_assert(text);
-    fputs(text, out);
-    putc('\n', out);
-    free(text);
-    json_decref(value);
-}
-
-void write_json(FILE *out, json_t *value)
-{
-    dump_json(out, value, JSON_INDENT(2));
-}
-
-void write_json_line(FILE *out, json_t *value)
-{
-    dump_json(out, value, JSON_COMPACT);
-}
-
-json_t *json_measure(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
 }

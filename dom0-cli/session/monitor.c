@@ -94,12 +94,12 @@ const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint
                : domains_find(monitor->ledger.domains, serial);
 }
 
-json_t *monitor_host(struct monitor *monitor)
+struct host *monitor_host(struct monitor *monitor)
 {
     return hypervisor_describe(monitor->session.hypervisor, true);
 }
 
-json_t *monitor_host_brief(struct monitor *monitor)
+struct host *monitor_host_brief(struct monitor *monitor)
 {
     return hypervisor_describe(monitor->session.hypervisor, false);
 }

@@ -35,10 +35,10 @@ const struct event_set *monitor_events(const struct monitor *monitor);
 GHashTable *monitor_domains(const struct monitor *monitor);
 
 /* Describes the host as it is now. The caller owns the result. */
-json_t *monitor_host(struct monitor *monitor);
+struct host *monitor_host(struct monitor *monitor);
 
 /* The same without "domains", and so cheap enough to ask for often. */
-json_t *monitor_host_brief(struct monitor *monitor);
+struct host *monitor_host_brief(struct monitor *monitor);
 
 /*
  * Keeps the lease, the names and the rings current until `deadline` (g_get_monotonic_time), and

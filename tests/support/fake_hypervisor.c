@@ -7,6 +7,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/fail.h"
+#include "model/usage.h"
+
 enum {
     MAX_CPUS = 256,
     IDS = FAKE_IDLE + 1,
@@ -406,29 +409,45 @@ char *hypervisor_domain_name(struct hypervisor *hypervisor G_GNUC_UNUSED, unsign
     return host.domains[domid] ? g_strdup(host.domains[domid]->name) : NULL;
 }
 
-json_t *hypervisor_describe(struct hypervisor *hypervisor G_GNUC_UNUSED, bool with_domains)
+struct host *hypervisor_describe(struct hypervisor *hypervisor G_GNUC_UNUSED, bool with_domains)
 {
     LOCKED();
-    json_t *cpus = json_array(), *domains = with_domains ? json_array() : NULL;
+    struct host *described = host_new();
+    struct host_pool *pool = host_add_pool(described);
 
+    described->xen = (struct host_xen){.version = "fake", .build_id = "0"};
+    described->cpu.brand = host_text(described, fake.info.brand);
+    pool->id = 0;
+    pool->name = "Pool-0";
+    pool->scheduler = "credit";
     for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++)
         if (host.cpus[cpu].ring)
-            json_array_append_new(cpus, json_pack("{si si si ss si si si}", "id", cpu, "core", cpu,
-                                                  "socket", 0, "core_type", "main", "llc", 0,
-                                                  "llc_kib", 2048, "pool", 0));
-    for (unsigned id = 0; domains && id < FAKE_IDLE; id++)
-        if (host.domains[id])
-            json_array_append_new(
-                domains, json_pack("{si ss? so si}", "id", id, "name", host.domains[id]->name,
-                                   "uuid", uuid_json(host.domains[id]->vcpus->uuid), "pool", 0));
-    return json_pack("{s{ssss} s{ss} so s[{sissss}] so*}", "xen", "version", "fake", "build_id",
-                     "0", "cpu", "brand", fake.info.brand, "cpus", cpus, "pools", "id", 0, "name",
-                     "Pool-0", "scheduler", "credit", "domains", domains);
+            *host_add_cpu(described) =
+                (struct host_cpu){.id = cpu, .core = cpu, .core_type = "main", .llc_kib = 2048};
+    for (unsigned id = 0; with_domains && id < FAKE_IDLE; id++) {
+        if (!host.domains[id])
+            continue;
+
+        struct host_domain *domain = host_add_domain(described);
+
+        domain->id = id;
+        domain->pool = 0;
+        domain->name = host_text(described, host.domains[id]->name ?: "");
+        domain->uuid = host_text(described, show_uuid(host.domains[id]->vcpus->uuid).text);
+    }
+    return described;
 }
 
 /* The fake has no settings that could have changed. */
 int hypervisor_restore(struct hypervisor *hypervisor G_GNUC_UNUSED,
-                       const json_t *earlier G_GNUC_UNUSED)
+                       const struct host *earlier G_GNUC_UNUSED)
 {
     return 0;
+}
+
+int hypervisor_pin(struct hypervisor *hypervisor G_GNUC_UNUSED, unsigned domid G_GNUC_UNUSED,
+                   unsigned vcpu G_GNUC_UNUSED, const char *hard G_GNUC_UNUSED,
+                   const char *soft G_GNUC_UNUSED)
+{
+    return fail("the fake has no affinities");
 }

@@ -29,16 +29,18 @@ static void name_events(struct event_set *set, unsigned count)
 void script_begin(struct script *script, unsigned cpus, unsigned cpus_per_llc, unsigned events,
                   uint64_t max_size)
 {
-    json_t *list = json_array();
-
-    *script = (struct script){.domains = domains_new(), .cpus = cpus};
+    *script = (struct script){.domains = domains_new(), .host = host_new(), .cpus = cpus};
     script->now_ns = g_new0(uint64_t, cpus);
     name_events(&script->events, events);
     usage_init(&script->usage);
+    for (unsigned cpu = 0; cpu < cpus; cpu++) {
+        struct host_cpu *entry = host_add_cpu(script->host);
+
+        entry->id = cpu;
+        entry->llc = cpu / cpus_per_llc;
+    }
     for (unsigned cpu = 0; cpu < cpus; cpu++)
-        json_array_append_new(
-            list, json_pack("{sisisi}", "id", cpu, "llc", cpu / cpus_per_llc, "pool", 0));
-    script->host = json_pack("{so s[{siss}]}", "cpus", list, "pools", "id", 0, "name", "Pool-0");
+        script_move_cpu(script, cpu, 0, "Pool-0");
 
     close(g_file_open_tmp("xcmiss-XXXXXX.xcm", &script->path, NULL));
     must(output_open(&script->output, script->path, OUTPUT_STREAM));
@@ -54,7 +56,7 @@ void script_free(struct script *script)
     g_free(script->path);
     g_free(script->now_ns);
     g_hash_table_unref(script->domains);
-    json_decref(script->host);
+    host_unref(script->host);
     usage_free(&script->usage);
 }
 
@@ -65,15 +67,13 @@ void script_domain(struct script *script, uint32_t serial, uint16_t id, const ch
 
 void script_move_cpu(struct script *script, unsigned cpu, unsigned pool, const char *name)
 {
-    json_t *host = json_deep_copy(script->host), *pools = json_object_get(host, "pools");
+    struct host_pool *entry = (struct host_pool *)host_pool(script->host, pool);
 
-    json_object_set_new(json_array_get(json_object_get(host, "cpus"), cpu), "pool",
-                        json_integer(pool));
-    if (pool < json_array_size(pools))
-        json_array_remove(pools, pool);
-    json_array_insert_new(pools, pool, json_pack("{siss}", "id", pool, "name", name));
-    json_decref(script->host);
-    script->host = host;
+    if (!entry)
+        entry = host_add_pool(script->host);
+    entry->id = pool;
+    entry->name = host_text(script->host, name);
+    host_cpu(script->host, cpu)->pool = pool;
 }
 
 static struct tally *tally_of(struct script *script, uint32_t serial, uint32_t vcpu)

@@ -15,7 +15,7 @@ struct script {
     char *path;
     struct event_set events;
     GHashTable *domains;
-    json_t *host;
+    struct host *host;
     struct output output;
     struct writer *writer;
     struct usage usage; /* Since the last checkpoint. */

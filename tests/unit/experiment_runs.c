@@ -144,18 +144,20 @@ static void a_folder_has_one_experiment_at_a_time(void **state G_GNUC_UNUSED)
     folder_close(&held);
 }
 
-static json_t *host_with(const char *name, int id, int pool)
+static struct host *host_with(const char *name, int id, int pool)
 {
-    return json_pack("{s:[{s:s, s:i, s:i, s:i}]}", "domains", "name", name, "id", id, "uuid", id,
-                     "pool", pool);
+    struct host *host = host_new();
+
+    *host_add_domain(host) = (struct host_domain){.id = id, .pool = pool, .name = name};
+    return host;
 }
 
 static void what_a_variant_leaves_behind_is_noticed(void **state G_GNUC_UNUSED)
 {
-    json_auto_t *before = host_with("web1", 1, 0);
-    json_auto_t *moved = host_with("web1", 1, 1);
-    json_auto_t *remade = host_with("web1", 2, 0);
-    json_auto_t *other = host_with("noisy", 2, 0);
+    g_autoptr(Host) before = host_with("web1", 1, 0);
+    g_autoptr(Host) moved = host_with("web1", 1, 1);
+    g_autoptr(Host) remade = host_with("web1", 2, 0);
+    g_autoptr(Host) other = host_with("noisy", 2, 0);
     struct experiment *experiment;
 
     scratch_write("x.ini", ONE_PAIR "duration = 1\nguests = web1\n" VARIANTS);
@@ -166,9 +168,7 @@ static void what_a_variant_leaves_behind_is_noticed(void **state G_GNUC_UNUSED)
     assert_int_equal(leftovers_check(before, remade, experiment), 0);
 
     leftovers_follow_names(before, remade);
-    assert_int_equal(json_integer_value(json_object_get(
-                         json_array_get(json_object_get(before, "domains"), 0), "id")),
-                     2);
+    assert_int_equal(g_array_index(before->domains, struct host_domain, 0).id, 2);
     experiment_free(experiment);
 }
 

@@ -13,7 +13,8 @@
 #include "base/file.h"
 #include "commands/top/prometheus.h"
 #include "commands/trace/switches.h"
-#include "render/run.h"
+#include "model/run.h"
+#include "render/table.h"
 
 #include <cmocka.h>
 
@@ -124,7 +125,7 @@ static void a_filtered_run_keeps_the_hosts_total(void **state G_GNUC_UNUSED)
     add_vcpu(2, 3, "db", 60);
     summary_init(&summary, &usage, &events, domains, "web*", BY_DOMAIN);
 
-    json_auto_t *run = run_json(&summary, NULL);
+    json_auto_t *run = run_json(&(struct run){.summary = &summary});
 
     assert_int_equal(json_unpack(run, "{s[{si s{sFsFsn}}!] s{s{si}} s{s{si}si}}", "domains", "id",
                                  &id, "metrics", "miss_share_percent", &share, "mpki", &mpki, "ipc",
@@ -171,7 +172,9 @@ static void counters_accumulate_and_no_series_repeats(void **state G_GNUC_UNUSED
     prometheus_add(&prometheus, &usage, domains);
     prometheus_add(&prometheus, &usage, domains);
     summary_init(&summary, &prometheus.usage, &events, domains, NULL, BY_DOMAIN);
-    prometheus_write(&prometheus, &summary, NULL, out);
+    g_autoptr(Host) host = host_new();
+
+    prometheus_write(&prometheus, &summary, host, out);
     assert_non_null(strstr(written(), "{domain=\"web\",id=\"7\",event=\"cache-misses\"} 8\n"));
     assert_null(strstr(text, " 60\n"));
     assert_non_null(strstr(text, "host_events_total{event=\"cache-misses\"} 68\n"));

@@ -132,13 +132,14 @@ size_t bench_depth(const struct bench *bench)
 
 int bench_enter(struct bench *bench, const struct section *section)
 {
-    json_t *host = hypervisor_describe(bench->hypervisor, true);
+    g_autoptr(Host) host = hypervisor_describe(bench->hypervisor, true);
     int status;
 
     if (!host)
         return -1;
-    json_array_append_new(undo_list(bench), json_pack("{s:s?, s:s, s:o}", "variant", section->name,
-                                                      "boot_id", boot_id(), "host", host));
+    json_array_append_new(undo_list(bench),
+                          json_pack("{s:s?, s:s, s:o}", "variant", section->name, "boot_id",
+                                    boot_id(), "host", host_to_json(host, HOST_WHOLE)));
     status = folder_save_state(&bench->folder);
     for (char **command = section->setup; !status && command && *command; command++) {
         status = run_command(bench, section, *command, 0);
@@ -172,11 +173,12 @@ static int run_teardown(struct bench *bench, const struct section *section)
     return status;
 }
 
-static int restore(struct bench *bench, json_t *before, const struct section *section)
+static int restore(struct bench *bench, json_t *stored, const struct section *section)
 {
+    g_autoptr(Host) before = host_from_json(stored);
     gint64 deadline = g_get_monotonic_time() + SETTLE_SECONDS * G_USEC_PER_SEC;
     bool is_variant = section && section->name;
-    json_auto_t *changed = hypervisor_describe(bench->hypervisor, true);
+    g_autoptr(Host) changed = hypervisor_describe(bench->hypervisor, true);
 
     if (!changed)
         return -1;
@@ -186,7 +188,7 @@ static int restore(struct bench *bench, json_t *before, const struct section *se
         return -1;
 
     while (is_variant && section->setup) {
-        json_auto_t *after = hypervisor_describe(bench->hypervisor, true);
+        g_autoptr(Host) after = hypervisor_describe(bench->hypervisor, true);
 
         if (!after)
             return -1;

@@ -2,68 +2,63 @@
 #include "commands/ab/leftovers.h"
 
 #include "base/fail.h"
-#include "base/json.h"
 
-/* The domain of `host` that has the same `key` as `domain`. */
-static json_t *counterpart(const json_t *host, const json_t *domain, const char *key)
+/* These return NULL if there is no such domain. */
+static const struct host_domain *with_name(const struct host *host, const char *name)
 {
-    json_t *other;
-    size_t i;
-
-    json_array_foreach (json_object_get(host, "domains"), i, other)
-        if (agree_at(domain, other, key))
-            return other;
+    array_foreach (const struct host_domain, domain, host->domains)
+        if (!g_strcmp0(domain->name, name))
+            return domain;
     return NULL;
 }
 
-void leftovers_follow_names(json_t *before, const json_t *now)
+static const struct host_domain *with_id(const struct host *host, int64_t id)
 {
-    json_t *domain;
-    size_t i;
+    array_foreach (const struct host_domain, domain, host->domains)
+        if (domain->id == id)
+            return domain;
+    return NULL;
+}
 
-    json_array_foreach (json_object_get(before, "domains"), i, domain) {
-        json_t *successor = counterpart(now, domain, "name");
+void leftovers_follow_names(struct host *before, const struct host *now)
+{
+    array_foreach (struct host_domain, domain, before->domains) {
+        const struct host_domain *successor = with_name(now, domain->name);
 
-        if (successor && !counterpart(now, domain, "id")) {
-            json_object_set(domain, "id", json_object_get(successor, "id"));
-            json_object_set(domain, "uuid", json_object_get(successor, "uuid"));
-            json_object_set(domain, "remade", json_true());
-        }
+        if (!successor || with_id(now, domain->id))
+            continue;
+        domain->id = successor->id;
+        domain->uuid = host_text(before, successor->uuid);
+        /* It is put back in its old pool, unless that has gone. */
+        if (!host_pool(now, domain->pool))
+            domain->pool = successor->pool;
     }
 }
 
 /* The guests that the file names are the experiment's own to start and stop. */
-static int check_present(const json_t *host, const json_t *other,
+static int check_present(const struct host *host, const struct host *other,
                          const struct experiment *experiment, const char *change)
 {
-    json_t *domain;
-    size_t i;
-
-    json_array_foreach (json_object_get(host, "domains"), i, domain) {
-        const char *name = text_at(domain, "name");
-
-        if (name && !counterpart(other, domain, "name") &&
-            !experiment_names_guest(experiment, name))
-            return fail("the guest '%s' %s (if each setup sees to it, list it in 'guests')", name,
-                        change);
-    }
+    array_foreach (const struct host_domain, domain, host->domains)
+        if (domain->name && !with_name(other, domain->name) &&
+            !experiment_names_guest(experiment, domain->name))
+            return fail("the guest '%s' %s (if each setup sees to it, list it in 'guests')",
+                        domain->name, change);
     return 0;
 }
 
-int leftovers_check(const json_t *before, const json_t *after, const struct experiment *experiment)
+int leftovers_check(const struct host *before, const struct host *after,
+                    const struct experiment *experiment)
 {
-    json_t *domain;
-    size_t i;
-
-    if (!agree_at(before, after, "cpus") || !agree_at(before, after, "pools"))
+    if (!hosts_agree(before, after, HOST_TOPOLOGY))
         return fail("the cpupools or their CPUs are not as they were");
-    json_array_foreach (json_object_get(before, "domains"), i, domain) {
-        json_t *later = counterpart(after, domain, "id");
+    array_foreach (const struct host_domain, domain, before->domains) {
+        const struct host_domain *later = with_id(after, domain->id);
 
-        if (later && !json_object_get(domain, "remade") && !agree_at(domain, later, "pool"))
-            return fail("domain %" JSON_INTEGER_FORMAT " is in another cpupool",
-                        integer_at(domain, "id"));
+        if (later && later->pool != domain->pool)
+            return fail("domain %d is in another cpupool", (int)domain->id);
     }
-    return check_present(after, before, experiment, "is still there")
-               ?: check_present(before, after, experiment, "has gone");
+    if (check_present(after, before, experiment, "is still there") < 0)
+        return -1;
+    return check_present(before, after, experiment, "has gone");
 }

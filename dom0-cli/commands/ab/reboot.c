@@ -37,19 +37,14 @@ static int check_lasting(const char *path)
 
 static int check_guests(struct bench *bench)
 {
-    json_auto_t *host = hypervisor_describe(bench->hypervisor, true);
+    g_autoptr(Host) host = hypervisor_describe(bench->hypervisor, true);
     g_autoptr(GString) strangers = g_string_new(NULL);
-    json_t *domain;
-    size_t i;
 
     if (!host)
         return -1;
-    json_array_foreach (json_object_get(host, "domains"), i, domain) {
-        const char *name = text_at(domain, "name");
-
-        if (integer_at(domain, "id") && !(name && experiment_names_guest(bench->experiment, name)))
-            g_string_append_printf(strangers, "%s'%s'", strangers->len ? ", " : "", name ?: "");
-    }
+    array_foreach (const struct host_domain, domain, host->domains)
+        if (domain->id && !experiment_names_guest(bench->experiment, domain->name))
+            g_string_append_printf(strangers, "%s'%s'", strangers->len ? ", " : "", domain->name);
     if (strangers->len)
         return fail("not rebooting, since guests run that the file does not name: %s. Shut them "
                     "down, or list them in 'guests' under [experiment]",
@@ -181,8 +176,8 @@ int reboot_verify(struct bench *bench, const struct step *step)
     const struct section *variant = step->variant;
     json_t *boot = json_object_get(bench->folder.state, "boot");
     g_autofree char *booted = grub_booted_build(ROOT);
-    json_auto_t *host = hypervisor_describe(bench->hypervisor, false);
-    const char *id = text_at(json_object_get(host, "xen"), "build_id");
+    g_autoptr(Host) host = hypervisor_describe(bench->hypervisor, false);
+    const char *id = host ? host->xen.build_id : NULL;
 
     if (!host)
         return -1;

@@ -63,17 +63,18 @@ static int prepare(struct bench *bench)
 /* Without builds of its own, an experiment must stay on the Xen that it began on. */
 static int check_same_xen(struct bench *bench, bool begun)
 {
-    json_auto_t *host = hypervisor_describe(bench->hypervisor, false);
-    json_t *then = json_object_get(bench->folder.state, "xen"), *now = json_object_get(host, "xen");
+    g_autoptr(Host) host = hypervisor_describe(bench->hypervisor, false);
+    json_auto_t *now = host_to_json(host, HOST_XEN);
 
     if (!host)
         return -1;
-    if (begun && then && !json_equal(then, now))
+    if (begun && json_object_get(bench->folder.state, "xen") &&
+        !agree_at(bench->folder.state, now, "xen"))
         return fail(
             "the runs in '%s' were made on another Xen build or boot line: boot that one to "
             "resume, or give -o a new folder",
             bench->folder.path);
-    json_object_set(bench->folder.state, "xen", now);
+    json_object_update(bench->folder.state, now);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "commands/ab/score.h"
-#include "render/run.h"
+#include "model/run.h"
 #include "session/monitor.h"
 
 struct trial {
@@ -16,7 +16,9 @@ struct trial {
     struct job *jobs[MAX_SECTIONS]; /* One for each workload, once it has started. */
     char *outputs[MAX_SECTIONS];    /* The same, once it has been collected. */
     struct monitor *monitor;
-    json_t *host, *run;
+    struct host *host;
+    json_t *run;
+    bool domain_ran[MAX_SECTIONS];
 };
 
 static const struct section *workload_at(const struct trial *trial, unsigned index)
@@ -25,19 +27,16 @@ static const struct section *workload_at(const struct trial *trial, unsigned ind
 }
 
 /* The pools of the guests that the file names; failing those, of any guest; else dom0's. */
-static bool pool_matters(const struct trial *trial, const json_t *pool)
+static bool pool_matters(const struct trial *trial, const struct host_pool *pool)
 {
     int best = 0, here = 0;
-    json_t *domain;
-    size_t i;
 
-    json_array_foreach (json_object_get(trial->host, "domains"), i, domain) {
-        bool named =
-            experiment_names_guest(trial->bench->experiment, text_at(domain, "name") ?: "");
-        int rank = named ? 3 : integer_at(domain, "id") ? 2 : 1;
+    array_foreach (const struct host_domain, domain, trial->host->domains) {
+        bool named = experiment_names_guest(trial->bench->experiment, domain->name);
+        int rank = named ? 3 : domain->id ? 2 : 1;
 
         best = MAX(best, rank);
-        if (json_equal(json_object_get(domain, "pool"), json_object_get(pool, "id")))
+        if (domain->pool == pool->id)
             here = MAX(here, rank);
     }
     return here == best;
@@ -46,17 +45,14 @@ static bool pool_matters(const struct trial *trial, const json_t *pool)
 static int check_scheduler(const struct trial *trial)
 {
     const struct section *variant = trial->step->variant;
-    json_t *pool;
-    size_t i;
 
-    json_array_foreach (json_object_get(trial->host, "pools"), i, pool) {
-        const char *scheduler = text_at(pool, "scheduler") ?: "";
+    array_foreach (const struct host_pool, pool, trial->host->pools) {
 
         if (variant->scheduler && pool_matters(trial, pool) &&
-            g_ascii_strcasecmp(variant->scheduler, scheduler))
+            g_ascii_strcasecmp(variant->scheduler, pool->scheduler))
             return fail("%s expects the scheduler %s, but %s runs %s: boot Xen with sched=%s, or "
                         "move the guests to a cpupool that has it",
-                        variant->title, variant->scheduler, text_at(pool, "name") ?: "", scheduler,
+                        variant->title, variant->scheduler, pool->name, pool->scheduler,
                         variant->scheduler);
     }
     return 0;
@@ -150,46 +146,39 @@ static int measure(struct trial *trial, struct usage *usage)
 
     summary_init(&summary, usage, monitor_events(trial->monitor), monitor_domains(trial->monitor),
                  NULL, BY_DOMAIN);
-    trial->run = run_started(run_json(&summary, trial->host), started);
+    trial->run = run_json(&(struct run){&summary, trial->host, .started = show_utc(started).text});
+    for (unsigned i = 0; i < trial->workloads->len; i++)
+        array_foreach (const struct row, row, summary.domains)
+            trial->domain_ran[i] |= !g_strcmp0(workload_at(trial, i)->domain, row->domain->name);
     summary_free(&summary);
     return 0;
-}
-
-static int check_domain(const struct trial *trial, const struct section *workload)
-{
-    json_t *domain;
-    size_t i;
-
-    json_array_foreach (json_object_get(trial->run, "domains"), i, domain)
-        if (!g_strcmp0(workload->domain, text_at(domain, "name")))
-            return 0;
-    return fail("is for the domain '%s', but none of that name ran: see 'xl list'",
-                workload->domain);
 }
 
 static int add_scores(struct trial *trial)
 {
     const struct section *variant = trial->step->variant;
     g_autofree char *setup = variant->setup ? g_strjoinv("; ", variant->setup) : NULL;
-    json_t *scores = json_array();
+    g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(struct score));
+    const char *id = text_at(trial->bench->folder.state, "id");
 
-    json_object_set_new(trial->run, "experiment",
-                        json_pack("{s:O, s:s, s:s*, s:i, s:o}", "id",
-                                  json_object_get(trial->bench->folder.state, "id"), "variant",
-                                  variant->name, "setup", setup, "pair", trial->step->pair,
-                                  "scores", scores));
     for (unsigned i = 0; i < trial->workloads->len; i++) {
         const struct section *workload = workload_at(trial, i);
-        double value = 0;
+        struct score score = {workload->domain, workload->name,
+                              .better = g_strcmp0(workload->better, "lower") ? 1 : -1};
 
-        if ((workload->domain && check_domain(trial, workload)) ||
-            (workload->score && score_find(workload->score, collect(trial, i), &value)))
+        if (workload->domain && !trial->domain_ran[i]) {
+            fail("is for the domain '%s', but none of that name ran: see 'xl list'",
+                 workload->domain);
             return blame(trial, i);
-        if (workload->score)
-            json_array_append_new(scores, json_pack("{s:s, s:s*, s:f, s:s}", "workload",
-                                                    workload->name, "domain", workload->domain,
-                                                    "value", value, "better", workload->better));
+        }
+        if (!workload->score)
+            continue;
+        if (score_find(workload->score, collect(trial, i), &score.value))
+            return blame(trial, i);
+        g_array_append_val(scores, score);
     }
+    run_add_experiment(
+        trial->run, &(struct run_experiment){id, variant->name, setup, trial->step->pair}, scores);
     return 0;
 }
 
@@ -244,7 +233,7 @@ int trial_run(struct bench *bench, const struct step *step)
         g_string_append_printf(bench->transcript, "\nFailed: %s\n", failure_message());
         status = folder_store_failure(&bench->folder, step, bench->transcript->str) ?: status;
     }
-    json_decref(trial.host);
+    host_unref(trial.host);
     json_decref(trial.run);
     return status;
 }

@@ -17,7 +17,7 @@ void check_counters(json_t *findings, const struct machine *machine);
 void check_grants(json_t *findings, const struct machine *machine);
 
 /* surroundings.c. `host` is NULL if Xen gave no description; `sysfs` is where that is mounted. */
-void check_schedulers(json_t *findings, const json_t *host);
+void check_schedulers(json_t *findings, const struct host *host);
 void check_secure_boot(json_t *findings, const struct machine *machine, const char *sysfs);
 void check_perf(json_t *findings, const struct machine *machine);
 

@@ -4,13 +4,13 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/json.h"
 #include "base/options.h"
 #include "commands/commands.h"
 #include "commands/doctor/checks.h"
 #include "events/counters.h"
 #include "events/local.h"
 #include "events/models.h"
-#include "render/escape.h"
 
 static json_t *pmu_json(const struct machine *machine)
 {
@@ -26,19 +26,20 @@ static json_t *pmu_json(const struct machine *machine)
 }
 
 /* Meant for a bug report, so it names no guest but those with a grant. */
-static void print_json(const struct machine *machine, json_t *host, json_t *findings,
+static void print_json(const struct machine *machine, const struct host *host, json_t *findings,
                        json_t *figures)
 {
     struct utsname kernel = {0};
 
     uname(&kernel);
-    write_json(stdout, json_pack("{si ss ss sb sO sO? so sO?}", "schema", 1, "xcmiss",
-                                 XCMISS_VERSION, "linux", kernel.release, "ok",
-                                 !findings_count(findings, VERDICT_FAILED), "checks", findings,
-                                 "self_test", figures, "pmu", pmu_json(machine), "host", host));
+    write_json(stdout,
+               json_pack("{si ss ss sb sO sO? so so?}", "schema", 1, "xcmiss", XCMISS_VERSION,
+                         "linux", kernel.release, "ok", !findings_count(findings, VERDICT_FAILED),
+                         "checks", findings, "self_test", figures, "pmu", pmu_json(machine), "host",
+                         host_to_json(host, HOST_WHOLE)));
 }
 
-static void print_text(const json_t *host, const json_t *findings, const json_t *figures)
+static void print_text(const struct host *host, const json_t *findings, const json_t *figures)
 {
     unsigned failed = findings_count(findings, VERDICT_FAILED);
 
@@ -80,7 +81,8 @@ int command_doctor(int argc, char **argv)
         return -1;
     machine_open(&machine);
 
-    json_auto_t *host = machine.hypervisor ? hypervisor_describe(machine.hypervisor, false) : NULL;
+    g_autoptr(Host) host =
+        machine.hypervisor ? hypervisor_describe(machine.hypervisor, false) : NULL;
     json_auto_t *findings = json_array(), *figures = NULL;
 
     check_links(findings, &machine);

@@ -4,18 +4,15 @@
 
 #include "commands/doctor/checks.h"
 
-void check_schedulers(json_t *findings, const json_t *host)
+void check_schedulers(json_t *findings, const struct host *host)
 {
-    json_t *pools = json_object_get(host, "pools");
     g_autoptr(GString) list = g_string_new(NULL);
     bool all_credit = true;
 
-    for (size_t i = 0; i < json_array_size(pools); i++) {
-        const char *name = "", *scheduler = "";
-
-        json_unpack(json_array_get(pools, i), "{ssss}", "name", &name, "scheduler", &scheduler);
-        g_string_append_printf(list, "%s%s runs %s", i ? ", " : "", name, scheduler);
-        all_credit &= !strcmp(scheduler, "credit");
+    array_foreach (const struct host_pool, pool, host ? host->pools : NULL) {
+        g_string_append_printf(list, "%s%s runs %s", list->len ? ", " : "", pool->name,
+                               pool->scheduler);
+        all_credit &= pool_runs(pool, "credit");
     }
     if (!list->len)
         finding(findings, "scheduler", VERDICT_SKIPPED, NULL, "until Xen answers");

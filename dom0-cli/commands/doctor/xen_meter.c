@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "base/json.h"
+#include "base/ranges.h"
 #include "commands/doctor/meter.h"
 #include "commands/doctor/thread.h"
 #include "session/monitor.h"
@@ -14,7 +14,7 @@ struct xen_meter {
     struct hypervisor *hypervisor;
     struct monitor *monitor;
     unsigned vcpu;
-    json_t *affinity; /* dom0's, to put back; NULL unless it was changed. */
+    char *hard, *soft; /* The vCPU's affinities, to put back; NULL unless they were changed. */
 };
 
 static int start(struct meter *meter, struct event_set *events)
@@ -44,74 +44,34 @@ static void stop(struct meter *meter)
     g_clear_pointer(&((struct xen_meter *)meter)->monitor, monitor_close);
 }
 
-/* As xl spells an affinity; empty if the pool has no such core. */
-static char *cpus_of_type(const json_t *host, json_t *pool, unsigned core_type)
+static int move_vcpu(struct xen_meter *xen, const struct host *host, unsigned core_type)
 {
-    json_t *cpus = json_object_get(host, "cpus");
+    const struct host_domain *dom0 = &g_array_index(host->domains, struct host_domain, 0);
+    const struct host_vcpu *vcpu = &g_array_index(dom0->vcpus, struct host_vcpu, xen->vcpu);
     const char *type = core_type == XEN_XCMISS_CORE_ATOM ? "atom" : "main";
-    GString *list = g_string_new(NULL);
+    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(unsigned));
 
-    for (size_t i = 0; i < json_array_size(cpus); i++) {
-        json_t *cpu = json_array_get(cpus, i);
-
-        if (json_equal(json_object_get(cpu, "pool"), pool) &&
-            !g_strcmp0(text_at(cpu, "core_type"), type))
-            g_string_append_printf(list, "%s%lld", list->len ? "," : "", integer_at(cpu, "id"));
-    }
-    return g_string_free(list, FALSE);
-}
-
-static bool runs_null_scheduler(const json_t *host, json_t *pool)
-{
-    json_t *pools = json_object_get(host, "pools");
-
-    for (size_t i = 0; i < json_array_size(pools); i++)
-        if (json_equal(json_object_get(json_array_get(pools, i), "id"), pool))
-            return !g_strcmp0(text_at(json_array_get(pools, i), "scheduler"), "null");
-    return false;
-}
-
-/* A description of the host that speaks of one vCPU's affinity alone, and so changes only that. */
-static json_t *describe_affinity(json_t *domain, unsigned vcpu, const char *hard)
-{
-    json_t *now = json_array_get(json_object_get(domain, "vcpus"), vcpu);
-
-    if (!text_at(now, "hard"))
-        return NULL;
-
-    json_t *vcpus = json_array();
-
-    while (json_array_size(vcpus) < vcpu)
-        json_array_append_new(vcpus, json_object());
-    json_array_append_new(vcpus, json_pack("{ssss}", "hard", hard ? hard : text_at(now, "hard"),
-                                           "soft", text_at(now, "soft")));
-    return json_pack("{s[{sOsOso}]}", "domains", "id", json_object_get(domain, "id"), "uuid",
-                     json_object_get(domain, "uuid"), "vcpus", vcpus);
-}
-
-static int move_vcpu(struct xen_meter *xen, const json_t *host, unsigned core_type)
-{
-    json_t *dom0 = json_array_get(json_object_get(host, "domains"), 0);
-    json_t *pool = json_object_get(dom0, "pool");
-    g_autofree char *cpus = cpus_of_type(host, pool, core_type);
-
-    if (!*cpus) {
+    array_foreach (const struct host_cpu, cpu, host->cpus)
+        if (cpu->pool == dom0->pool && !g_strcmp0(cpu->core_type, type))
+            g_array_append_vals(cpus, &(unsigned){cpu->id}, 1);
+    if (!cpus->len) {
         fail("dom0's cpupool has none online");
         return 0;
     }
     /* It would leave the vCPU waiting until such a CPU had no other. */
-    if (runs_null_scheduler(host, pool)) {
+    if (pool_runs(host_pool(host, dom0->pool), "null")) {
         fail("under the null scheduler, dom0 cannot safely be moved there");
         return 0;
     }
-
-    json_auto_t *pinned = describe_affinity(dom0, xen->vcpu, cpus);
-
-    if (!pinned)
+    if (xen->vcpu >= dom0->vcpus->len || !vcpu->hard)
         return fail("Xen does not give the affinity of dom0's vCPU %u", xen->vcpu);
-    if (hypervisor_restore(xen->hypervisor, pinned))
+
+    g_autofree char *hard = ranges_text(cpus);
+
+    if (hypervisor_pin(xen->hypervisor, 0, xen->vcpu, hard, vcpu->soft) < 0)
         return -1;
-    xen->affinity = describe_affinity(dom0, xen->vcpu, NULL);
+    xen->hard = g_strdup(vcpu->hard);
+    xen->soft = g_strdup(vcpu->soft);
     return 1;
 }
 
@@ -125,7 +85,7 @@ static int pin(struct meter *meter, unsigned core_type)
     if (!(meter->pmu.flags & XEN_XCMISS_INFO_HYBRID))
         return 1;
 
-    json_auto_t *host = hypervisor_describe(xen->hypervisor, true);
+    g_autoptr(Host) host = hypervisor_describe(xen->hypervisor, true);
 
     return host ? move_vcpu(xen, host, core_type) : -1;
 }
@@ -133,9 +93,11 @@ static int pin(struct meter *meter, unsigned core_type)
 static int unpin(struct meter *meter)
 {
     struct xen_meter *xen = (struct xen_meter *)meter;
-    int result = xen->affinity ? hypervisor_restore(xen->hypervisor, xen->affinity) : 0;
+    int result =
+        xen->hard ? hypervisor_pin(xen->hypervisor, 0, xen->vcpu, xen->hard, xen->soft) : 0;
 
-    g_clear_pointer(&xen->affinity, json_decref);
+    g_clear_pointer(&xen->hard, g_free);
+    g_clear_pointer(&xen->soft, g_free);
     if (result)
         return fail("vCPU %u of dom0 is left pinned, which 'xl vcpu-pin' undoes: %s", xen->vcpu,
                     failure_message());
@@ -165,12 +127,11 @@ static int read_counts(struct meter *meter, uint64_t counts[MAX_EVENTS])
 
 static uint64_t largest_llc(struct hypervisor *hypervisor)
 {
-    json_auto_t *host = hypervisor_describe(hypervisor, false);
-    json_t *cpus = json_object_get(host, "cpus");
-    json_int_t kib = 0;
+    g_autoptr(Host) host = hypervisor_describe(hypervisor, false);
+    int64_t kib = 0;
 
-    for (size_t i = 0; i < json_array_size(cpus); i++)
-        kib = MAX(kib, integer_at(json_array_get(cpus, i), "llc_kib"));
+    array_foreach (const struct host_cpu, cpu, host ? host->cpus : NULL)
+        kib = MAX(kib, cpu->llc_kib);
     return kib << 10;
 }
 

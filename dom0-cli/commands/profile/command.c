@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* xcmiss profile: samples where an event happens, into a file for perf report. */
 #include "base/fail.h"
-#include "base/json.h"
 #include "base/options.h"
 #include "base/span.h"
 #include "commands/commands.h"
@@ -23,7 +22,7 @@ struct profile {
     struct sampling_plan plan;
     GPtrArray *symbols;
     struct monitor *monitor;
-    json_t *host;
+    struct host *host;
     struct sampler sampler;
     struct perf_file *file;
     struct shares shares;
@@ -80,10 +79,7 @@ static int prepare(struct profile *profile, const struct settings *settings)
     hypervisor_close(hypervisor);
     if (!profile->host || plan_sampling(plan, settings->event, settings->period, &pmu) < 0)
         return -1;
-
-    const char *build_id = text_at(json_object_get(profile->host, "xen"), "build_id");
-
-    if (symbols_check_xen(profile->symbols, build_id) < 0)
+    if (symbols_check_xen(profile->symbols, profile->host->xen.build_id) < 0)
         return -1;
     profile->monitor = monitor_prepare_sparing(plan->counted, UINT64_C(1) << plan->counter);
     return profile->monitor ? monitor_begin(profile->monitor) : -1;
@@ -188,7 +184,7 @@ int command_profile(int argc, char **argv)
     if (parse(&settings, argc, argv) == 0 && prepare(&profile, &settings) == 0)
         status = measure(&profile, &settings);
     monitor_close(profile.monitor);
-    json_decref(profile.host);
+    host_unref(profile.host);
     g_clear_pointer(&profile.symbols, g_ptr_array_unref);
     shares_free(&profile.shares);
     return status;

@@ -17,7 +17,6 @@
 
 #include "base/fail.h"
 #include "base/file.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "events/resolve.h"
 #include "model/summary.h"
@@ -281,17 +280,12 @@ static void put_string(struct perf_file *file, const char *text)
     put_padded(file, text);
 }
 
-static char *host_text(const json_t *host, const char *part, const char *key)
-{
-    return text_printable(text_at(json_object_get(host, part), key) ?: "unknown");
-}
-
 /* A table of sections follows the data, and then what they hold, both in the features' order. */
-static void put_features(struct perf_file *file, const json_t *host)
+static void put_features(struct perf_file *file, const struct host *host)
 {
-    g_autofree char *version = host_text(host, "xen", "version");
+    g_autofree char *version = text_printable(host->xen.version ?: "unknown");
     g_autofree char *release = g_strconcat("Xen ", version, NULL);
-    g_autofree char *cpu = host_text(host, "cpu", "brand");
+    g_autofree char *cpu = text_printable(host->cpu.brand ?: "unknown");
     const char *event = file->plan->event.name;
     const uint32_t events[] = {1, sizeof(file->header.attribute)}, id_count = 0;
     struct section sections[] = {
@@ -314,7 +308,7 @@ static void put_features(struct perf_file *file, const json_t *host)
     file->header.features[0] = 1 << FEATURE_OS_RELEASE | 1 << FEATURE_CPU | 1 << FEATURE_EVENTS;
 }
 
-int perf_file_close(struct perf_file *file, uint64_t lost, const json_t *host)
+int perf_file_close(struct perf_file *file, uint64_t lost, const struct host *host)
 {
     put_record(file, PERF_RECORD_LOST_SAMPLES, 0, &lost, sizeof(lost), NULL);
     put_features(file, host);

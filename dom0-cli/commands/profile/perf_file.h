@@ -23,4 +23,4 @@ int perf_file_add(struct perf_file *file, const struct xen_xcmiss_sample *sample
 int perf_file_checkpoint(struct perf_file *file);
 
 /* Adds the number of lost samples and the names of the event and the host, and frees the file. */
-int perf_file_close(struct perf_file *file, uint64_t lost, const json_t *host);
+int perf_file_close(struct perf_file *file, uint64_t lost, const struct host *host);

@@ -2,7 +2,7 @@
 #include "commands/profile/shares.h"
 
 #include "base/fail.h"
-#include "render/escape.h"
+#include "base/json.h"
 #include "render/table.h"
 
 struct share {
@@ -107,24 +107,25 @@ static struct table *build_table(const struct shares *shares, const struct summa
 }
 
 static json_t *shares_json(const struct shares *shares, const struct table *table,
-                           const struct summary *summary, json_t *host)
+                           const struct summary *summary, const struct host *host)
 {
     json_t *domains = table_json(table);
     size_t count = json_array_size(domains) - 2;
     json_t *result = json_pack(
-        "{si ss sI sf sI sI sI so sO sO sO}", "schema", 1, "event", shares->plan->event.name,
+        "{si ss sI sf sI sI sI so sO sO so}", "schema", 1, "event", shares->plan->event.name,
         "period", (json_int_t)shares->plan->period, "seconds", summary->elapsed_ns / 1e9, "lost",
         (json_int_t)shares->losses.lost, "throttles", (json_int_t)shares->losses.throttles,
         "throttled_ns", (json_int_t)shares->losses.throttled_ns, "domains", domains, "idle",
-        json_array_get(domains, count), "total", json_array_get(domains, count + 1), "host", host);
+        json_array_get(domains, count), "total", json_array_get(domains, count + 1), "host",
+        host_to_json(host, HOST_WHOLE));
 
     json_array_remove(domains, count + 1);
     json_array_remove(domains, count);
     return result;
 }
 
-void shares_write(const struct shares *shares, const struct summary *summary, json_t *host,
-                  enum format format, FILE *out)
+void shares_write(const struct shares *shares, const struct summary *summary,
+                  const struct host *host, enum format format, FILE *out)
 {
     const struct xen_xcmiss_sampling_losses *losses = &shares->losses;
     struct share sum = {0};

@@ -21,5 +21,5 @@ void shares_free(struct shares *shares);
 void shares_add(struct shares *shares, const struct xen_xcmiss_sample *sample);
 
 /* The summary, of the same time, gives the rows and the exact counts. Losses also get notices. */
-void shares_write(const struct shares *shares, const struct summary *summary, json_t *host,
-                  enum format format, FILE *out);
+void shares_write(const struct shares *shares, const struct summary *summary,
+                  const struct host *host, enum format format, FILE *out);

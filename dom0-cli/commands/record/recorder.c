@@ -67,7 +67,7 @@ static int checkpoint(struct recorder *recorder, const char *end)
     if (monitor_read(recorder->monitor, &recorder->usage, end) < 0)
         return -1;
 
-    json_auto_t *host =
+    g_autoptr(Host) host =
         end ? monitor_host(recorder->monitor) : monitor_host_brief(recorder->monitor);
 
     if (!host ||
@@ -145,7 +145,7 @@ static void note_signal(int number G_GNUC_UNUSED)
 static int start(struct recorder *recorder)
 {
     const struct record_request *request = recorder->request;
-    json_auto_t *host = monitor_host(recorder->monitor);
+    g_autoptr(Host) host = monitor_host(recorder->monitor);
     /* A file that is to be replaced stays until the new recording is sure to begin. */
     bool replaces = holds_data(request->path);
 

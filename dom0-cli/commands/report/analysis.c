@@ -40,7 +40,7 @@ int scene_init(struct scene *scene, const struct recording *recording, const cha
         scene->instructions = events_find(&recording->events, "instructions",
                                           event_filter(&recording->events.events[scene->misses]));
     for (unsigned cpu = 0; cpu < MAX_RECORDED_CPUS; cpu++)
-        scene->places[cpu] = (struct place){false, PLACE_UNKNOWN, PLACE_UNKNOWN};
+        scene->places[cpu] = (struct place){false, UNKNOWN, UNKNOWN};
 
     g_autofree char *names = events_list(&recording->events);
 
@@ -86,21 +86,10 @@ const struct actor *scene_actor(struct scene *scene, uint32_t serial)
     return actor;
 }
 
-static int64_t id_at(const json_t *object, const char *key)
+static void place_cpus(struct scene *scene, const struct host *host)
 {
-    const json_t *value = json_object_get(object, key);
-
-    return json_is_integer(value) && json_integer_value(value) >= 0 ? json_integer_value(value)
-                                                                    : PLACE_UNKNOWN;
-}
-
-static void place_cpus(struct scene *scene, const json_t *host)
-{
-    const json_t *cpus = json_object_get(host, "cpus");
-
-    for (size_t i = 0; i < json_array_size(cpus); i++) {
-        const json_t *cpu = json_array_get(cpus, i);
-        int64_t id = id_at(cpu, "id"), pool = id_at(cpu, "pool");
+    array_foreach (const struct host_cpu, cpu, host->cpus) {
+        int64_t id = cpu->id, pool = cpu->pool;
 
         if (id < 0 || id >= MAX_RECORDED_CPUS)
             continue;
@@ -109,11 +98,10 @@ static void place_cpus(struct scene *scene, const json_t *host)
 
         scene->cpu_count = MAX(scene->cpu_count, id + 1);
         place->online = true;
-        place->llc = id_at(cpu, "llc");
+        place->llc = cpu->llc;
         /* A CPU in no pool runs no domain, so the pool at the chunk's other end has its slices. */
-        if (pool != PLACE_UNKNOWN)
-            place->pool =
-                place->pool == PLACE_UNKNOWN || place->pool == pool ? pool : POOL_CHANGING;
+        if (pool != UNKNOWN)
+            place->pool = place->pool == UNKNOWN || place->pool == pool ? pool : POOL_CHANGING;
     }
 }
 
@@ -126,7 +114,7 @@ static void update_places(struct scene *scene)
         return;
     /* A CPU's cache stays known while it is offline. */
     for (unsigned cpu = 0; cpu < scene->cpu_count; cpu++)
-        scene->places[cpu] = (struct place){false, scene->places[cpu].llc, PLACE_UNKNOWN};
+        scene->places[cpu] = (struct place){false, scene->places[cpu].llc, UNKNOWN};
     place_cpus(scene, recording->host_before);
     place_cpus(scene, recording->host_after);
     scene->settled = !changes;
@@ -153,16 +141,11 @@ void scene_update(struct scene *scene)
     update_places(scene);
 }
 
-json_t *scene_pool(const struct scene *scene, int64_t id)
+const char *scene_pool_name(const struct scene *scene, int64_t id)
 {
-    const json_t *hosts[] = {scene->recording->host_after, scene->recording->host_before};
+    const struct host_pool *pool = host_pool(scene->recording->host_after, id);
 
-    for (unsigned i = 0; i < G_N_ELEMENTS(hosts); i++) {
-        const json_t *pools = json_object_get(hosts[i], "pools");
-
-        for (size_t j = 0; j < MIN(json_array_size(pools), MAX_RECORDED_CPUS); j++)
-            if (id_at(json_array_get(pools, j), "id") == id)
-                return json_array_get(pools, j);
-    }
-    return NULL;
+    if (!pool)
+        pool = host_pool(scene->recording->host_before, id);
+    return pool ? pool->name : NULL;
 }

@@ -26,7 +26,7 @@ struct member {
 };
 
 enum {
-    PLACE_UNKNOWN = -1,
+
     POOL_CHANGING = -2 /* The CPU moved to another pool during the chunk. */
 };
 
@@ -63,5 +63,5 @@ const struct actor *scene_actor(struct scene *scene, uint32_t serial);
 /* Fails, naming `view`, unless both misses and instructions were counted. */
 int scene_need_mpki(const struct scene *scene, const char *view);
 
-/* The description of a pool in the host, or NULL. */
-json_t *scene_pool(const struct scene *scene, int64_t id);
+/* NULL if the recording does not tell. */
+const char *scene_pool_name(const struct scene *scene, int64_t id);

@@ -5,15 +5,15 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "base/json.h"
-#include "render/run.h"
+#include "base/ranges.h"
+#include "render/totals.h"
 
 enum {
     MAX_GROUPS = 1 << 15
 };
 
 struct group {
-    int64_t id; /* Or PLACE_UNKNOWN or POOL_CHANGING. */
+    int64_t id; /* Or UNKNOWN or POOL_CHANGING. */
     char *name; /* A pool's id may come back under another name, and is then another pool. */
     struct tally tally;
     uint64_t lost;
@@ -90,7 +90,7 @@ static char *group_name(const struct groups *groups, int64_t id)
     if (groups->kind != GROUP_POOL)
         return g_strdup_printf("%s%" PRId64, groups->kind == GROUP_CPU ? "cpu" : "llc", id);
 
-    const char *name = text_at(scene_pool(groups->view.scene, id), "name");
+    const char *name = scene_pool_name(groups->view.scene, id);
 
     return name ? g_strndup(name, 1024) : g_strdup_printf("pool%" PRId64, id);
 }
@@ -155,25 +155,9 @@ static int end_chunk(struct view *view)
     return 0;
 }
 
-/* As xl spells it: 0-3,8. */
-static char *cpu_list(const GArray *cpus)
-{
-    const unsigned *ids = (const void *)cpus->data;
-    GString *text = g_string_new("");
-
-    for (guint first = 0, last = 0; first < cpus->len; first = ++last) {
-        while (last + 1 < cpus->len && ids[last + 1] == ids[last] + 1)
-            last++;
-        g_string_append_printf(text, "%s%u", first ? "," : "", ids[first]);
-        if (last > first)
-            g_string_append_printf(text, "-%u", ids[last]);
-    }
-    return g_string_free(text, FALSE);
-}
-
 static void add_row(struct sheet *sheet, const struct summary *summary, const struct group *group)
 {
-    g_autofree char *cpus = group->cpus ? cpu_list(group->cpus) : NULL;
+    g_autofree char *cpus = group->cpus ? ranges_text(group->cpus) : NULL;
 
     sheet_row(sheet);
     if (group->id < 0)
@@ -184,15 +168,15 @@ static void add_row(struct sheet *sheet, const struct summary *summary, const st
     table_text(sheet->table, cpus);
     tally_cells(sheet->table, summary, &group->tally);
     table_count(sheet->table, group->lost);
+    added_metric_cells(sheet->table, summary, &group->tally);
 }
 
 static void end_period(struct view *view, struct sheet *sheet)
 {
     struct groups *groups = (struct groups *)view;
     struct summary summary = *sheet->summary;
-    struct group idle = {PLACE_UNKNOWN, IDLE_LABEL, .tally = groups->by_role[ROLE_IDLE]};
-    struct group host = {PLACE_UNKNOWN, HOST_LABEL, groups->by_role[ROLE_SELECTED], groups->lost,
-                         NULL};
+    struct group idle = {UNKNOWN, IDLE_LABEL, .tally = groups->by_role[ROLE_IDLE]};
+    struct group host = {UNKNOWN, HOST_LABEL, groups->by_role[ROLE_SELECTED], groups->lost, NULL};
 
     tally_add(&host.tally, &groups->by_role[ROLE_UNSELECTED]);
     for (unsigned event = 0; event < MAX_EVENTS; event++)
@@ -205,6 +189,7 @@ static void end_period(struct view *view, struct sheet *sheet)
     table_column(sheet->table, "cpus", groups->kind == GROUP_CPU ? NULL : "CPUS", ALIGN_LEFT);
     tally_columns(sheet->table, &summary);
     table_column(sheet->table, "lost_records", groups->lost ? "LOST" : NULL, ALIGN_RIGHT);
+    added_metric_columns(sheet->table, &summary);
     for (GTreeNode *node = g_tree_node_first(groups->groups); node; node = g_tree_node_next(node)) {
         const struct group *group = g_tree_node_value(node);
 

@@ -6,7 +6,7 @@
 #include "commands/report/plot.h"
 #include "commands/report/reasons.h"
 #include "commands/report/report.h"
-#include "render/run.h"
+#include "render/totals.h"
 
 struct page {
     struct view *history, *views[SUBJECT_VICTIM + 1];
@@ -72,7 +72,7 @@ static void write_totals(const struct report *report, enum grouping by, const ch
 
     report_summary(report, by, &summary);
 
-    g_autoptr(Table) table = run_table(&summary);
+    g_autoptr(Table) table = totals_table(&summary, NULL);
 
     page_heading(report->out, title);
     table_write(table, FORMAT_HTML, report->out);

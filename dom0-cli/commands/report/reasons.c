@@ -100,7 +100,7 @@ static double count_of(const struct sum *sum, int event)
 
 static double sum_mpki(const struct scene *scene, const struct sum *sum)
 {
-    return mpki(count_of(sum, scene->misses), count_of(sum, scene->instructions));
+    return metric_of(METRIC_MPKI, count_of(sum, scene->misses), count_of(sum, scene->instructions));
 }
 
 static void add_columns(const struct scene *scene, struct table *table)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One table a period, as text, CSV or JSON. */
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "commands/report/report.h"
-#include "render/escape.h"
-#include "render/run.h"
+#include "render/totals.h"
 #include "render/wrap.h"
 
 /* Text has its notes in place. Programs' formats have them on standard error. */
@@ -38,21 +38,16 @@ static void write_text(const struct report *report, const struct view *view,
 static void write_run(const struct report *report, const struct view *view,
                       const struct table *table, const struct summary *summary)
 {
-    json_t *run = period_json(&report->period, summary, view);
+    int misses = report->scene.misses;
+    const char *event = misses < 0 ? NULL : summary->events->events[misses].name;
+    json_t *run = period_json(
+        &report->period, summary,
+        view ? &(struct run_view){view->key, view->caption, event, table_json(table)} : NULL);
 
-    if (view) {
-        json_object_set_new(run, view->key, view_json(table, summary));
-        json_object_set_new(run, "caption", json_string(view->caption));
-    }
-    if (view && report->scene.misses >= 0)
-        json_object_set_new(run, "misses_event",
-                            json_string(summary->events->events[report->scene.misses].name));
-    if (report->period.window.interval_ns) {
-        json_object_set_new(run, "interval", json_integer(report->period.count));
+    if (report->period.window.interval_ns)
         write_json_line(report->out, run);
-    } else {
+    else
         write_json(report->out, run);
-    }
 }
 
 static void write_period(const struct report *report, struct view *view)
@@ -67,9 +62,9 @@ static void write_period(const struct report *report, struct view *view)
     if (view)
         table = view_table(view, period, &summary);
     else if (format == FORMAT_CSV && period->window.interval_ns)
-        table = run_table_at(&summary, period->to_ns / 1e9);
+        table = totals_table(&summary, &(double){period->to_ns / 1e9});
     else if (format != FORMAT_JSON)
-        table = run_table(&summary);
+        table = totals_table(&summary, NULL);
 
     if (format == FORMAT_JSON)
         write_run(report, view, table, &summary);

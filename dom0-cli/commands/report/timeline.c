@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "commands/report/joiner.h"
 #include "commands/report/reasons.h"
@@ -111,8 +110,7 @@ static void timeline_free(struct view *view)
 
 static void write_process_name(const struct report *report)
 {
-    json_t *cpu = json_object_get(report->recording->host_after, "cpu");
-    g_autofree char *brand = escape(text_at(cpu, "brand") ?: "a host");
+    g_autofree char *brand = escape(report->recording->host_after->cpu.brand ?: "a host");
 
     fprintf(report->out,
             "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"Xen on %s\"}}",

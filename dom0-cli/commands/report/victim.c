@@ -156,7 +156,7 @@ static bool find_neighbours(const struct victim *victim, const struct piece *pie
     for (guint cpu = 0; cpu < victim->lanes->len; cpu++) {
         const struct lane *lane = &g_array_index(victim->lanes, struct lane, cpu);
 
-        if (cpu != piece->cpu && (llc == PLACE_UNKNOWN || places[cpu].llc != llc))
+        if (cpu != piece->cpu && (llc == UNKNOWN || places[cpu].llc != llc))
             continue;
         if (lane->lost && lane->end_ns < piece->end_ns)
             return false;
@@ -269,7 +269,7 @@ static int end_chunk(struct view *view)
 
 static double exposure_mpki(const struct exposure *exposure)
 {
-    return mpki(exposure->misses, exposure->instructions);
+    return metric_of(METRIC_MPKI, exposure->misses, exposure->instructions);
 }
 
 static double mpki_without(const struct victim *victim, const struct suspect *suspect)
@@ -325,7 +325,7 @@ static void add_row(const struct victim *victim, struct sheet *sheet, const stru
     sheet_row(sheet);
     table_id(table, suspect->actor->domain->id);
     table_text(table, suspect->actor->domain->name);
-    table_real(table, mpki(suspect->added, victim->all.instructions), 2);
+    table_real(table, metric_of(METRIC_MPKI, suspect->added, victim->all.instructions), 2);
     table_real(table, percent(suspect->with.instructions, victim->all.instructions), 1);
     table_real(table, with, 2);
     table_real(table, without, 2);

@@ -36,38 +36,6 @@ void sheet_row(struct sheet *sheet)
         table_real(sheet->table, sheet->period->to_ns / 1e9, 3);
 }
 
-static void move_key(json_t *from, const char *key, json_t *to)
-{
-    json_object_set(to, key, json_object_get(from, key));
-    json_object_del(from, key);
-}
-
-json_t *view_json(const struct table *table, const struct summary *summary)
-{
-    json_t *rows = table_json(table);
-
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        json_auto_t *counts = json_object(), *metrics = json_object();
-
-        for (unsigned event = 0; event < summary->events->count; event++)
-            move_key(row, summary->events->events[event].name, counts);
-        if (json_object_size(counts))
-            json_object_set(row, "counts", counts);
-        if (!json_object_get(row, metric_info[METRIC_CPU].key))
-            continue;
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            move_key(row, metric_info[metric].key, metrics);
-        json_object_set(row, "metrics", metrics);
-    }
-    return rows;
-}
-
-double mpki(double misses, double instructions)
-{
-    return instructions > 0 ? 1000 * misses / instructions : NAN;
-}
-
 double percent(double part, double whole)
 {
     return whole > 0 ? 100 * part / whole : NAN;

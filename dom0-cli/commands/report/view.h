@@ -34,14 +34,8 @@ int views_read_chunk(struct view *const *views, size_t count, struct scene *scen
 struct table *view_table(struct view *view, const struct period *period,
                          const struct summary *summary);
 
-/* The table's rows, with counts and metrics nested as they are in a run's domains. */
-json_t *view_json(const struct table *table, const struct summary *summary);
-
 /* Comes before the cells of each row. */
 void sheet_row(struct sheet *sheet);
-
-/* Misses per thousand instructions; NaN without instructions. */
-double mpki(double misses, double instructions);
 
 /* In percent; NaN of nothing. */
 double percent(double part, double whole);

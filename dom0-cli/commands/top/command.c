@@ -5,13 +5,14 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/span.h"
 #include "commands/commands.h"
 #include "commands/top/prometheus.h"
 #include "commands/top/screen.h"
-#include "render/escape.h"
-#include "render/run.h"
+#include "model/run.h"
+#include "render/totals.h"
 #include "session/monitor.h"
 
 #define DEFAULT_DELAY_NS NS_PER_SECOND
@@ -33,7 +34,7 @@ struct top {
     struct usage usage;
     uint64_t intervals;
 
-    json_t *host;
+    struct host *host;
     char *heading;
     gint64 host_expires;
     bool heading_printed;
@@ -83,7 +84,7 @@ static int refresh_host(struct top *top)
 {
     if (g_get_monotonic_time() < top->host_expires)
         return 0;
-    json_decref(top->host);
+    host_unref(top->host);
     if (!(top->host = monitor_host_brief(top->monitor)))
         return -1;
 
@@ -125,15 +126,16 @@ static void print_text(struct top *top, const struct summary *summary, FILE *out
 
 static void print_json(const struct top *top, const struct summary *summary, FILE *out)
 {
-    json_t *run = run_json(summary, top->host);
+    struct shown started = show_utc(g_get_real_time() - summary->elapsed_ns / NS_PER_US);
 
-    json_object_set_new(run, "interval", json_integer(top->intervals));
-    write_json_line(out, run_started(run, g_get_real_time() - summary->elapsed_ns / NS_PER_US));
+    write_json_line(out, run_json(&(struct run){summary, top->host, .started = started.text,
+                                                .interval = top->intervals}));
 }
 
 static void print_csv(const struct top *top, const struct summary *summary, FILE *out)
 {
-    g_autoptr(Table) table = run_table_at(summary, (g_get_monotonic_time() - top->began) / 1e6);
+    g_autoptr(Table) table =
+        totals_table(summary, &(double){(g_get_monotonic_time() - top->began) / 1e6});
 
     if (top->intervals == 1)
         table_write(table, FORMAT_CSV, out);
@@ -278,7 +280,7 @@ int command_top(int argc, char **argv)
     board_free(&top.board);
     prometheus_free(&top.prometheus);
     usage_free(&top.usage);
-    json_decref(top.host);
+    host_unref(top.host);
     g_free(top.heading);
     output_hold_sigpipe(false);
     return result;

@@ -2,26 +2,21 @@
 #include "commands/top/prometheus.h"
 
 #include <inttypes.h>
-#include <stddef.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
 
 #define FIRST_WORDS "# HELP xcmiss_"
 
 static const struct counter {
     const char *name, *help;
-    size_t offset; /* In a tally. */
+    enum quantity quantity;
     bool is_time;
 } counters[] = {
-    {"cpu_seconds_total", "Time that the domain ran.", offsetof(struct tally, cpu_ns), true},
-    {"wait_seconds_total", "Time that the domain waited for a CPU.",
-     offsetof(struct tally, wait_ns), true},
-    {"switches_total", "Times that the domain was taken off a CPU.",
-     offsetof(struct tally, switches), false},
-    {"migrations_total", "Times that the domain moved to another CPU.",
-     offsetof(struct tally, migrations), false},
+    {"cpu_seconds_total", "Time that the domain ran.", QUANTITY_CPU_NS, true},
+    {"wait_seconds_total", "Time that the domain waited for a CPU.", QUANTITY_WAIT_NS, true},
+    {"switches_total", "Times that the domain was taken off a CPU.", QUANTITY_SWITCHES, false},
+    {"migrations_total", "Times that the domain moved to another CPU.", QUANTITY_MIGRATIONS, false},
 };
 
 void prometheus_init(struct prometheus *prometheus)
@@ -64,33 +59,27 @@ static void append_label(GString *labels, const char *name, const char *value)
     g_string_append_c(labels, '"');
 }
 
-static void append_field(GString *labels, const char *name, const json_t *object, const char *key)
-{
-    append_label(labels, name, text_at(object, key));
-}
-
 static void write_family(FILE *out, const char *name, const char *help)
 {
     fprintf(out, FIRST_WORDS "%s %s\n# TYPE xcmiss_%s %s\n", name, help, name,
             g_str_has_suffix(name, "_total") ? "counter" : "gauge");
 }
 
-static void write_host(const json_t *host, FILE *out)
+static void write_host(const struct host *host, FILE *out)
 {
-    const json_t *pools = json_object_get(host, "pools");
     g_autoptr(GString) labels = g_string_new(NULL);
 
-    append_field(labels, "xen_version", json_object_get(host, "xen"), "version");
-    append_field(labels, "build_id", json_object_get(host, "xen"), "build_id");
-    append_field(labels, "cpu", json_object_get(host, "cpu"), "brand");
+    append_label(labels, "xen_version", host->xen.version);
+    append_label(labels, "build_id", host->xen.build_id);
+    append_label(labels, "cpu", host->cpu.brand);
     write_family(out, "host_info", "The Xen build and the CPU.");
     fprintf(out, "xcmiss_host_info{%s} 1\n", labels->str);
 
     write_family(out, "pool_info", "Each CPU pool and its scheduler.");
-    for (size_t i = 0; i < json_array_size(pools); i++) {
+    array_foreach (const struct host_pool, pool, host->pools) {
         g_string_truncate(labels, 0);
-        append_field(labels, "pool", json_array_get(pools, i), "name");
-        append_field(labels, "scheduler", json_array_get(pools, i), "scheduler");
+        append_label(labels, "pool", pool->name);
+        append_label(labels, "scheduler", pool->scheduler);
         fprintf(out, "xcmiss_pool_info{%s} 1\n", labels->str);
     }
     write_family(out, "update_time_seconds", "When these values were read, in Unix time.");
@@ -143,7 +132,7 @@ static void write_events(FILE *out, const char *name, const char *labels, const 
 }
 
 void prometheus_write(const struct prometheus *prometheus, const struct summary *summary,
-                      const json_t *host, FILE *out)
+                      const struct host *host, FILE *out)
 {
     g_autoptr(GArray) rows = summary_rows(summary);
     g_autoptr(GPtrArray) labels = label_rows(summary, rows);
@@ -167,8 +156,7 @@ void prometheus_write(const struct prometheus *prometheus, const struct summary 
         for (guint i = 0; i < rows->len; i++)
             if (labels->pdata[i])
                 write_sample(out, counter->name, labels->pdata[i], "",
-                             G_STRUCT_MEMBER(uint64_t, &g_array_index(rows, struct row, i).tally,
-                                             counter->offset),
+                             TALLY_AT(&g_array_index(rows, struct row, i).tally, counter->quantity),
                              counter->is_time);
     }
     write_family(out, "idle_events_total", "Hardware events on idle CPUs.");

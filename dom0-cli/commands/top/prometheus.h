@@ -20,7 +20,7 @@ void prometheus_add(struct prometheus *prometheus, const struct usage *usage, GH
 
 /* `summary` is of the prometheus's own usage. */
 void prometheus_write(const struct prometheus *prometheus, const struct summary *summary,
-                      const json_t *host, FILE *out);
+                      const struct host *host, FILE *out);
 
 /* Whether prometheus_write made this file, so that replacing it loses nothing. */
 bool prometheus_wrote(const char *path);

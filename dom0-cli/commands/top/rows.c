@@ -21,7 +21,7 @@ static void line_free(void *data)
 
 static bool metric_shows(const struct metrics *metrics, int event)
 {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = 0; metric < STANDARD_METRICS; metric++)
         if (metrics->sources[metric].numerator == event ||
             metrics->sources[metric].denominator == event)
             return true;
@@ -35,13 +35,13 @@ void board_init(struct board *board, const struct event_set *events)
     metrics_init(&metrics, events);
     *board = (struct board){
         .lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, line_free)};
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (enum metric metric = 0; metric < metric_count; metric++) {
         if (!metric_measured(&metrics, metric))
             continue;
         if (metric == METRIC_MISS_RATE)
             board->trend_column = board->column_count;
-        board->columns[board->column_count++] =
-            (struct board_column){metric_heading(&metrics, metric), metric, 0};
+        board->columns[board->column_count++] = (struct board_column){
+            metric_heading(&metrics, metric), metric_info[metric].meaning, metric, 0};
     }
     for (unsigned i = 0; i < events->count; i++) {
         g_autofree char *heading = g_strconcat(events->events[i].name, "/s", NULL);
@@ -51,7 +51,7 @@ void board_init(struct board *board, const struct event_set *events)
         if (!board->trend_column)
             board->trend_column = board->column_count;
         board->columns[board->column_count++] =
-            (struct board_column){g_intern_string(heading), METRIC_COUNT, i};
+            (struct board_column){g_intern_string(heading), "this event, a second", MAX_METRICS, i};
     }
     board->sort = board->trend_column;
     line_init(&board->idle);
@@ -71,7 +71,7 @@ static void fill_line(const struct board *board, struct board_line *line,
     for (unsigned i = 0; i < board->column_count; i++) {
         const struct board_column *column = &board->columns[i];
 
-        line->values[i] = column->metric == METRIC_COUNT
+        line->values[i] = column->metric == MAX_METRICS
                               ? 1e9 * tally->counts[column->event] / summary->elapsed_ns
                               : summary_metric(summary, column->metric, tally);
     }
@@ -157,8 +157,8 @@ struct shown board_shown(const struct board *board, const struct board_line *lin
 {
     enum metric metric = board->columns[column].metric;
 
-    return metric == METRIC_COUNT ? show_scaled(line->values[column])
-                                  : metric_shown(metric, line->values[column]);
+    return metric == MAX_METRICS ? show_scaled(line->values[column])
+                                 : metric_shown(metric, line->values[column]);
 }
 
 static void add_number(struct table *table, int number)

@@ -6,7 +6,7 @@
 #include "render/table.h"
 
 enum {
-    MAX_BOARD_COLUMNS = METRIC_COUNT + MAX_EVENTS,
+    MAX_BOARD_COLUMNS = MAX_METRICS + MAX_EVENTS,
     TREND_LENGTH = 8,
 
     /* What else the lines can be sorted by, beside a column's index. */
@@ -16,8 +16,8 @@ enum {
 
 /* A metric that is measured, or the rate of an event that no metric shows. */
 struct board_column {
-    const char *heading;
-    enum metric metric; /* METRIC_COUNT for an event. */
+    const char *heading, *meaning;
+    enum metric metric; /* MAX_METRICS for an event. */
     unsigned event;
 };
 

@@ -377,14 +377,9 @@ static void draw_help(struct screen *screen)
 
     for (unsigned i = 0; i < G_N_ELEMENTS(key_help); i++)
         g_ptr_array_add(lines, g_strdup(key_help[i]));
-    for (unsigned i = 0; i < board->column_count; i++) {
-        enum metric metric = board->columns[i].metric;
-
-        g_ptr_array_add(lines,
-                        g_strdup_printf("%-13s %s", board->columns[i].heading,
-                                        metric == METRIC_COUNT ? "this event, a second"
-                                                               : metric_info[metric].meaning));
-    }
+    for (unsigned i = 0; i < board->column_count; i++)
+        g_ptr_array_add(lines, g_strdup_printf("%-13s %s", board->columns[i].heading,
+                                               board->columns[i].meaning));
     g_ptr_array_add(lines, g_strdup_printf("%-13s recent %s, from 0 to the row's own peak", "TREND",
                                            board->columns[board->trend_column].heading));
     screen->first_help_line =

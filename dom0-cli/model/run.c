@@ -1,14 +1,168 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "comparison/stored_run.h"
+#include "model/run.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/fail.h"
 #include "base/json.h"
-#include "render/run.h"
 
-static const char *const quantity_keys[] = {"cpu_ns", "wait_ns", "switches", "migrations"};
+enum {
+    RUN_SCHEMA = 1
+};
+
+const char *const quantity_keys[] = {"cpu_ns", "wait_ns", "switches", "migrations"};
+
+/* Writing. */
+
+/* {name: {"portable": NAME or null, "select": ["0x3412e", "0x0"]}}, a select per type of core. */
+static json_t *encodings_json(const struct event_set *events)
+{
+    json_t *encodings = json_object();
+
+    for (unsigned i = 0; i < events->count; i++) {
+        const struct event *event = &events->events[i];
+        json_t *selects = json_array();
+
+        for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES; type++)
+            json_array_append_new(selects, json_sprintf("0x%" PRIx64, event->select[type]));
+        json_object_set_new(encodings, event->name,
+                            json_pack("{ss?so}", "portable", event->portable, "select", selects));
+    }
+    return encodings;
+}
+
+/* Adds a tally's keys to `object`, and returns it. */
+static json_t *tally_json(json_t *object, const struct summary *summary, const struct tally *tally)
+{
+    json_t *counts = json_object(), *metrics = json_object();
+
+    for (unsigned i = 0; i < summary->events->count; i++)
+        json_object_set_new(counts, summary->events->events[i].name,
+                            json_integer(tally->counts[i]));
+    for (enum metric metric = 0; metric < metric_count; metric++)
+        if (metric < STANDARD_METRICS || summary_measures(summary, metric))
+            json_object_set_new(metrics, metric_info[metric].key,
+                                json_measure(summary_metric(summary, metric, tally)));
+    for (enum quantity i = 0; i < QUANTITY_FIRST_EVENT; i++)
+        json_object_set_new(object, quantity_keys[i], json_integer(TALLY_AT(tally, i)));
+    json_object_set_new(object, "counts", counts);
+    json_object_set_new(object, "metrics", metrics);
+    return object;
+}
+
+static json_t *row_json(const struct summary *summary, const struct row *row)
+{
+    const struct domain *domain = row->domain;
+    json_t *object = domain ? json_pack("{sissss}", "id", domain->id, "name", domain->name, "uuid",
+                                        show_uuid(domain->uuid).text)
+                            : json_object();
+
+    tally_json(object, summary, &row->tally);
+    if (summary->by == BY_VCPU) {
+        json_t *vcpus = json_array();
+
+        for (unsigned i = 0; i < row->vcpu_count; i++)
+            json_array_append_new(vcpus, tally_json(json_pack("{si}", "vcpu", row->vcpus[i].vcpu),
+                                                    summary, &row->vcpus[i].tally));
+        json_object_set_new(object, "vcpus", vcpus);
+    }
+    return object;
+}
+
+static json_t *recording_json(const struct run_recording *recording)
+{
+    json_t *losses = json_array();
+
+    for (guint cpu = 0; cpu < recording->lost_by_cpu->len; cpu++) {
+        json_int_t records = g_array_index(recording->lost_by_cpu, uint64_t, cpu);
+
+        if (records)
+            json_array_append_new(losses, json_pack("{sisI}", "cpu", cpu, "records", records));
+    }
+    return json_pack("{sb sf sf sf sI sI so sb s[s*s*]}", "complete", recording->complete,
+                     "seconds", recording->duration_ns / 1e9, "from", recording->from_ns / 1e9,
+                     "to", recording->to_ns / 1e9, "records", (json_int_t)recording->records,
+                     "lost_records", (json_int_t)recording->lost, "lost_by_cpu", losses,
+                     "topology_changed", recording->topology_changed, "notes", recording->notes[0],
+                     recording->notes[1]);
+}
+
+static void move_key(json_t *from, const char *key, json_t *to)
+{
+    json_object_set(to, key, json_object_get(from, key));
+    json_object_del(from, key);
+}
+
+/* Counts and metrics are nested as they are in a domain. */
+static void add_view(json_t *json, const struct run_view *view, const struct event_set *events)
+{
+    for (size_t i = 0; i < json_array_size(view->rows); i++) {
+        json_t *row = json_array_get(view->rows, i);
+        json_auto_t *counts = json_object(), *metrics = json_object();
+
+        for (unsigned event = 0; event < events->count; event++)
+            move_key(row, events->events[event].name, counts);
+        if (json_object_size(counts))
+            json_object_set(row, "counts", counts);
+        if (!json_object_get(row, metric_info[METRIC_CPU].key))
+            continue;
+        for (enum metric metric = 0; metric < metric_count; metric++)
+            move_key(row, metric_info[metric].key, metrics);
+        json_object_set(row, "metrics", metrics);
+    }
+    json_object_update_new(json, json_pack("{so ss* ss*}", view->key, view->rows, "caption",
+                                           view->caption, "misses_event", view->misses_event));
+}
+
+json_t *run_json(const struct run *run)
+{
+    const struct summary *summary = run->summary;
+    json_t *events = json_array(), *domains = json_array();
+    g_autofree char *glob = summary->glob ? g_utf8_make_valid(summary->glob, -1) : NULL;
+    bool host_changed = run->host_at_end && !hosts_agree(run->host, run->host_at_end, HOST_WHOLE);
+
+    for (unsigned i = 0; i < summary->events->count; i++)
+        json_array_append_new(events, json_string(summary->events->events[i].name));
+    array_foreach (const struct row, row, summary->domains)
+        json_array_append_new(domains, row_json(summary, row));
+
+    json_t *json = json_pack(
+        "{si sf so so so so so so* so* so* ss*}", "schema", RUN_SCHEMA, "seconds",
+        summary->elapsed_ns / 1e9, "events", events, "domains", domains, "idle",
+        row_json(summary, &summary->idle), "total",
+        tally_json(json_object(), summary, &summary->host), "encodings",
+        encodings_json(summary->events), "filter", glob ? json_pack("[s]", glob) : NULL, "host",
+        host_to_json(run->host, HOST_WHOLE), "host_at_end",
+        host_to_json(host_changed ? run->host_at_end : NULL, HOST_WHOLE), "started", run->started);
+
+    if (run->recording)
+        json_object_set_new(json, "recording", recording_json(run->recording));
+    if (run->view)
+        add_view(json, run->view, summary->events);
+    if (run->interval)
+        json_object_set_new(json, "interval", json_integer(run->interval));
+    return json;
+}
+
+void run_add_experiment(json_t *run, const struct run_experiment *experiment, const GArray *scores)
+{
+    static const char *const better[] = {"lower", NULL, "higher"};
+    json_t *list = json_array();
+
+    array_foreach (const struct score, score, scores)
+        json_array_append_new(list, json_pack("{ss ss* sf ss*}", "workload", score->workload,
+                                              "domain", score->domain, "value", score->value,
+                                              "better", better[score->better + 1]));
+    json_object_set_new(run, "experiment",
+                        json_pack("{ss ss ss* si so}", "id", experiment->id, "variant",
+                                  experiment->variant, "setup", experiment->setup, "pair",
+                                  (int)experiment->pair, "scores", list));
+}
+
+/* Reading. */
 
 struct stored_run *stored_run_new(const char *path)
 {
@@ -32,9 +186,8 @@ void stored_run_free(struct stored_run *run)
     g_ptr_array_unref(run->names);
     g_hash_table_unref(run->domains);
     g_array_unref(run->scores);
-    json_decref(run->host);
-    json_decref(run->encodings);
-    json_decref(run->experiment);
+    host_unref(run->host);
+
     g_checksum_free(run->content);
     g_free(run);
 }
@@ -95,6 +248,14 @@ static struct event read_event(const char *name, const json_t *encoding)
     return event;
 }
 
+static const char *encoding_text(const json_t *encoding)
+{
+    const json_t *select = json_object_get(encoding, "select") ?: encoding;
+    g_autofree char *text = json_dumps(select, JSON_ENCODE_ANY | JSON_SORT_KEYS);
+
+    return is_absent(select) ? NULL : g_intern_string(text);
+}
+
 static int fail_as_interval(void)
 {
     return fail("it does not continue the run before it: keep each run in a file of its own");
@@ -115,10 +276,15 @@ static int read_events(struct stored_run *run, const json_t *json)
 
         if (!name)
             return fail("\"events\" must be a list of event names");
-        if (!run->intervals)
-            run->events.events[run->events.count++] =
-                read_event(name, json_object_get(run->encodings, name));
-        else if (strcmp(name, run->events.events[i].name) != 0)
+
+        const json_t *encoding = json_object_get(json_object_get(json, "encodings"), name);
+
+        if (!run->intervals) {
+            run->events.events[run->events.count++] = read_event(name, encoding);
+            run->encodings[i] = encoding_text(encoding);
+        }
+        if (strcmp(name, run->events.events[i].name) != 0 ||
+            (encoding && encoding_text(encoding) != run->encodings[i]))
             return fail_as_interval();
     }
     return 0;
@@ -226,16 +392,20 @@ static int add_score(struct stored_run *run, const json_t *json)
     return 0;
 }
 
-static int read_experiment(struct stored_run *run)
+static int read_experiment(struct stored_run *run, const json_t *json)
 {
-    const char *id = text_at(run->experiment, "id");
-    const char *variant = text_at(run->experiment, "variant");
-    const json_t *pair = json_object_get(run->experiment, "pair");
-    const json_t *scores = json_object_get(run->experiment, "scores");
+    const char *id = text_at(json, "id");
+    const char *variant = text_at(json, "variant");
+    const json_t *pair = json_object_get(json, "pair");
+    const json_t *scores = json_object_get(json, "scores");
 
+    run->in_experiment = json;
+    run->experiment =
+        (struct run_experiment){g_intern_string(id), g_intern_string(variant),
+                                g_intern_string(text_at(json, "setup")), json_number_value(pair)};
     if (!is_absent(pair) && !json_is_number(pair))
         return fail("the experiment's \"pair\" must be a number, without quotes");
-    if (!id && !is_absent(json_object_get(run->experiment, "id")))
+    if (!id && !is_absent(json_object_get(json, "id")))
         return fail("the experiment's \"id\" must be text, in quotes");
     if (id && json_is_number(pair)) {
         g_autofree char *name =
@@ -255,12 +425,10 @@ static int read_experiment(struct stored_run *run)
 
 static int check_next_interval(const struct stored_run *run, const json_t *json)
 {
-    const json_t *xen = json_object_get(json_object_get(json, "host"), "xen");
-    const json_t *encodings = json_object_get(json, "encodings");
+    g_autoptr(Host) host = host_updated(run->host, json_object_get(json, "host"));
 
-    if (run->experiment || json_object_get(json, "experiment") ||
-        (xen && !json_equal(xen, json_object_get(run->host, "xen"))) ||
-        (encodings && !json_equal(encodings, run->encodings)))
+    if (run->in_experiment || json_object_get(json, "experiment") ||
+        !hosts_agree(host, run->host, HOST_XEN))
         return fail_as_interval();
     return 0;
 }
@@ -279,15 +447,16 @@ bool stored_run_ends_before(const struct stored_run *run, const json_t *json)
 static void read_origin(struct stored_run *run, json_t *json)
 {
     const json_t *recording = json_object_get(json, "recording");
-    const json_t *last_pools = json_object_get(json_object_get(json, "host_at_end"), "pools");
     const char *started = text_at(json, "started");
 
-    run->host = json_incref(json_object_get(json, "host"));
-    run->encodings = json_incref(json_object_get(json, "encodings"));
-    run->experiment = json_incref(json_object_get(json, "experiment"));
+    run->host = host_from_json(json_object_get(json, "host"));
+
     run->first_interval = interval_number(json);
     run->incomplete = json_is_false(json_object_get(recording, "complete"));
-    run->pools_changed = last_pools && !json_equal(last_pools, json_object_get(run->host, "pools"));
+
+    g_autoptr(Host) at_end = host_updated(run->host, json_object_get(json, "host_at_end"));
+
+    run->pools_changed = !hosts_agree(run->host, at_end, HOST_POOLS);
     if (recording && started) {
         g_autofree char *name = g_strdup_printf(
             "%s %f", started, json_number_value(json_object_get(recording, "seconds")));
@@ -318,8 +487,13 @@ int stored_run_add(struct stored_run *run, json_t *json)
 
     if (!run->intervals)
         read_origin(run, json);
-    if ((run->intervals ? check_next_interval(run, json) : read_experiment(run)) < 0 ||
-        read_events(run, json) < 0 || add_domains(run, json) < 0)
+    if (!run->intervals && read_experiment(run, json_object_get(json, "experiment")) < 0)
+        return -1;
+    if (run->intervals && check_next_interval(run, json) < 0)
+        return -1;
+    if (read_events(run, json) < 0)
+        return -1;
+    if (add_domains(run, json) < 0)
         return -1;
 
     /* As a float, so that a recording and its report agree in spite of printing. */
