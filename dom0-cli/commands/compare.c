@@ -80,8 +80,9 @@ int command_compare(int argc, char **argv)
         .max_operands = INT_MAX,
     };
 
-    if (options_parse(&line, argc, argv) < 0 ||
-        (margin && parse_margin(margin, &wanted.margin) < 0))
+    if (options_parse(&line, argc, argv) < 0)
+        return -1;
+    if (margin && parse_margin(margin, &wanted.margin) < 0)
         return -1;
     if (by == ROW_PER_RUN && format != FORMAT_TEXT && format != FORMAT_CSV)
         return fail_usage("--by run needs --format text or csv");

@@ -109,8 +109,9 @@ int command_stat(int argc, char **argv)
     struct settings settings = {0};
     struct output output;
 
-    if (parse(&settings, argc, argv) < 0 ||
-        output_open(&output, settings.path, settings.force ? OUTPUT_REPLACE : 0) < 0)
+    if (parse(&settings, argc, argv) < 0)
+        return -1;
+    if (output_open(&output, settings.path, settings.force ? OUTPUT_REPLACE : 0) < 0)
         return -1;
 
     struct monitor *monitor = monitor_open(settings.events, NULL, NULL);

@@ -372,8 +372,11 @@ static bool has_finding_of(const struct comparison *comparison, const struct mea
 static int build(struct comparison *comparison, const struct compare_options *options)
 {
     comparison->differences = settings_compare(comparison->sides);
-    if (!comparison->differences || check_independence(comparison) < 0 ||
-        select_domains(comparison, options->domain) < 0)
+    if (!comparison->differences)
+        return -1;
+    if (check_independence(comparison) < 0)
+        return -1;
+    if (select_domains(comparison, options->domain) < 0)
         return -1;
 
     g_autoptr(GArray) measures = measures_choose(comparison->runs, options->metrics);

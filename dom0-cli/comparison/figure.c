@@ -2,11 +2,9 @@
 #include "comparison/figure.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "comparison/wording.h"
-#include "render/escape.h"
+#include "render/svg.h"
 
 /* In pixels. Text is measured generously, since the viewer picks the font. */
 enum {
@@ -32,48 +30,13 @@ struct figure {
     double low, high; /* The logarithms of the axis's ends. */
 };
 
-/* In average letters. */
-static double width_of(const char *from, const char *to)
-{
-    double width = 0;
-
-    for (; from < to; from = g_utf8_next_char(from)) {
-        gunichar c = g_utf8_get_char(from);
-
-        width += g_unichar_iswide(c) || c == 'W' ? 1.8 : g_unichar_isupper(c) || c == 'm' ? 1.4 : 1;
-    }
-    return width;
-}
-
-/*
- * Returns the text within `limit` letters, and raises `widest` to its width. The middle goes
- * first, since generated names differ at the end.
- */
-static char *fit(const char *text, int limit, int *widest)
-{
-    g_autofree char *safe = text_printable(text);
-    const char *end = safe + strlen(safe), *head = safe, *tail = end;
-    double width = width_of(safe, end);
-
-    if (widest)
-        *widest = MAX(*widest, ceil(fmin(width, limit + 2)));
-    if (width <= limit)
-        return g_steal_pointer(&safe);
-    while (width_of(safe, head) + width_of(tail, end) < limit - 3) {
-        head = g_utf8_next_char(head);
-        tail = g_utf8_prev_char(tail);
-    }
-    return g_strdup_printf("%.*s…%s", (int)(head - safe), safe, tail);
-}
-
 static void draw_text(const struct figure *figure, double x, int y, const char *attributes,
                       const char *text, int limit)
 {
-    g_autofree char *fitted = fit(text, limit, NULL);
+    g_autofree char *fitted = svg_fit(text, limit, NULL);
 
-    fprintf(figure->out, "<text x=\"%.1f\" y=\"%d\"%s>", x, y + 4, attributes);
-    write_html_text(figure->out, fitted);
-    fputs("</text>\n", figure->out);
+    svg_element(figure->out, "text", fitted, " x=\"%.1f\" y=\"%d\"%s", x, y + 4, attributes);
+    putc('\n', figure->out);
 }
 
 static void lay_out_columns(struct figure *figure)
@@ -84,10 +47,10 @@ static void lay_out_columns(struct figure *figure)
         const struct finding *finding = comparison_finding(figure->comparison, i);
         g_autofree char *words = verdict_text(figure->comparison, finding);
 
-        g_free(fit(finding->domain, LONGEST_NAME, &domain));
-        g_free(fit(finding->measure.label, LONGEST_NAME, &metric));
-        g_free(fit(show_ratio(finding->estimate.ratio).text, LONGEST_NAME, &ratio));
-        g_free(fit(words, LONGEST_VERDICT, &verdict));
+        g_free(svg_fit(finding->domain, LONGEST_NAME, &domain));
+        g_free(svg_fit(finding->measure.label, LONGEST_NAME, &metric));
+        g_free(svg_fit(show_ratio(finding->estimate.ratio).text, LONGEST_NAME, &ratio));
+        g_free(svg_fit(words, LONGEST_VERDICT, &verdict));
     }
     figure->metric_x = 2 * PADDING + domain * BOLD_LETTER;
     figure->plot_x = figure->metric_x + metric * LETTER + PADDING;
@@ -174,12 +137,15 @@ static void draw_end(const struct figure *figure, double ratio, int y)
                 inward);
 }
 
-/* Colours that the colour-blind tell apart; a filled dot shows a verdict in grey print too. */
+/* A filled dot shows a verdict in grey print too. */
 static void draw_estimate(const struct figure *figure, const struct finding *finding, int y)
 {
-    static const char *const colours[] = {
-        [VERDICT_NONE] = MUTED,     [VERDICT_LOWER] = "#0072b2",    [VERDICT_HIGHER] = "#d55e00",
-        [VERDICT_EQUIVALENT] = INK, [VERDICT_INCONCLUSIVE] = MUTED,
+    const char *const colours[] = {
+        [VERDICT_NONE] = MUTED,
+        [VERDICT_LOWER] = svg_colours[0],
+        [VERDICT_HIGHER] = svg_colours[1],
+        [VERDICT_EQUIVALENT] = INK,
+        [VERDICT_INCONCLUSIVE] = MUTED,
     };
     const struct ratio *estimate = &finding->estimate;
     const char *colour = colours[finding->verdict];

@@ -112,6 +112,8 @@ char *cpu_text(const struct comparison *comparison)
 
 char *method_text(const struct comparison *comparison)
 {
+    static const char *const test_titles[2][2] = {
+        {"Welch's t", "Welch's t"}, {"Paired t", "Paired t (one n) or Welch's t (two)"}};
     bool paired = false, welch = false, unsettled = false;
     GString *text = g_string_new("Values are geometric means over n runs.");
 
@@ -127,10 +129,8 @@ char *method_text(const struct comparison *comparison)
             text,
             " %s on log values. Each interval stands alone; p and the verdicts have Holm's "
             "correction for %zu test%s. Equivalent means within %g%%.",
-            paired && welch ? "Paired t (one n) or Welch's t (two)"
-            : paired        ? "Paired t"
-                            : "Welch's t",
-            comparison->tests, comparison->tests > 1 ? "s" : "", 100 * comparison->margin);
+            test_titles[paired][welch], comparison->tests, comparison->tests > 1 ? "s" : "",
+            100 * comparison->margin);
     if (unsettled)
         g_string_append(text, " The n needed is a rough guess for a new experiment.");
     return g_string_free(text, FALSE);

@@ -19,7 +19,7 @@ struct loss {
 struct chunk {
     uint32_t batches;
     uint64_t slices;
-    json_t *news;       /* An object: what changed, of domains, the host and the recording. */
+    json_t *changes;    /* An object: what changed, of domains, the host and the recording. */
     GArray *losses;     /* struct loss, by CPU. */
     GArray *vcpus;      /* struct vcpu_id: the table that the slices refer to. */
     struct usage usage; /* Exact, whatever was lost. */
@@ -31,17 +31,6 @@ void chunk_free(struct chunk *chunk);
 
 int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out);
 
-/* The summary comes in two steps, as the first chunk's news tell how many events there are. */
+/* The summary comes in two steps, as the first chunk's changes tell how many events there are. */
 bool chunk_decode_head(struct chunk *chunk, struct cursor *in);
 bool chunk_decode_tables(struct chunk *chunk, unsigned events, struct cursor *in);
-
-/* "CPU 3: 1,200; CPU 0: 12": the worst few, from each CPU's lost records (uint64_t). */
-char *describe_losses(const GArray *lost_by_cpu);
-
-json_t *events_to_json(const struct event_set *events);
-bool events_from_json(json_t *list, struct event_set *events);
-
-json_t *domain_to_json(const struct domain *domain);
-
-/* The name points into the JSON. */
-bool domain_from_json(json_t *object, struct domain *domain);

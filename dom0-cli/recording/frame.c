@@ -186,10 +186,12 @@ enum frame_status frame_read(struct frame_source *source, uint32_t chunk, uint32
     if (status)
         return status;
     g_byte_array_set_size(source->stored, size);
-    if ((status =
-             read_at(source, source->offset + FRAME_HEADER_SIZE, source->stored->data, size)) ||
-        (status = decompress(source, content)) ||
-        (status = check_place(source, chunk, part, content)))
+    status = read_at(source, source->offset + FRAME_HEADER_SIZE, source->stored->data, size);
+    if (!status)
+        status = decompress(source, content);
+    if (!status)
+        status = check_place(source, chunk, part, content);
+    if (status)
         return status;
     source->offset += FRAME_HEADER_SIZE + size;
     return FRAME_GOOD;

@@ -10,6 +10,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "recording/changes.h"
 
 struct reader {
     struct frame_source source;
@@ -88,9 +89,9 @@ static bool learn_domains(struct recording *recording, json_t *list)
     return g_hash_table_size(recording->domains) <= MAX_RECORDED_DOMAINS;
 }
 
-static const char *news_text(const struct recording *recording, const char *key)
+static const char *changed_text(const struct recording *recording, const char *key)
 {
-    return text_at(recording->chunk.news, key);
+    return text_at(recording->chunk.changes, key);
 }
 
 static enum frame_status skim_chunk(struct recording *recording)
@@ -100,15 +101,17 @@ static enum frame_status skim_chunk(struct recording *recording)
     struct cursor content;
     enum frame_status status = read_head(recording, reader->chunk_count, &content);
 
-    if (status || (status = skip_frames(&reader->source, chunk->batches)))
+    if (!status)
+        status = skip_frames(&reader->source, chunk->batches);
+    if (status)
         return status;
     if (!reader->chunk_count) {
         if (chunk->usage.elapsed_ns ||
-            !events_from_json(json_object_get(chunk->news, "events"), &recording->events))
+            !events_from_json(json_object_get(chunk->changes, "events"), &recording->events))
             return malformed("the first chunk");
-        recording->started = g_strdup(news_text(recording, "started"));
+        recording->started = g_strdup(changed_text(recording, "started"));
     }
-    if (!learn_domains(recording, json_object_get(chunk->news, "domains")))
+    if (!learn_domains(recording, json_object_get(chunk->changes, "domains")))
         return malformed("a list of domains");
     if (recording->duration_ns + chunk->usage.elapsed_ns > MAX_RECORDED_NS)
         return malformed("a chunk's length");
@@ -124,7 +127,7 @@ static void skim(struct recording *recording)
     const char *end = NULL;
 
     while (!end && !(status = skim_chunk(recording)))
-        end = news_text(recording, "end");
+        end = changed_text(recording, "end");
     if (end && source->offset < source->size) {
         fail("more data follows the recording's end");
         status = FRAME_BAD;
@@ -138,7 +141,7 @@ static void skim(struct recording *recording)
         recording->ending = ENDING_MAX_SIZE;
     } else if (strcmp(end, ENDED_AS_ASKED) != 0) {
         recording->ending = ENDING_ERROR;
-        recording->error = g_strdup(news_text(recording, "error") ?: end);
+        recording->error = g_strdup(changed_text(recording, "error") ?: end);
     }
 }
 
@@ -262,7 +265,7 @@ static bool serials_known(const struct recording *recording)
 
 static void follow_host(struct recording *recording)
 {
-    json_t *changes = json_object_get(recording->chunk.news, "host");
+    json_t *changes = json_object_get(recording->chunk.changes, "host");
     struct host *host = recording->host_after;
 
     host_unref(recording->host_before);
@@ -280,8 +283,10 @@ int recording_next_chunk(struct recording *recording)
     if (reader->next_chunk == reader->chunk_count)
         return recording->ending == ENDING_DAMAGED ? fail("%s", recording->error) : 0;
     recording->start_ns = recording->end_ns;
-    if ((status = skip_frames(&reader->source, reader->batches_left)) ||
-        (status = read_head(recording, reader->next_chunk, &content)))
+    status = skip_frames(&reader->source, reader->batches_left);
+    if (!status)
+        status = read_head(recording, reader->next_chunk, &content);
+    if (status)
         return fail_damaged(recording, status);
     if (!chunk_decode_tables(chunk, recording->events.count, &content) ||
         !serials_known(recording) || (chunk->slices && !chunk->batches))

@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "recording/run.h"
 
-#include "recording/period.h"
+#include "recording/interval.h"
 
 json_t *recording_run(const char *path)
 {
     g_autoptr(Recording) recording = recording_open(path);
-    struct period period;
+    struct interval interval;
     json_t *run = NULL;
 
     if (!recording)
         return NULL;
-    period_init(&period, recording, WHOLE_RECORDING);
-    if (period_next(&period, NULL, NULL) > 0) {
+    interval_init(&interval, recording, WHOLE_RECORDING);
+    if (interval_next(&interval, NULL, NULL) > 0) {
         struct summary summary;
 
-        summary_init(&summary, &period.usage, &recording->events, recording->domains, NULL,
+        summary_init(&summary, &interval.usage, &recording->events, recording->domains, NULL,
                      BY_DOMAIN);
-        run = period_json(&period, &summary, NULL);
+        run = interval_json(&interval, &summary, NULL);
         summary_free(&summary);
     }
-    period_free(&period);
+    interval_free(&interval);
     return run;
 }

@@ -6,7 +6,9 @@
 #include "base/fail.h"
 #include "base/units.h"
 #include "recording/batch.h"
+#include "recording/changes.h"
 #include "recording/chunk.h"
+#include "recording/interval.h"
 
 enum {
     INDEX_BITS = 18, /* Twice MAX_CHUNK_VCPUS, so that probes stay short. */
@@ -198,15 +200,16 @@ static int write_bytes(struct writer *writer, const void *bytes, size_t size)
 static int write_chunk(struct writer *writer)
 {
     struct writer_progress *progress = &writer->progress;
-    bool last = json_object_get(writer->chunk.news, "end");
+    bool last = json_object_get(writer->chunk.changes, "end");
 
     if (build_summary(writer) < 0)
         return -1;
     if (progress->bytes + writer->summary->len + writer->frames->len + (last ? 0 : ENDING_BYTES) >
         writer->max_size)
         return 0;
-    if (write_bytes(writer, writer->summary->data, writer->summary->len) < 0 ||
-        write_bytes(writer, writer->frames->data, writer->frames->len) < 0)
+    if (write_bytes(writer, writer->summary->data, writer->summary->len) < 0)
+        return -1;
+    if (write_bytes(writer, writer->frames->data, writer->frames->len) < 0)
         return -1;
     for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++) {
         writer->cpus[cpu].lost += writer->cpus[cpu].pending_lost;
@@ -222,7 +225,7 @@ static int write_chunk(struct writer *writer)
 
 static void set_end(struct writer *writer, const char *end)
 {
-    json_object_set_new(writer->chunk.news, "end", json_string(end));
+    json_object_set_new(writer->chunk.changes, "end", json_string(end));
 }
 
 static int write_empty_ending(struct writer *writer, const char *end, const char *error)
@@ -232,7 +235,7 @@ static int write_empty_ending(struct writer *writer, const char *end, const char
     start_chunk(writer);
     set_end(writer, end);
     if (valid)
-        json_object_set_new(writer->chunk.news, "error", json_string(valid));
+        json_object_set_new(writer->chunk.changes, "error", json_string(valid));
 
     int written = write_chunk(writer);
 
@@ -262,7 +265,7 @@ static int note_domains(struct writer *writer, GHashTable *domains)
         writer->name_bytes > MAX_RECORDED_NAME_BYTES)
         return fail("the recording holds as many domains as it can: start another");
     if (json_array_size(changed))
-        json_object_set(writer->chunk.news, "domains", changed);
+        json_object_set(writer->chunk.changes, "domains", changed);
     return 0;
 }
 
@@ -271,9 +274,9 @@ static void note_host(struct writer *writer, const struct host *host, bool whole
     json_t *topology = host_to_json(host, HOST_TOPOLOGY);
 
     if (whole)
-        json_object_set_new(writer->chunk.news, "host", host_to_json(host, HOST_WHOLE));
+        json_object_set_new(writer->chunk.changes, "host", host_to_json(host, HOST_WHOLE));
     else if (!json_equal(topology, writer->topology))
-        json_object_set(writer->chunk.news, "host", topology);
+        json_object_set(writer->chunk.changes, "host", topology);
     json_decref(writer->topology);
     writer->topology = topology;
 }
@@ -282,7 +285,9 @@ int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint
 {
     const GArray *rows = checkpoint->usage->vcpus;
 
-    if (close_batch(writer) < 0 || note_domains(writer, checkpoint->domains) < 0)
+    if (close_batch(writer) < 0)
+        return -1;
+    if (note_domains(writer, checkpoint->domains) < 0)
         return -1;
     note_host(writer, checkpoint->host, checkpoint->end);
     if (checkpoint->end)
@@ -312,7 +317,7 @@ static int write_start(struct writer *writer, const struct event_set *events,
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *started = g_date_time_format_iso8601(now);
 
-    json_object_update_new(writer->chunk.news,
+    json_object_update_new(writer->chunk.changes,
                            json_pack("{ss ss so}", "writer", "xcmiss " XCMISS_VERSION, "started",
                                      started, "events", events_to_json(events)));
     note_host(writer, host, true);
@@ -324,8 +329,9 @@ static int write_start(struct writer *writer, const struct event_set *events,
     if (writer->max_size < needed)
         return fail_usage("--max-size is too small: this host needs %s bytes or more",
                           show_count(needed).text);
-    if (write_bytes(writer, RECORDING_MAGIC, MAGIC_SIZE) < 0 ||
-        write_bytes(writer, &version, sizeof(version)) < 0)
+    if (write_bytes(writer, RECORDING_MAGIC, MAGIC_SIZE) < 0)
+        return -1;
+    if (write_bytes(writer, &version, sizeof(version)) < 0)
         return -1;
     return write_chunk(writer);
 }

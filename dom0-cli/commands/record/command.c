@@ -29,7 +29,9 @@ int command_record(int argc, char **argv)
         .takes_command = true,
     };
 
-    if (options_parse(&line, argc, argv) < 0 || span_check(request.duration_ns, line.command) < 0)
+    if (options_parse(&line, argc, argv) < 0)
+        return -1;
+    if (span_check(request.duration_ns, line.command) < 0)
         return -1;
     if (!request.path)
         return fail_usage("name the recording with -o FILE, such as -o run.xcm");

@@ -149,7 +149,9 @@ static int start(struct recorder *recorder)
     /* A file that is to be replaced stays until the new recording is sure to begin. */
     bool replaces = holds_data(request->path);
 
-    if (!host || monitor_begin(recorder->monitor) < 0)
+    if (!host)
+        return -1;
+    if (monitor_begin(recorder->monitor) < 0)
         return -1;
     recorder->time_zero = g_get_monotonic_time();
     if (output_open(&recorder->output, request->path,

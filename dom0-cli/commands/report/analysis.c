@@ -23,70 +23,73 @@ static int find_misses(const struct event_set *events, const char *name)
     return -1;
 }
 
-int scene_init(struct scene *scene, const struct recording *recording, const char *glob,
-               const char *misses)
+int analysis_init(struct analysis *analysis, const struct recording *recording, const char *glob,
+                  const char *misses)
 {
-    *scene = (struct scene){
+    *analysis = (struct analysis){
         .recording = recording,
         .glob = glob,
         .misses = find_misses(&recording->events, misses),
         .instructions = -1,
-        .actors = g_ptr_array_new_with_free_func(g_free),
-        .actor_of_serial = g_hash_table_new(NULL, NULL),
+        .domains = g_ptr_array_new_with_free_func(g_free),
+        .domain_of_serial = g_hash_table_new(NULL, NULL),
         .idle.role = ROLE_IDLE,
-        .places = g_new(struct place, MAX_RECORDED_CPUS),
+        .locations = g_new(struct cpu_location, MAX_RECORDED_CPUS),
     };
-    if (scene->misses >= 0)
-        scene->instructions = events_find(&recording->events, "instructions",
-                                          event_filter(&recording->events.events[scene->misses]));
+    if (analysis->misses >= 0)
+        analysis->instructions =
+            events_find(&recording->events, "instructions",
+                        event_filter(&recording->events.events[analysis->misses]));
     for (unsigned cpu = 0; cpu < MAX_RECORDED_CPUS; cpu++)
-        scene->places[cpu] = (struct place){false, UNKNOWN, UNKNOWN};
+        analysis->locations[cpu] = (struct cpu_location){false, UNKNOWN, UNKNOWN};
 
     g_autofree char *names = events_list(&recording->events);
 
-    return misses && scene->misses < 0
+    return misses && analysis->misses < 0
                ? fail_usage("--misses: the recording has no event '%s', only %s", misses, names)
                : 0;
 }
 
-void scene_free(struct scene *scene)
+void analysis_free(struct analysis *analysis)
 {
-    g_free(scene->members);
-    g_ptr_array_unref(scene->actors);
-    g_hash_table_unref(scene->actor_of_serial);
-    g_free(scene->places);
+    g_free(analysis->vcpus);
+    g_ptr_array_unref(analysis->domains);
+    g_hash_table_unref(analysis->domain_of_serial);
+    g_free(analysis->locations);
 }
 
-int scene_need_mpki(const struct scene *scene, const char *view)
+int analysis_need_mpki(const struct analysis *analysis, const char *view)
 {
-    g_autofree char *names = events_list(&scene->recording->events);
+    g_autofree char *names = events_list(&analysis->recording->events);
 
-    if (scene->instructions >= 0)
+    if (analysis->instructions >= 0)
         return 0;
     return fail("%s needs misses and instructions, both with the same :u or :k if any, and the "
                 "recording has %s: %srecord with the default events",
-                view, names, scene->misses < 0 ? "name the misses with --misses, or " : "");
+                view, names, analysis->misses < 0 ? "name the misses with --misses, or " : "");
 }
 
-const struct actor *scene_actor(struct scene *scene, uint32_t serial)
+const struct analysed_domain *analysis_domain(struct analysis *analysis, uint32_t serial)
 {
     if (serial == IDLE_SERIAL)
-        return &scene->idle;
+        return &analysis->idle;
 
-    struct actor *actor = g_hash_table_lookup(scene->actor_of_serial, GUINT_TO_POINTER(serial));
+    struct analysed_domain *domain =
+        g_hash_table_lookup(analysis->domain_of_serial, GUINT_TO_POINTER(serial));
 
-    if (!actor) {
-        actor = g_new(struct actor, 1);
-        actor->domain = domains_find(scene->recording->domains, serial);
-        actor->index = scene->actors->len;
-        actor->role = domain_matches(actor->domain, scene->glob) ? ROLE_SELECTED : ROLE_UNSELECTED;
-        g_ptr_array_add(scene->actors, actor);
-        g_hash_table_insert(scene->actor_of_serial, GUINT_TO_POINTER(serial), actor);
+    if (!domain) {
+        domain = g_new(struct analysed_domain, 1);
+        domain->info = domains_find(analysis->recording->domains, serial);
+        domain->index = analysis->domains->len;
+        domain->role =
+            domain_matches(domain->info, analysis->glob) ? ROLE_SELECTED : ROLE_UNSELECTED;
+        g_ptr_array_add(analysis->domains, domain);
+        g_hash_table_insert(analysis->domain_of_serial, GUINT_TO_POINTER(serial), domain);
     }
-    return actor;
+    return domain;
 }
 
-static void place_cpus(struct scene *scene, const struct host *host)
+static void locate_cpus(struct analysis *analysis, const struct host *host)
 {
     array_foreach (const struct host_cpu, cpu, host->cpus) {
         int64_t id = cpu->id, pool = cpu->pool;
@@ -94,58 +97,60 @@ static void place_cpus(struct scene *scene, const struct host *host)
         if (id < 0 || id >= MAX_RECORDED_CPUS)
             continue;
 
-        struct place *place = &scene->places[id];
+        struct cpu_location *location = &analysis->locations[id];
 
-        scene->cpu_count = MAX(scene->cpu_count, id + 1);
-        place->online = true;
-        place->llc = cpu->llc;
+        analysis->cpu_count = MAX(analysis->cpu_count, id + 1);
+        location->online = true;
+        location->llc = cpu->llc;
         /* A CPU in no pool runs no domain, so the pool at the chunk's other end has its slices. */
         if (pool != UNKNOWN)
-            place->pool = place->pool == UNKNOWN || place->pool == pool ? pool : POOL_CHANGING;
+            location->pool =
+                location->pool == UNKNOWN || location->pool == pool ? pool : POOL_CHANGING;
     }
 }
 
-static void update_places(struct scene *scene)
+static void update_locations(struct analysis *analysis)
 {
-    const struct recording *recording = scene->recording;
+    const struct recording *recording = analysis->recording;
     bool changes = recording->host_before != recording->host_after;
 
-    if (scene->settled && !changes)
+    if (analysis->settled && !changes)
         return;
     /* A CPU's cache stays known while it is offline. */
-    for (unsigned cpu = 0; cpu < scene->cpu_count; cpu++)
-        scene->places[cpu] = (struct place){false, scene->places[cpu].llc, UNKNOWN};
-    place_cpus(scene, recording->host_before);
-    place_cpus(scene, recording->host_after);
-    scene->settled = !changes;
-    scene->layout++;
+    for (unsigned cpu = 0; cpu < analysis->cpu_count; cpu++)
+        analysis->locations[cpu] =
+            (struct cpu_location){false, analysis->locations[cpu].llc, UNKNOWN};
+    locate_cpus(analysis, recording->host_before);
+    locate_cpus(analysis, recording->host_after);
+    analysis->settled = !changes;
+    analysis->layout++;
 }
 
-void scene_update(struct scene *scene)
+void analysis_update(struct analysis *analysis)
 {
-    const GArray *vcpus = scene->recording->chunk.vcpus;
+    const GArray *vcpus = analysis->recording->chunk.vcpus;
 
-    scene->members = g_renew(struct member, scene->members, vcpus->len);
+    analysis->vcpus = g_renew(struct analysed_vcpu, analysis->vcpus, vcpus->len);
     for (guint i = 0; i < vcpus->len; i++) {
         const struct vcpu_id *id = &g_array_index(vcpus, struct vcpu_id, i);
-        const struct actor *actor = scene_actor(scene, id->serial);
+        const struct analysed_domain *domain = analysis_domain(analysis, id->serial);
 
-        scene->members[i] = (struct member){
+        analysis->vcpus[i] = (struct analysed_vcpu){
             .key = ((uint64_t)id->serial << 16 | id->vcpu) + 1,
-            .actor = actor,
+            .domain = domain,
             .vcpu = id->vcpu,
-            .role = actor->role,
-            .is_dom0 = actor->domain && actor->domain->id == 0,
+            .role = domain->role,
+            .is_dom0 = domain->info && domain->info->id == 0,
         };
     }
-    update_places(scene);
+    update_locations(analysis);
 }
 
-const char *scene_pool_name(const struct scene *scene, int64_t id)
+const char *analysis_pool_name(const struct analysis *analysis, int64_t id)
 {
-    const struct host_pool *pool = host_pool(scene->recording->host_after, id);
+    const struct host_pool *pool = host_pool(analysis->recording->host_after, id);
 
     if (!pool)
-        pool = host_pool(scene->recording->host_before, id);
+        pool = host_pool(analysis->recording->host_before, id);
     return pool ? pool->name : NULL;
 }

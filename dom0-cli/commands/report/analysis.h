@@ -11,15 +11,15 @@ enum role {
     ROLES
 };
 
-struct actor {
-    const struct domain *domain; /* NULL for idle. */
-    unsigned index;              /* Domains are numbered in order of appearance. */
+struct analysed_domain {
+    const struct domain *info; /* NULL for idle. */
+    unsigned index;            /* Domains are numbered in order of appearance. */
     enum role role;
 };
 
-struct member {
+struct analysed_vcpu {
     uint64_t key; /* The vCPU's, in any chunk: never 0. */
-    const struct actor *actor;
+    const struct analysed_domain *domain;
     uint16_t vcpu;
     uint8_t role;
     bool is_dom0;
@@ -30,38 +30,38 @@ enum {
     POOL_CHANGING = -2 /* The CPU moved to another pool during the chunk. */
 };
 
-struct place {
+struct cpu_location {
     bool online; /* At the chunk's start or end. */
     int64_t llc, pool;
 };
 
-struct scene {
+struct analysis {
     const struct recording *recording;
     const char *glob;
     int misses, instructions; /* Indexes of the events to analyse, or -1. */
 
-    struct member *members; /* By a batch's `who`. */
-    GPtrArray *actors;      /* By index. */
-    GHashTable *actor_of_serial;
-    struct actor idle;
+    struct analysed_vcpu *vcpus; /* By a batch's `who`. */
+    GPtrArray *domains;          /* By index. */
+    GHashTable *domain_of_serial;
+    struct analysed_domain idle;
 
-    struct place *places; /* By CPU, for all up to MAX_RECORDED_CPUS. */
-    unsigned cpu_count;   /* Above every CPU that was ever online. */
-    unsigned layout;      /* Changes whenever the places may have. */
+    struct cpu_location *locations; /* By CPU, for all up to MAX_RECORDED_CPUS. */
+    unsigned cpu_count;             /* Above every CPU that was ever online. */
+    unsigned layout;                /* Changes whenever the locations may have. */
     bool settled;
 };
 
 /* `misses` is the name of the event to analyse, or NULL for the obvious one. */
-int scene_init(struct scene *scene, const struct recording *recording, const char *glob,
-               const char *misses);
-void scene_free(struct scene *scene);
+int analysis_init(struct analysis *analysis, const struct recording *recording, const char *glob,
+                  const char *misses);
+void analysis_free(struct analysis *analysis);
 
 /* Call it after each recording_next_chunk. */
-void scene_update(struct scene *scene);
-const struct actor *scene_actor(struct scene *scene, uint32_t serial);
+void analysis_update(struct analysis *analysis);
+const struct analysed_domain *analysis_domain(struct analysis *analysis, uint32_t serial);
 
 /* Fails, naming `view`, unless both misses and instructions were counted. */
-int scene_need_mpki(const struct scene *scene, const char *view);
+int analysis_need_mpki(const struct analysis *analysis, const char *view);
 
 /* NULL if the recording does not tell. */
-const char *scene_pool_name(const struct scene *scene, int64_t id);
+const char *analysis_pool_name(const struct analysis *analysis, int64_t id);

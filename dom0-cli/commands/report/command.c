@@ -14,7 +14,11 @@ static int choose_subject(struct report_request *request, int by, bool rewarm)
         return fail_usage("a timeline takes no --by, --rewarm, --victim or --interval");
     if (asked > 1 && request->format != FORMAT_HTML)
         return fail_usage("give one of --by, --rewarm and --victim: --format html shows them all");
-    request->subject = request->victim ? SUBJECT_VICTIM : rewarm ? SUBJECT_REWARM : MAX(by, 0);
+    request->subject = MAX(by, 0);
+    if (rewarm)
+        request->subject = SUBJECT_REWARM;
+    if (request->victim)
+        request->subject = SUBJECT_VICTIM;
     return 0;
 }
 
@@ -54,7 +58,9 @@ int command_report(int argc, char **argv)
     };
     struct output output;
 
-    if (options_parse(&line, argc, argv) < 0 || choose_subject(&request, by, rewarm) < 0)
+    if (options_parse(&line, argc, argv) < 0)
+        return -1;
+    if (choose_subject(&request, by, rewarm) < 0)
         return -1;
     if (request.window.from_ns >= request.window.to_ns)
         return fail_usage("--to must be later than --from");
@@ -63,8 +69,10 @@ int command_report(int argc, char **argv)
     if (output_open(&output, path, force ? OUTPUT_REPLACE : 0) < 0)
         return -1;
 
-    int status = report_write(line.operands[0], &request, output.stream) ?: output_commit(&output);
+    int status = report_write(line.operands[0], &request, output.stream);
 
+    if (status == 0)
+        status = output_commit(&output);
     output_discard(&output);
     return status;
 }

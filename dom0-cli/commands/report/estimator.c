@@ -44,7 +44,7 @@ static unsigned bin_of(uint64_t size)
     return MIN(g_bit_storage(size >> LOWEST_BIN_BITS) - 1, SIZE_BINS - 1);
 }
 
-void sample_add(struct piece_sample *sample, uint64_t duration_ns, uint64_t instructions,
+void sample_add(struct slice_sums *sample, uint64_t duration_ns, uint64_t instructions,
                 uint64_t misses)
 {
     unsigned bin = bin_of(duration_ns);
@@ -73,7 +73,7 @@ static bool ratio_rate(const struct moments *m, struct rate *rate)
 }
 
 /* Like with like: a short wake-up says nothing of the rate in a long slice. */
-static bool matched_rate(const struct piece_sample *cold, const struct piece_sample *warm,
+static bool matched_rate(const struct slice_sums *cold, const struct slice_sums *warm,
                          double instructions, struct rate *rate)
 {
     double covered = 0, misses = 0, variance = 0, weighted_freedom = 0, fewest = INFINITY;
@@ -104,7 +104,7 @@ struct length_group {
 };
 
 /* Moves bins, from the longest down, into the group until it is large enough. */
-static bool fill_group(const struct piece_sample *cold, int *bin, double size,
+static bool fill_group(const struct slice_sums *cold, int *bin, double size,
                        struct length_group *group)
 {
     for (; *bin >= 0 && group->moments.n < size; --*bin) {
@@ -119,7 +119,7 @@ static bool fill_group(const struct piece_sample *cold, int *bin, double size,
  * groups go by time and not by instructions: of slices of one length, those with more misses get
  * fewer instructions done, and a line through them would invent a cost.
  */
-static bool slope_rate(const struct piece_sample *cold, double slices, struct rate *rate)
+static bool slope_rate(const struct slice_sums *cold, double slices, struct rate *rate)
 {
     double size = fmax(MIN_GROUP_SLICES, MIN_GROUP_SHARE * slices);
     struct length_group longer = {0}, shorter = {0};
@@ -163,7 +163,7 @@ static bool try_rate(const struct moments *all, const struct rate *rate, enum ba
     return true;
 }
 
-struct estimate estimate_rewarm(const struct piece_sample *cold, const struct piece_sample *warm,
+struct estimate estimate_rewarm(const struct slice_sums *cold, const struct slice_sums *warm,
                                 const struct moments *late_pieces)
 {
     struct moments all = {0};

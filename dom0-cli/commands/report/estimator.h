@@ -18,7 +18,7 @@ struct moments {
 };
 
 /* One domain's slices that began in the same way. */
-struct piece_sample {
+struct slice_sums {
     struct moments by_instructions[SIZE_BINS];
     struct moments by_duration[SIZE_BINS];
     double duration_ns[SIZE_BINS];
@@ -41,9 +41,9 @@ struct estimate {
 };
 
 void moments_add(struct moments *moments, double instructions, double misses);
-void sample_add(struct piece_sample *sample, uint64_t duration_ns, uint64_t instructions,
+void sample_add(struct slice_sums *sample, uint64_t duration_ns, uint64_t instructions,
                 uint64_t misses);
 
 /* `warm` has the slices that followed their own vCPU's, and may be NULL, as may `cold`. */
-struct estimate estimate_rewarm(const struct piece_sample *cold, const struct piece_sample *warm,
+struct estimate estimate_rewarm(const struct slice_sums *cold, const struct slice_sums *warm,
                                 const struct moments *late_pieces);

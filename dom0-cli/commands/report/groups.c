@@ -42,7 +42,9 @@ static int compare_groups(const void *left, const void *right, void *context G_G
     const struct group *a = left, *b = right;
 
     /* As unsigned numbers, the special ids come last. */
-    return a->id == b->id ? strcmp(a->name, b->name) : (uint64_t)a->id < (uint64_t)b->id ? -1 : 1;
+    if (a->id != b->id)
+        return (uint64_t)a->id < (uint64_t)b->id ? -1 : 1;
+    return strcmp(a->name, b->name);
 }
 
 static void group_free(void *data)
@@ -63,7 +65,7 @@ static struct cpu_sum *cpu_at(struct groups *groups, unsigned cpu)
 
 static int take_batch(struct view *view, const struct batch *batch)
 {
-    const struct member *members = view->scene->members;
+    const struct analysed_vcpu *vcpus = view->analysis->vcpus;
     size_t at = 0;
 
     for (size_t i = 0; i < batch->stretch_count; i++) {
@@ -71,7 +73,7 @@ static int take_batch(struct view *view, const struct batch *batch)
 
         sum->active = true;
         for (size_t end = at + batch->stretches[i].count; at < end; at++) {
-            struct tally *tally = &sum->by_role[members[batch->who[at]].role];
+            struct tally *tally = &sum->by_role[vcpus[batch->who[at]].role];
 
             tally->cpu_ns += batch->duration_ns[at];
             tally->switches += flags_end(batch->flags[at]) != XEN_XCMISS_END_RUNNING;
@@ -90,7 +92,7 @@ static char *group_name(const struct groups *groups, int64_t id)
     if (groups->kind != GROUP_POOL)
         return g_strdup_printf("%s%" PRId64, groups->kind == GROUP_CPU ? "cpu" : "llc", id);
 
-    const char *name = scene_pool_name(groups->view.scene, id);
+    const char *name = analysis_pool_name(groups->view.analysis, id);
 
     return name ? g_strndup(name, 1024) : g_strdup_printf("pool%" PRId64, id);
 }
@@ -107,10 +109,10 @@ static void add_cpu(struct group *group, unsigned cpu)
 
 static struct group *group_of(struct groups *groups, unsigned cpu)
 {
-    const struct place *place = &groups->view.scene->places[cpu];
-    int64_t id = groups->kind == GROUP_CPU    ? cpu
-                 : groups->kind == GROUP_POOL ? place->pool
-                                              : place->llc;
+    const struct cpu_location *location = &groups->view.analysis->locations[cpu];
+    const int64_t ids[] = {
+        [GROUP_CPU] = cpu, [GROUP_POOL] = location->pool, [GROUP_LLC] = location->llc};
+    int64_t id = ids[groups->kind];
     g_autofree char *name = group_name(groups, id);
     struct group key = {.id = id, .name = name}, *group = g_tree_lookup(groups->groups, &key);
 
@@ -127,8 +129,8 @@ static struct group *group_of(struct groups *groups, unsigned cpu)
 static int end_chunk(struct view *view)
 {
     struct groups *groups = (struct groups *)view;
-    const struct scene *scene = view->scene;
-    const GArray *losses = scene->recording->chunk.losses;
+    const struct analysis *analysis = view->analysis;
+    const GArray *losses = analysis->recording->chunk.losses;
 
     for (guint i = 0; i < losses->len; i++) {
         const struct loss *loss = &g_array_index(losses, struct loss, i);
@@ -136,45 +138,46 @@ static int end_chunk(struct view *view)
         cpu_at(groups, loss->cpu)->lost += loss->records;
         cpu_at(groups, loss->cpu)->active = true;
     }
-    for (unsigned cpu = 0; cpu < MAX(groups->cpus->len, scene->cpu_count); cpu++) {
+    for (unsigned cpu = 0; cpu < MAX(groups->cpus->len, analysis->cpu_count); cpu++) {
         struct cpu_sum *sum = cpu_at(groups, cpu);
 
-        if (!sum->active && !scene->places[cpu].online)
+        if (!sum->active && !analysis->locations[cpu].online)
             continue;
-        if (sum->layout != scene->layout)
+        if (sum->layout != analysis->layout)
             sum->group = group_of(groups, cpu);
         tally_add(&sum->group->tally, &sum->by_role[ROLE_SELECTED]);
         sum->group->lost += sum->lost;
         groups->lost += sum->lost;
         for (enum role role = 0; role < ROLES; role++)
             tally_add(&groups->by_role[role], &sum->by_role[role]);
-        *sum = (struct cpu_sum){.group = sum->group, .layout = scene->layout};
+        *sum = (struct cpu_sum){.group = sum->group, .layout = analysis->layout};
     }
     if (g_tree_nnodes(groups->groups) > MAX_GROUPS)
         return fail("the recording has over %d pools or caches: use --interval", MAX_GROUPS);
     return 0;
 }
 
-static void add_row(struct sheet *sheet, const struct summary *summary, const struct group *group)
+static void add_row(struct view_output *output, const struct summary *summary,
+                    const struct group *group)
 {
     g_autofree char *cpus = group->cpus ? ranges_text(group->cpus) : NULL;
 
-    sheet_row(sheet);
+    view_row(output);
     if (group->id < 0)
-        table_null(sheet->table);
+        table_null(output->table);
     else
-        table_id(sheet->table, group->id);
-    table_text(sheet->table, group->name);
-    table_text(sheet->table, cpus);
-    tally_cells(sheet->table, summary, &group->tally);
-    table_count(sheet->table, group->lost);
-    added_metric_cells(sheet->table, summary, &group->tally);
+        table_id(output->table, group->id);
+    table_text(output->table, group->name);
+    table_text(output->table, cpus);
+    tally_cells(output->table, summary, &group->tally);
+    table_count(output->table, group->lost);
+    added_metric_cells(output->table, summary, &group->tally);
 }
 
-static void end_period(struct view *view, struct sheet *sheet)
+static void end_interval(struct view *view, struct view_output *output)
 {
     struct groups *groups = (struct groups *)view;
-    struct summary summary = *sheet->summary;
+    struct summary summary = *output->summary;
     struct group idle = {UNKNOWN, IDLE_LABEL, .tally = groups->by_role[ROLE_IDLE]};
     struct group host = {UNKNOWN, HOST_LABEL, groups->by_role[ROLE_SELECTED], groups->lost, NULL};
 
@@ -184,20 +187,20 @@ static void end_period(struct view *view, struct sheet *sheet)
     summary.host = host.tally;
     summary.lacks_wait = true;
 
-    table_column(sheet->table, "id", groups->kind == GROUP_POOL ? "ID" : NULL, ALIGN_RIGHT);
-    table_column(sheet->table, "name", "NAME", ALIGN_LEFT);
-    table_column(sheet->table, "cpus", groups->kind == GROUP_CPU ? NULL : "CPUS", ALIGN_LEFT);
-    tally_columns(sheet->table, &summary);
-    table_column(sheet->table, "lost_records", groups->lost ? "LOST" : NULL, ALIGN_RIGHT);
-    added_metric_columns(sheet->table, &summary);
+    table_column(output->table, "id", groups->kind == GROUP_POOL ? "ID" : NULL, ALIGN_RIGHT);
+    table_column(output->table, "name", "NAME", ALIGN_LEFT);
+    table_column(output->table, "cpus", groups->kind == GROUP_CPU ? NULL : "CPUS", ALIGN_LEFT);
+    tally_columns(output->table, &summary);
+    table_column(output->table, "lost_records", groups->lost ? "LOST" : NULL, ALIGN_RIGHT);
+    added_metric_columns(output->table, &summary);
     for (GTreeNode *node = g_tree_node_first(groups->groups); node; node = g_tree_node_next(node)) {
         const struct group *group = g_tree_node_value(node);
 
         if (group->id >= 0 || group->tally.cpu_ns || group->lost)
-            add_row(sheet, &summary, group);
+            add_row(output, &summary, group);
     }
-    add_row(sheet, &summary, &idle);
-    add_row(sheet, &summary, &host);
+    add_row(output, &summary, &idle);
+    add_row(output, &summary, &host);
 
     g_tree_remove_all(groups->groups);
     g_array_set_size(groups->cpus, 0);
@@ -214,7 +217,7 @@ static void groups_free(struct view *view)
     g_free(groups);
 }
 
-struct view *groups_view(const struct scene *scene, enum group_kind kind)
+struct view *groups_view(const struct analysis *analysis, enum group_kind kind)
 {
     static const char *const keys[] = {"cpus", "pools", "llcs"};
     static const char *const titles[] = {"By CPU", "By pool", "By last-level cache"};
@@ -223,10 +226,10 @@ struct view *groups_view(const struct scene *scene, enum group_kind kind)
     groups->view = (struct view){
         .key = keys[kind],
         .title = titles[kind],
-        .scene = scene,
+        .analysis = analysis,
         .take_batch = take_batch,
         .end_chunk = end_chunk,
-        .end_period = end_period,
+        .end_interval = end_interval,
         .free = groups_free,
     };
     groups->kind = kind;

@@ -10,4 +10,4 @@ enum group_kind {
     GROUP_LLC
 };
 
-struct view *groups_view(const struct scene *scene, enum group_kind kind);
+struct view *groups_view(const struct analysis *analysis, enum group_kind kind);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/report/history.h"
 
-#include "commands/report/plot.h"
+#include "render/plot.h"
 
 enum {
     MAX_STEPS = 200
@@ -16,11 +16,11 @@ struct track {
 
 struct history {
     struct view view;
-    struct scene *scene;
+    struct analysis *analysis;
     uint64_t step_ns, step_number;
     unsigned steps;
     double edges[MAX_STEPS + 1];
-    GArray *tracks; /* By actor. */
+    GArray *tracks; /* By domain. */
 };
 
 static int skip_batch(struct view *view G_GNUC_UNUSED, const struct batch *batch G_GNUC_UNUSED)
@@ -28,14 +28,15 @@ static int skip_batch(struct view *view G_GNUC_UNUSED, const struct batch *batch
     return 0;
 }
 
-static void add_misses(struct history *history, const struct actor *actor, uint64_t misses)
+static void add_misses(struct history *history, const struct analysed_domain *domain,
+                       uint64_t misses)
 {
-    g_array_set_size(history->tracks, history->scene->actors->len);
+    g_array_set_size(history->tracks, history->analysis->domains->len);
 
-    struct track *track = &g_array_index(history->tracks, struct track, actor->index);
+    struct track *track = &g_array_index(history->tracks, struct track, domain->index);
 
     if (!track->misses)
-        *track = (struct track){actor->domain, 0, history->steps - 1,
+        *track = (struct track){domain->info, 0, history->steps - 1,
                                 g_array_new(FALSE, TRUE, sizeof(double))};
     g_array_set_size(track->misses, history->steps - track->first_step);
     g_array_index(track->misses, double, track->misses->len - 1) += misses;
@@ -45,7 +46,7 @@ static void add_misses(struct history *history, const struct actor *actor, uint6
 static int end_chunk(struct view *view)
 {
     struct history *history = (struct history *)view;
-    const struct recording *recording = view->scene->recording;
+    const struct recording *recording = view->analysis->recording;
     const GArray *rows = recording->chunk.usage.vcpus;
     uint64_t number = (recording->start_ns + recording->end_ns) / 2 / history->step_ns;
 
@@ -57,10 +58,10 @@ static int end_chunk(struct view *view)
     history->edges[history->steps] = recording->end_ns / 1e9;
     for (guint i = 0; i < rows->len; i++) {
         const struct vcpu_usage *row = &g_array_index(rows, struct vcpu_usage, i);
-        const struct actor *actor = scene_actor(history->scene, row->serial);
+        const struct analysed_domain *domain = analysis_domain(history->analysis, row->serial);
 
-        if (actor->role == ROLE_SELECTED && row->tally.counts[view->scene->misses])
-            add_misses(history, actor, row->tally.counts[view->scene->misses]);
+        if (domain->role == ROLE_SELECTED && row->tally.counts[view->analysis->misses])
+            add_misses(history, domain, row->tally.counts[view->analysis->misses]);
     }
     return 0;
 }
@@ -75,9 +76,9 @@ static int compare_tracks(const void *left, const void *right)
 void history_plot(const struct view *view, FILE *out)
 {
     const struct history *history = (const struct history *)view;
-    const struct scene *scene = view->scene;
+    const struct analysis *analysis = view->analysis;
     g_autofree char *quantity =
-        g_strconcat(scene->recording->events.events[scene->misses].name, " a second", NULL);
+        g_strconcat(analysis->recording->events.events[analysis->misses].name, " a second", NULL);
     double rates[MAX_PLOT_LINES][MAX_STEPS] = {0};
     struct plot_line lines[MAX_PLOT_LINES];
     size_t line_count = 0;
@@ -109,19 +110,19 @@ static void history_free(struct view *view)
     g_free(history);
 }
 
-struct view *history_view(struct scene *scene, struct window window)
+struct view *history_view(struct analysis *analysis, struct window window)
 {
     struct history *history = g_new0(struct history, 1);
-    uint64_t end_ns = MIN(window.to_ns, scene->recording->duration_ns);
+    uint64_t end_ns = MIN(window.to_ns, analysis->recording->duration_ns);
     uint64_t length_ns = end_ns - MIN(window.from_ns, end_ns);
 
     history->view = (struct view){
-        .scene = scene,
+        .analysis = analysis,
         .take_batch = skip_batch,
         .end_chunk = end_chunk,
         .free = history_free,
     };
-    history->scene = scene;
+    history->analysis = analysis;
     history->step_ns = MAX(window.interval_ns, length_ns / (MAX_STEPS - 1) + 1);
     history->tracks = g_array_new(FALSE, TRUE, sizeof(struct track));
     return &history->view;

@@ -4,8 +4,8 @@
 
 #include "commands/report/view.h"
 
-/* A view with no table. The scene must have misses. */
-struct view *history_view(struct scene *scene, struct window window);
+/* A view with no table. The analysis must have misses. */
+struct view *history_view(struct analysis *analysis, struct window window);
 
 /* The domains with the most misses get a line each, and the others share one. */
 void history_plot(const struct view *view, FILE *out);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Keys are those of struct member, and 0 where the vCPU is not known. */
+/* Keys are those of struct analysed_vcpu, and 0 where the vCPU is not known. */
 struct lane {
     uint64_t end_ns;
     uint64_t running; /* The vCPU whose last piece was cut by a flush. */
@@ -15,15 +15,16 @@ struct lane {
 };
 
 struct joiner {
-    const struct scene *scene;
+    const struct analysis *analysis;
     slice_handler *handler;
     void *context;
     GArray *lanes; /* struct lane, by CPU. */
 };
 
-struct joiner *joiner_new(const struct scene *scene, slice_handler *handler, void *context)
+struct joiner *joiner_new(const struct analysis *analysis, slice_handler *handler, void *context)
 {
-    struct joiner joiner = {scene, handler, context, g_array_new(FALSE, TRUE, sizeof(struct lane))};
+    struct joiner joiner = {analysis, handler, context,
+                            g_array_new(FALSE, TRUE, sizeof(struct lane))};
 
     return g_memdup2(&joiner, sizeof(joiner));
 }
@@ -47,13 +48,14 @@ static bool same_domain(uint64_t key, uint64_t other)
     return (key - 1) >> 16 == (other - 1) >> 16;
 }
 
-static enum origin origin_of(const struct lane *lane, const struct member *member, uint8_t flags)
+static enum origin origin_of(const struct lane *lane, const struct analysed_vcpu *vcpu,
+                             uint8_t flags)
 {
-    bool interrupted = lane->last_is_dom0 & !member->is_dom0;
+    bool interrupted = lane->last_is_dom0 & !vcpu->is_dom0;
     uint64_t before = interrupted ? lane->last_guest : lane->last;
-    enum origin origin = same_domain(before, member->key) ? AFTER_SIBLING : AFTER_OTHER;
+    enum origin origin = same_domain(before, vcpu->key) ? AFTER_SIBLING : AFTER_OTHER;
 
-    origin = before == member->key ? (interrupted ? AFTER_DOM0 : AFTER_ITSELF) : origin;
+    origin = before == vcpu->key ? (interrupted ? AFTER_DOM0 : AFTER_ITSELF) : origin;
     origin = before ? origin : ORIGIN_UNKNOWN;
     return flags & SLICE_MIGRATED ? AFTER_MIGRATION : origin;
 }
@@ -71,15 +73,15 @@ static void begin_part(struct lane *lane, const struct batch *batch, size_t at)
         slice->counts[event] = batch->counts[event][at];
 }
 
-static void begin_slice(struct lane *lane, const struct member *member, const struct batch *batch,
-                        size_t at)
+static void begin_slice(struct lane *lane, const struct analysed_vcpu *vcpu,
+                        const struct batch *batch, size_t at)
 {
     struct whole_slice *slice = &lane->slice;
 
-    slice->actor = member->actor;
-    slice->vcpu = member->vcpu;
+    slice->domain = vcpu->domain;
+    slice->vcpu = vcpu->vcpu;
     slice->from_cpu = batch->from_cpu[at];
-    slice->origin = origin_of(lane, member, batch->flags[at]);
+    slice->origin = origin_of(lane, vcpu, batch->flags[at]);
     slice->pick = flags_pick(batch->flags[at]);
     slice->whole = lane->between | (slice->origin == AFTER_MIGRATION);
     begin_part(lane, batch, at);
@@ -102,15 +104,15 @@ static void extend_slice(struct whole_slice *slice, const struct batch *batch, s
 static void add_piece(struct joiner *joiner, struct lane *lane, const struct batch *batch,
                       size_t at)
 {
-    const struct member *member = &joiner->scene->members[batch->who[at]];
+    const struct analysed_vcpu *vcpu = &joiner->analysis->vcpus[batch->who[at]];
     unsigned end = flags_end(batch->flags[at]);
-    bool goes_on = end == XEN_XCMISS_END_RUNNING, busy = member->role != ROLE_IDLE;
+    bool goes_on = end == XEN_XCMISS_END_RUNNING, busy = vcpu->role != ROLE_IDLE;
 
-    if (lane->running != member->key)
+    if (lane->running != vcpu->key)
         hand_over_part(joiner, lane);
-    if (member->role == ROLE_SELECTED) {
-        if (lane->running != member->key)
-            begin_slice(lane, member, batch, at);
+    if (vcpu->role == ROLE_SELECTED) {
+        if (lane->running != vcpu->key)
+            begin_slice(lane, vcpu, batch, at);
         else if (lane->holding)
             extend_slice(&lane->slice, batch, at);
         else
@@ -121,11 +123,11 @@ static void add_piece(struct joiner *joiner, struct lane *lane, const struct bat
             joiner->handler(joiner->context, &lane->slice);
     }
     lane->end_ns += batch->duration_ns[at];
-    lane->running = goes_on ? member->key : 0;
+    lane->running = goes_on ? vcpu->key : 0;
     lane->between = !goes_on;
-    lane->last = busy ? member->key : lane->last;
-    lane->last_is_dom0 = busy ? member->is_dom0 : lane->last_is_dom0;
-    lane->last_guest = (busy & !member->is_dom0) ? member->key : lane->last_guest;
+    lane->last = busy ? vcpu->key : lane->last;
+    lane->last_is_dom0 = busy ? vcpu->is_dom0 : lane->last_is_dom0;
+    lane->last_guest = (busy & !vcpu->is_dom0) ? vcpu->key : lane->last_guest;
 }
 
 void joiner_add(struct joiner *joiner, const struct batch *batch)

@@ -16,7 +16,7 @@ enum origin {
 };
 
 struct whole_slice {
-    const struct actor *actor;
+    const struct analysed_domain *domain;
     uint64_t start_ns, duration_ns;
     uint16_t cpu, vcpu;
     uint16_t from_cpu; /* Only AFTER_MIGRATION. */
@@ -35,7 +35,7 @@ typedef void slice_handler(void *context, const struct whole_slice *slice);
 
 struct joiner;
 
-struct joiner *joiner_new(const struct scene *scene, slice_handler *handler, void *context);
+struct joiner *joiner_new(const struct analysis *analysis, slice_handler *handler, void *context);
 void joiner_free(struct joiner *joiner);
 
 void joiner_add(struct joiner *joiner, const struct batch *batch);

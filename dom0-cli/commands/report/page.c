@@ -3,9 +3,9 @@
 #include "render/page.h"
 #include "base/fail.h"
 #include "commands/report/history.h"
-#include "commands/report/plot.h"
 #include "commands/report/reasons.h"
 #include "commands/report/report.h"
+#include "render/plot.h"
 #include "render/totals.h"
 
 struct page {
@@ -14,12 +14,12 @@ struct page {
 
 static int add_views(struct report *report, struct page *page)
 {
-    if (report->scene.misses >= 0) {
-        page->history = history_view(&report->scene, report->request->window);
+    if (report->analysis.misses >= 0) {
+        page->history = history_view(&report->analysis, report->request->window);
         g_ptr_array_add(report->views, page->history);
     }
     for (enum subject subject = SUBJECT_CPU; subject <= SUBJECT_VICTIM; subject++) {
-        if ((subject == SUBJECT_REWARM && report->scene.instructions < 0) ||
+        if ((subject == SUBJECT_REWARM && report->analysis.instructions < 0) ||
             (subject == SUBJECT_VICTIM && !report->request->victim))
             continue;
         if (!(page->views[subject] = report_add_view(report, subject)))
@@ -47,14 +47,14 @@ static void write_top(const struct report *report)
         plot_style, "body{max-width:84rem}header p{margin:.1rem 0}\n",
         ".warning p{color:var(--text);background:#fff3d6;padding:.5rem .8rem;margin:.8rem 0}\n",
         NULL);
-    g_autofree char *heading = host_heading(report->period.host_at_start);
+    g_autofree char *heading = host_heading(report->interval.host_at_start);
     g_auto(GStrv) lines = g_strsplit(heading, "\n", -1);
-    g_autofree char *when = report_describe_period(report);
+    g_autofree char *when = report_describe_interval(report);
     g_autofree char *extent = g_strdup_printf(
         "Recorded %s; shown %s%s%s", recording->started ?: "at an unknown time", when,
         report->request->glob ? ", for domains that match " : "", report->request->glob ?: "");
     g_autofree char *file_note = recording_note(recording);
-    g_autofree char *loss_note = period_loss_note(&report->period, true);
+    g_autofree char *loss_note = interval_loss_note(&report->interval, true);
 
     page_begin(report->out, title, style);
     fputs("<header>\n", report->out);
@@ -85,7 +85,7 @@ static void write_view(const struct report *report, struct view *view,
     if (!view)
         return;
 
-    g_autoptr(Table) table = view_table(view, &report->period, summary);
+    g_autoptr(Table) table = view_table(view, &report->interval, summary);
 
     page_heading(report->out, view->title);
     if (view->caption)
@@ -100,8 +100,10 @@ int write_page(struct report *report)
     FILE *out = report->out;
 
     /* Here --interval is the plot's step, and the tables cover the whole window. */
-    report->period.window.interval_ns = 0;
-    if (add_views(report, &page) < 0 || report_next_period(report) < 0)
+    report->interval.window.interval_ns = 0;
+    if (add_views(report, &page) < 0)
+        return -1;
+    if (report_next_interval(report) < 0)
         return -1;
     report_summary(report, BY_DOMAIN, &summary);
 
@@ -114,7 +116,7 @@ int write_page(struct report *report)
     write_view(report, page.views[SUBJECT_VICTIM], &summary);
     write_view(report, page.views[SUBJECT_REWARM], &summary);
     write_view(report, page.views[SUBJECT_REASON], &summary);
-    if (report->scene.instructions >= 0) {
+    if (report->analysis.instructions >= 0) {
         page_heading(out, "MPKI by slice length");
         plot_bars(out, "misses per thousand instructions", length_labels,
                   reasons_mpki_by_length(page.views[SUBJECT_REASON]), LENGTH_CLASSES);

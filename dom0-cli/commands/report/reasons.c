@@ -98,14 +98,15 @@ static double count_of(const struct sum *sum, int event)
     return event < 0 ? NAN : (double)sum->counts[event];
 }
 
-static double sum_mpki(const struct scene *scene, const struct sum *sum)
+static double sum_mpki(const struct analysis *analysis, const struct sum *sum)
 {
-    return metric_of(METRIC_MPKI, count_of(sum, scene->misses), count_of(sum, scene->instructions));
+    return metric_of(METRIC_MPKI, count_of(sum, analysis->misses),
+                     count_of(sum, analysis->instructions));
 }
 
-static void add_columns(const struct scene *scene, struct table *table)
+static void add_columns(const struct analysis *analysis, struct table *table)
 {
-    const struct event_set *events = &scene->recording->events;
+    const struct event_set *events = &analysis->recording->events;
 
     table_column(table, "by", "BY", ALIGN_LEFT);
     table_column(table, "class", "CLASS", ALIGN_LEFT);
@@ -114,41 +115,41 @@ static void add_columns(const struct scene *scene, struct table *table)
     table_column(table, NULL, "TIME%", ALIGN_RIGHT);
     for (int i = 0; i < (int)events->count; i++)
         table_column(table, events->events[i].name,
-                     scene->misses < 0 || i == scene->misses ? events->events[i].name : NULL,
+                     analysis->misses < 0 || i == analysis->misses ? events->events[i].name : NULL,
                      ALIGN_RIGHT);
     table_column(table, "miss_share_percent", "SHARE%", ALIGN_RIGHT);
     table_column(table, "misses_per_slice", "PER SLICE", ALIGN_RIGHT);
     table_column(table, "mpki", "MPKI", ALIGN_RIGHT);
 }
 
-static void add_row(const struct scene *scene, struct sheet *sheet, const char *by,
+static void add_row(const struct analysis *analysis, struct view_output *output, const char *by,
                     const char *label, const struct sum *sum, const struct sum *all)
 {
-    struct table *table = sheet->table;
-    double misses = count_of(sum, scene->misses);
+    struct table *table = output->table;
+    double misses = count_of(sum, analysis->misses);
 
     if (!sum->slices)
         return;
-    sheet_row(sheet);
+    view_row(output);
     table_text(table, by);
     table_text(table, label);
     table_count(table, sum->slices);
     table_count(table, sum->cpu_ns);
     table_real(table, percent(sum->cpu_ns, all->cpu_ns), 1);
-    for (unsigned i = 0; i < scene->recording->events.count; i++)
+    for (unsigned i = 0; i < analysis->recording->events.count; i++)
         table_count(table, sum->counts[i]);
-    table_real(table, percent(misses, count_of(all, scene->misses)), 1);
+    table_real(table, percent(misses, count_of(all, analysis->misses)), 1);
     table_shown(table, misses / sum->slices, show_scaled(misses / sum->slices).text);
-    table_real(table, sum_mpki(scene, sum), 2);
+    table_real(table, sum_mpki(analysis, sum), 2);
 }
 
-static void end_period(struct view *view, struct sheet *sheet)
+static void end_interval(struct view *view, struct view_output *output)
 {
     static const unsigned order[BEGINNINGS] = {AFTER_ITSELF,  AFTER_DOM0,      AFTER_SIBLING,
                                                AFTER_OTHER,   AFTER_MIGRATION, BEGAN_STOLEN,
                                                ORIGIN_UNKNOWN};
     struct reasons *reasons = (struct reasons *)view;
-    const struct scene *scene = view->scene;
+    const struct analysis *analysis = view->analysis;
     struct sum all = {0}, began[BEGINNINGS] = {0}, priority[PRIORITIES] = {0};
     struct sum length[LENGTHS] = {0};
 
@@ -163,17 +164,17 @@ static void end_period(struct view *view, struct sheet *sheet)
             }
     memset(reasons->cells, 0, sizeof(reasons->cells));
 
-    add_columns(scene, sheet->table);
+    add_columns(analysis, output->table);
     for (unsigned i = 0; i < BEGINNINGS; i++)
-        add_row(scene, sheet, "began", beginning_labels[order[i]], &began[order[i]], &all);
+        add_row(analysis, output, "began", beginning_labels[order[i]], &began[order[i]], &all);
     for (unsigned i = 1; i <= PRIORITIES; i++)
-        add_row(scene, sheet, "priority", priority_label(i), &priority[i % PRIORITIES], &all);
+        add_row(analysis, output, "priority", priority_label(i), &priority[i % PRIORITIES], &all);
     for (unsigned i = 0; i < LENGTH_CLASSES; i++) {
-        add_row(scene, sheet, "length", length_labels[i], &length[i], &all);
-        reasons->mpki_by_length[i] = sum_mpki(scene, &length[i]);
+        add_row(analysis, output, "length", length_labels[i], &length[i], &all);
+        reasons->mpki_by_length[i] = sum_mpki(analysis, &length[i]);
     }
-    add_row(scene, sheet, "length", "unknown", &length[LENGTH_UNKNOWN], &all);
-    add_row(scene, sheet, "all", "all", &all, &all);
+    add_row(analysis, output, "length", "unknown", &length[LENGTH_UNKNOWN], &all);
+    add_row(analysis, output, "all", "all", &all, &all);
 }
 
 const double *reasons_mpki_by_length(const struct view *view)
@@ -187,7 +188,7 @@ static void reasons_free(struct view *view)
     g_free(view);
 }
 
-struct view *reasons_view(const struct scene *scene)
+struct view *reasons_view(const struct analysis *analysis)
 {
     struct reasons *reasons = g_new0(struct reasons, 1);
 
@@ -196,11 +197,11 @@ struct view *reasons_view(const struct scene *scene)
         .title = "By reason",
         .caption =
             "Each slice counts once in each part. Only the credit scheduler tells priorities.",
-        .scene = scene,
+        .analysis = analysis,
         .take_batch = take_batch,
-        .end_period = end_period,
+        .end_interval = end_interval,
         .free = reasons_free,
     };
-    reasons->joiner = joiner_new(scene, take_slice, reasons);
+    reasons->joiner = joiner_new(analysis, take_slice, reasons);
     return &reasons->view;
 }

@@ -10,9 +10,9 @@ enum {
 
 extern const char *const length_labels[LENGTH_CLASSES];
 
-struct view *reasons_view(const struct scene *scene);
+struct view *reasons_view(const struct analysis *analysis);
 
-/* For the period that ended last. NaN for a class with no slices. */
+/* For the interval that ended last. NaN for a class with no slices. */
 const double *reasons_mpki_by_length(const struct view *view);
 
 /* A label for a slice's origin and pick. */

@@ -21,27 +21,27 @@ static bool has_match(const struct recording *recording, const char *glob)
 
 static struct view *new_view(const struct report *report, enum subject subject)
 {
-    const struct scene *scene = &report->scene;
+    const struct analysis *analysis = &report->analysis;
     const char *victim = report->request->victim;
 
     switch (subject) {
     case SUBJECT_CPU:
-        return groups_view(scene, GROUP_CPU);
+        return groups_view(analysis, GROUP_CPU);
     case SUBJECT_POOL:
-        return groups_view(scene, GROUP_POOL);
+        return groups_view(analysis, GROUP_POOL);
     case SUBJECT_LLC:
-        return groups_view(scene, GROUP_LLC);
+        return groups_view(analysis, GROUP_LLC);
     case SUBJECT_REWARM:
-        return scene_need_mpki(scene, "the re-warm cost") < 0 ? NULL : rewarm_view(scene);
+        return analysis_need_mpki(analysis, "the re-warm cost") < 0 ? NULL : rewarm_view(analysis);
     case SUBJECT_VICTIM:
         if (!has_match(report->recording, victim)) {
             fail("--victim: no domain is called '%s': 'xcmiss report %s' lists them", victim,
                  report->recording->path);
             return NULL;
         }
-        return scene_need_mpki(scene, "--victim") < 0 ? NULL : victim_view(scene, victim);
+        return analysis_need_mpki(analysis, "--victim") < 0 ? NULL : victim_view(analysis, victim);
     default:
-        return reasons_view(scene);
+        return reasons_view(analysis);
     }
 }
 
@@ -59,27 +59,27 @@ static int read_chunk(void *context)
     struct report *report = context;
 
     return views_read_chunk((struct view *const *)report->views->pdata, report->views->len,
-                            &report->scene, report->recording);
+                            &report->analysis, report->recording);
 }
 
-int report_next_period(struct report *report)
+int report_next_interval(struct report *report)
 {
-    return period_next(&report->period, report->views->len ? read_chunk : NULL, report);
+    return interval_next(&report->interval, report->views->len ? read_chunk : NULL, report);
 }
 
 void report_summary(const struct report *report, enum grouping by, struct summary *summary)
 {
-    summary_init(summary, &report->period.usage, &report->recording->events,
+    summary_init(summary, &report->interval.usage, &report->recording->events,
                  report->recording->domains, report->request->glob, by);
 }
 
-char *report_describe_period(const struct report *report)
+char *report_describe_interval(const struct report *report)
 {
-    const struct period *period = &report->period;
+    const struct interval *interval = &report->interval;
 
-    return g_strdup_printf("from %.3f to %.3f s (%s records, %s lost)", period->from_ns / 1e9,
-                           period->to_ns / 1e9, show_count(period->slices).text,
-                           show_count(period->lost).text);
+    return g_strdup_printf("from %.3f to %.3f s (%s records, %s lost)", interval->from_ns / 1e9,
+                           interval->to_ns / 1e9, show_count(interval->slices).text,
+                           show_count(interval->lost).text);
 }
 
 static void view_free(void *data)
@@ -112,13 +112,13 @@ int report_write(const char *path, const struct report_request *request, FILE *o
 
     struct report report = {request, out, recording,
                             .views = g_ptr_array_new_with_free_func(view_free)};
-    int status = scene_init(&report.scene, recording, request->glob, request->misses);
+    int status = analysis_init(&report.analysis, recording, request->glob, request->misses);
 
-    period_init(&report.period, recording, request->window);
+    interval_init(&report.interval, recording, request->window);
     if (!status)
         status = write_report(&report);
     g_ptr_array_unref(report.views);
-    period_free(&report.period);
-    scene_free(&report.scene);
+    interval_free(&report.interval);
+    analysis_free(&report.analysis);
     return status;
 }

@@ -30,21 +30,21 @@ struct report {
     const struct report_request *request;
     FILE *out;
     struct recording *recording;
-    struct scene scene;
-    struct period period;
+    struct analysis analysis;
+    struct interval interval;
     GPtrArray *views; /* struct view: each gets every chunk. */
 };
 
 /* Makes the view for a subject that is built on slices. NULL if the recording cannot support it. */
 struct view *report_add_view(struct report *report, enum subject subject);
 
-/* As period_next, with the views reading along. */
-int report_next_period(struct report *report);
+/* As interval_next, with the views reading along. */
+int report_next_interval(struct report *report);
 
 void report_summary(const struct report *report, enum grouping by, struct summary *summary);
 
 /* "from 1.000 to 3.000 s", and so on. The caller frees it. */
-char *report_describe_period(const struct report *report);
+char *report_describe_interval(const struct report *report);
 
 int write_tables(struct report *report);
 int write_page(struct report *report);

@@ -31,7 +31,7 @@ static const char *const basis_labels[] = {
 
 struct evidence {
     const struct domain *domain;
-    struct piece_sample *samples[WARM + 1];
+    struct slice_sums *samples[WARM + 1];
     struct moments late_pieces;
     double misses; /* In the classed slices: what a share is of. */
 };
@@ -39,7 +39,7 @@ struct evidence {
 struct rewarm {
     struct view view;
     struct joiner *joiner;
-    GArray *evidence; /* By actor. */
+    GArray *evidence; /* By domain. */
     unsigned samples;
 };
 
@@ -50,31 +50,31 @@ static void take_slice(void *context, const struct whole_slice *slice)
         [AFTER_OTHER] = PREEMPTION, [AFTER_MIGRATION] = MIGRATION, [ORIGIN_UNKNOWN] = UNCLASSED,
     };
     struct rewarm *rewarm = context;
-    const struct scene *scene = rewarm->view.scene;
+    const struct analysis *analysis = rewarm->view.analysis;
     struct evidence *evidence =
-        &g_array_index(rewarm->evidence, struct evidence, slice->actor->index);
+        &g_array_index(rewarm->evidence, struct evidence, slice->domain->index);
     enum cause cause = slice->whole ? causes[slice->origin] : UNCLASSED;
 
-    evidence->domain = slice->actor->domain;
-    evidence->misses += slice->counts[scene->misses];
+    evidence->domain = slice->domain->info;
+    evidence->misses += slice->counts[analysis->misses];
     if (slice->has_late)
-        moments_add(&evidence->late_pieces, slice->late_counts[scene->instructions],
-                    slice->late_counts[scene->misses]);
+        moments_add(&evidence->late_pieces, slice->late_counts[analysis->instructions],
+                    slice->late_counts[analysis->misses]);
     if (cause == UNCLASSED)
         return;
     if (!evidence->samples[cause]) {
-        evidence->samples[cause] = g_new0(struct piece_sample, 1);
+        evidence->samples[cause] = g_new0(struct slice_sums, 1);
         rewarm->samples++;
     }
-    sample_add(evidence->samples[cause], slice->duration_ns, slice->counts[scene->instructions],
-               slice->counts[scene->misses]);
+    sample_add(evidence->samples[cause], slice->duration_ns, slice->counts[analysis->instructions],
+               slice->counts[analysis->misses]);
 }
 
 static int take_batch(struct view *view, const struct batch *batch)
 {
     struct rewarm *rewarm = (struct rewarm *)view;
 
-    g_array_set_size(rewarm->evidence, view->scene->actors->len);
+    g_array_set_size(rewarm->evidence, view->analysis->domains->len);
     joiner_add(rewarm->joiner, batch);
     if (rewarm->samples > MAX_SAMPLES)
         return fail("there are too many domains to estimate at once: use --domain or --from/--to");
@@ -93,9 +93,9 @@ static void add_columns(struct table *table)
     table_column(table, "basis", "BASIS", ALIGN_LEFT);
 }
 
-static void add_rows(struct sheet *sheet, const struct evidence *evidence)
+static void add_rows(struct view_output *output, const struct evidence *evidence)
 {
-    struct table *table = sheet->table;
+    struct table *table = output->table;
 
     for (enum cause cause = 0; cause < CAUSES; cause++) {
         struct estimate estimate = estimate_rewarm(evidence->samples[cause],
@@ -104,7 +104,7 @@ static void add_rows(struct sheet *sheet, const struct evidence *evidence)
 
         if (cause == INTERRUPTION && !estimate.slices)
             continue;
-        sheet_row(sheet);
+        view_row(output);
         table_id(table, evidence->domain->id);
         table_text(table, evidence->domain->name);
         table_text(table, cause_labels[cause]);
@@ -132,16 +132,16 @@ static void evidence_clear(void *data)
         g_free(evidence->samples[i]);
 }
 
-static void end_period(struct view *view, struct sheet *sheet)
+static void end_interval(struct view *view, struct view_output *output)
 {
     struct rewarm *rewarm = (struct rewarm *)view;
 
     joiner_flush(rewarm->joiner);
     g_array_sort(rewarm->evidence, compare_domains);
-    add_columns(sheet->table);
+    add_columns(output->table);
     for (guint i = 0; i < rewarm->evidence->len; i++)
         if (g_array_index(rewarm->evidence, struct evidence, i).domain)
-            add_rows(sheet, &g_array_index(rewarm->evidence, struct evidence, i));
+            add_rows(output, &g_array_index(rewarm->evidence, struct evidence, i));
     g_array_set_size(rewarm->evidence, 0);
     rewarm->samples = 0;
 }
@@ -155,7 +155,7 @@ static void rewarm_free(struct view *view)
     g_free(rewarm);
 }
 
-struct view *rewarm_view(const struct scene *scene)
+struct view *rewarm_view(const struct analysis *analysis)
 {
     struct rewarm *rewarm = g_new0(struct rewarm, 1);
 
@@ -166,12 +166,12 @@ struct view *rewarm_view(const struct scene *scene)
             "Estimated extra misses of a slice after a preemption, a migration, or an "
             "interruption by dom0 alone, with a 95% interval and the share of the domain's "
             "misses that they explain. A lower bound if slices end before the cache is warm.",
-        .scene = scene,
+        .analysis = analysis,
         .take_batch = take_batch,
-        .end_period = end_period,
+        .end_interval = end_interval,
         .free = rewarm_free,
     };
-    rewarm->joiner = joiner_new(scene, take_slice, rewarm);
+    rewarm->joiner = joiner_new(analysis, take_slice, rewarm);
     rewarm->evidence = g_array_new(FALSE, TRUE, sizeof(struct evidence));
     g_array_set_clear_func(rewarm->evidence, evidence_clear);
     return &rewarm->view;

@@ -4,5 +4,5 @@
 
 #include "commands/report/view.h"
 
-/* The scene must have misses and instructions. */
-struct view *rewarm_view(const struct scene *scene);
+/* The analysis must have misses and instructions. */
+struct view *rewarm_view(const struct analysis *analysis);

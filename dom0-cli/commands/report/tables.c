@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One table a period, as text, CSV or JSON. */
+/* One table an interval, as text, CSV or JSON. */
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -21,11 +21,11 @@ static void write_note(const struct report *report, const char *note)
 static void write_text(const struct report *report, const struct view *view,
                        const struct table *table)
 {
-    g_autofree char *when = report_describe_period(report);
+    g_autofree char *when = report_describe_interval(report);
     g_autofree char *title = text_printable(view ? view->title : "Totals");
 
-    if (report->period.count == 1) {
-        g_autofree char *heading = host_heading(report->period.host_at_start);
+    if (report->interval.count == 1) {
+        g_autofree char *heading = host_heading(report->interval.host_at_start);
 
         fprintf(report->out, "%s\n", heading);
     } else {
@@ -38,21 +38,21 @@ static void write_text(const struct report *report, const struct view *view,
 static void write_run(const struct report *report, const struct view *view,
                       const struct table *table, const struct summary *summary)
 {
-    int misses = report->scene.misses;
+    int misses = report->analysis.misses;
     const char *event = misses < 0 ? NULL : summary->events->events[misses].name;
-    json_t *run = period_json(
-        &report->period, summary,
+    json_t *run = interval_json(
+        &report->interval, summary,
         view ? &(struct run_view){view->key, view->caption, event, table_json(table)} : NULL);
 
-    if (report->period.window.interval_ns)
+    if (report->interval.window.interval_ns)
         write_json_line(report->out, run);
     else
         write_json(report->out, run);
 }
 
-static void write_period(const struct report *report, struct view *view)
+static void write_interval(const struct report *report, struct view *view)
 {
-    const struct period *period = &report->period;
+    const struct interval *interval = &report->interval;
     enum format format = report->request->format;
     g_autoptr(Table) table = NULL;
     struct summary summary;
@@ -60,9 +60,9 @@ static void write_period(const struct report *report, struct view *view)
     report_summary(report, report->request->subject == SUBJECT_VCPU ? BY_VCPU : BY_DOMAIN,
                    &summary);
     if (view)
-        table = view_table(view, period, &summary);
-    else if (format == FORMAT_CSV && period->window.interval_ns)
-        table = totals_table(&summary, &(double){period->to_ns / 1e9});
+        table = view_table(view, interval, &summary);
+    else if (format == FORMAT_CSV && interval->window.interval_ns)
+        table = totals_table(&summary, &(double){interval->to_ns / 1e9});
     else if (format != FORMAT_JSON)
         table = totals_table(&summary, NULL);
 
@@ -70,7 +70,7 @@ static void write_period(const struct report *report, struct view *view)
         write_run(report, view, table, &summary);
     else if (format == FORMAT_TEXT)
         write_text(report, view, table);
-    else if (period->count == 1)
+    else if (interval->count == 1)
         table_write(table, FORMAT_CSV, report->out);
     else
         table_write_csv_rows(table, report->out);
@@ -79,7 +79,7 @@ static void write_period(const struct report *report, struct view *view)
 
 int write_tables(struct report *report)
 {
-    const struct period *period = &report->period;
+    const struct interval *interval = &report->interval;
     struct view *view = NULL;
     uint64_t longest_ns = 0;
     int status;
@@ -87,12 +87,12 @@ int write_tables(struct report *report)
     if (report->request->subject > SUBJECT_VCPU &&
         !(view = report_add_view(report, report->request->subject)))
         return -1;
-    while ((status = report_next_period(report)) > 0 && !ferror(report->out)) {
-        g_autofree char *loss_note = period_loss_note(period, view);
+    while ((status = report_next_interval(report)) > 0 && !ferror(report->out)) {
+        g_autofree char *loss_note = interval_loss_note(interval, view);
 
-        write_period(report, view);
+        write_interval(report, view);
         write_note(report, loss_note);
-        longest_ns = MAX(longest_ns, period->to_ns - period->from_ns);
+        longest_ns = MAX(longest_ns, interval->to_ns - interval->from_ns);
     }
     if (status < 0)
         return -1;
@@ -101,7 +101,7 @@ int write_tables(struct report *report)
 
     if (view && report->request->format != FORMAT_JSON)
         write_note(report, view->caption);
-    if (period->window.interval_ns && longest_ns / 3 > period->window.interval_ns / 2)
+    if (interval->window.interval_ns && longest_ns / 3 > interval->window.interval_ns / 2)
         write_note(report,
                    "Some intervals are longer than --interval asks, as totals are exact only "
                    "between checkpoints. 'xcmiss record --period' sets those.");

@@ -14,7 +14,7 @@ struct timeline {
     struct view view;
     FILE *out;
     struct joiner *joiner;
-    GPtrArray *names; /* By actor, as are the events': the inside of a JSON string. */
+    GPtrArray *names; /* By domain, as are the events': the inside of a JSON string. */
     char *event_names[MAX_EVENTS];
     bool has_track[MAX_RECORDED_CPUS];
 };
@@ -55,12 +55,12 @@ static void write_slice(void *context, const struct whole_slice *slice)
     fprintf(out,
             ",\"cat\":\"vcpu\",\"name\":\"%s v%u\",\"args\":{\"domain\":%u,\"vcpu\":%u,"
             "\"began\":\"%s\",\"priority\":\"%s\",\"ended\":\"%s\"",
-            (const char *)timeline->names->pdata[slice->actor->index], slice->vcpu,
-            slice->actor->domain->id, slice->vcpu, beginning_label(slice->origin, slice->pick),
+            (const char *)timeline->names->pdata[slice->domain->index], slice->vcpu,
+            slice->domain->info->id, slice->vcpu, beginning_label(slice->origin, slice->pick),
             priority_label(slice->pick), ended);
     if (slice->origin == AFTER_MIGRATION)
         fprintf(out, ",\"from_cpu\":%u", slice->from_cpu);
-    for (unsigned i = 0; i < timeline->view.scene->recording->events.count; i++)
+    for (unsigned i = 0; i < timeline->view.analysis->recording->events.count; i++)
         fprintf(out, ",\"%s\":%" PRIu64, timeline->event_names[i], slice->counts[i]);
     fputs("}}", out);
 }
@@ -87,10 +87,11 @@ static void mark_stretch(struct timeline *timeline, const struct stretch *stretc
 static int take_batch(struct view *view, const struct batch *batch)
 {
     struct timeline *timeline = (struct timeline *)view;
-    const GPtrArray *actors = view->scene->actors;
+    const GPtrArray *domains = view->analysis->domains;
 
-    for (guint i = timeline->names->len; i < actors->len; i++)
-        g_ptr_array_add(timeline->names, escape(((struct actor *)actors->pdata[i])->domain->name));
+    for (guint i = timeline->names->len; i < domains->len; i++)
+        g_ptr_array_add(timeline->names,
+                        escape(((struct analysed_domain *)domains->pdata[i])->info->name));
     for (size_t i = 0; i < batch->stretch_count; i++)
         mark_stretch(timeline, &batch->stretches[i]);
     joiner_add(timeline->joiner, batch);
@@ -122,10 +123,10 @@ int write_timeline(struct report *report)
     const struct event_set *events = &report->recording->events;
     struct timeline *timeline = g_new0(struct timeline, 1);
 
-    timeline->view =
-        (struct view){.scene = &report->scene, .take_batch = take_batch, .free = timeline_free};
+    timeline->view = (struct view){
+        .analysis = &report->analysis, .take_batch = take_batch, .free = timeline_free};
     timeline->out = report->out;
-    timeline->joiner = joiner_new(&report->scene, write_slice, timeline);
+    timeline->joiner = joiner_new(&report->analysis, write_slice, timeline);
     timeline->names = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < events->count; i++)
         timeline->event_names[i] = escape(events->events[i].name);
@@ -133,12 +134,12 @@ int write_timeline(struct report *report)
 
     fputs("{\"traceEvents\":[\n", report->out);
     write_process_name(report);
-    if (report_next_period(report) < 0)
+    if (report_next_interval(report) < 0)
         return -1;
     joiner_flush(timeline->joiner);
     fputs("\n]}\n", report->out);
 
-    g_autofree char *loss_note = period_loss_note(&report->period, true);
+    g_autofree char *loss_note = interval_loss_note(&report->interval, true);
     g_autofree char *file_note = recording_note(report->recording);
 
     if (loss_note)

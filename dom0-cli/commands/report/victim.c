@@ -20,7 +20,7 @@ enum {
 struct trace {
     uint64_t start_ns, end_ns;
     float misses;
-    uint32_t actor; /* HOLE where records were lost. */
+    uint32_t domain; /* HOLE where records were lost. */
     float claimed;
 };
 
@@ -41,7 +41,7 @@ struct exposure {
 };
 
 struct suspect {
-    const struct actor *actor;
+    const struct analysed_domain *domain;
     bool is_victim;
     uint64_t last_piece;
     struct exposure with;
@@ -54,25 +54,25 @@ struct victim {
     const char *glob;
     GArray *lanes;        /* By CPU. */
     GArray *pieces;       /* The victim's, not yet judged. */
-    GArray *suspects;     /* By actor. */
+    GArray *suspects;     /* By domain. */
     GHashTable *last_end; /* A vCPU's key to when its last piece ended. */
     uint64_t horizon_ns;  /* Traces that end before this are gone. */
     uint64_t piece_number;
     struct exposure all;
 };
 
-static struct suspect *suspect_at(const struct victim *victim, unsigned actor)
+static struct suspect *suspect_at(const struct victim *victim, unsigned domain)
 {
-    return &g_array_index(victim->suspects, struct suspect, actor);
+    return &g_array_index(victim->suspects, struct suspect, domain);
 }
 
-static void meet_actors(struct victim *victim)
+static void add_suspects(struct victim *victim)
 {
-    const GPtrArray *actors = victim->view.scene->actors;
+    const GPtrArray *domains = victim->view.analysis->domains;
 
-    for (guint i = victim->suspects->len; i < actors->len; i++) {
-        const struct actor *actor = actors->pdata[i];
-        struct suspect suspect = {actor, .is_victim = domain_matches(actor->domain, victim->glob)};
+    for (guint i = victim->suspects->len; i < domains->len; i++) {
+        const struct analysed_domain *domain = domains->pdata[i];
+        struct suspect suspect = {domain, .is_victim = domain_matches(domain->info, victim->glob)};
 
         g_array_append_val(victim->suspects, suspect);
     }
@@ -102,30 +102,30 @@ static struct lane *enter_stretch(struct victim *victim, const struct stretch *s
 static int take_batch(struct view *view, const struct batch *batch)
 {
     struct victim *victim = (struct victim *)view;
-    const struct scene *scene = view->scene;
+    const struct analysis *analysis = view->analysis;
     size_t at = 0;
 
-    meet_actors(victim);
+    add_suspects(victim);
     for (size_t i = 0; i < batch->stretch_count; i++) {
         struct lane *lane = enter_stretch(victim, &batch->stretches[i]);
 
         for (size_t end = at + batch->stretches[i].count; at < end; at++) {
-            const struct member *member = &scene->members[batch->who[at]];
-            uint64_t start_ns = lane->end_ns, misses = batch->counts[scene->misses][at];
+            const struct analysed_vcpu *vcpu = &analysis->vcpus[batch->who[at]];
+            uint64_t start_ns = lane->end_ns, misses = batch->counts[analysis->misses][at];
 
             lane->end_ns += batch->duration_ns[at];
-            if (member->role == ROLE_IDLE)
+            if (vcpu->role == ROLE_IDLE)
                 continue;
-            if (suspect_at(victim, member->actor->index)->is_victim)
+            if (suspect_at(victim, vcpu->domain->index)->is_victim)
                 g_array_append_vals(victim->pieces,
-                                    &(struct piece){member->key, start_ns, lane->end_ns, misses,
-                                                    batch->counts[scene->instructions][at],
+                                    &(struct piece){vcpu->key, start_ns, lane->end_ns, misses,
+                                                    batch->counts[analysis->instructions][at],
                                                     batch->stretches[i].cpu},
                                     1);
             else
                 g_array_append_vals(
                     lane->traces,
-                    &(struct trace){start_ns, lane->end_ns, misses, member->actor->index, 0}, 1);
+                    &(struct trace){start_ns, lane->end_ns, misses, vcpu->domain->index, 0}, 1);
         }
     }
     return 0;
@@ -150,13 +150,13 @@ static guint first_ending_after(const GArray *traces, uint64_t time_ns)
 static bool find_neighbours(const struct victim *victim, const struct piece *piece,
                             uint64_t from_ns, GPtrArray *found)
 {
-    const struct place *places = victim->view.scene->places;
-    int64_t llc = places[piece->cpu].llc;
+    const struct cpu_location *locations = victim->view.analysis->locations;
+    int64_t llc = locations[piece->cpu].llc;
 
     for (guint cpu = 0; cpu < victim->lanes->len; cpu++) {
         const struct lane *lane = &g_array_index(victim->lanes, struct lane, cpu);
 
-        if (cpu != piece->cpu && (llc == UNKNOWN || places[cpu].llc != llc))
+        if (cpu != piece->cpu && (llc == UNKNOWN || locations[cpu].llc != llc))
             continue;
         if (lane->lost && lane->end_ns < piece->end_ns)
             return false;
@@ -165,7 +165,7 @@ static bool find_neighbours(const struct victim *victim, const struct piece *pie
 
             if (trace->start_ns >= piece->end_ns)
                 break;
-            if (trace->actor == HOLE)
+            if (trace->domain == HOLE)
                 return false;
             g_ptr_array_add(found, trace);
         }
@@ -219,7 +219,7 @@ static void judge(struct victim *victim, const struct piece *piece, GPtrArray *f
     victim->piece_number++;
     for (guint i = 0; i < found->len; i++) {
         struct trace *trace = found->pdata[i];
-        struct suspect *suspect = suspect_at(victim, trace->actor);
+        struct suspect *suspect = suspect_at(victim, trace->domain);
 
         if (suspect->last_piece != victim->piece_number)
             expose(&suspect->with, piece);
@@ -238,7 +238,7 @@ static int compare_ends(const void *left, const void *right)
 static int end_chunk(struct view *view)
 {
     struct victim *victim = (struct victim *)view;
-    const struct recording *recording = view->scene->recording;
+    const struct recording *recording = view->analysis->recording;
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     guint judged = 0;
 
@@ -317,14 +317,15 @@ static void add_columns(struct table *table)
     table_column(table, "pieces", "SAMPLES", ALIGN_RIGHT);
 }
 
-static void add_row(const struct victim *victim, struct sheet *sheet, const struct suspect *suspect)
+static void add_row(const struct victim *victim, struct view_output *output,
+                    const struct suspect *suspect)
 {
-    struct table *table = sheet->table;
+    struct table *table = output->table;
     double with = exposure_mpki(&suspect->with), without = mpki_without(victim, suspect);
 
-    sheet_row(sheet);
-    table_id(table, suspect->actor->domain->id);
-    table_text(table, suspect->actor->domain->name);
+    view_row(output);
+    table_id(table, suspect->domain->info->id);
+    table_text(table, suspect->domain->info->name);
     table_real(table, metric_of(METRIC_MPKI, suspect->added, victim->all.instructions), 2);
     table_real(table, percent(suspect->with.instructions, victim->all.instructions), 1);
     table_real(table, with, 2);
@@ -334,7 +335,7 @@ static void add_row(const struct victim *victim, struct sheet *sheet, const stru
     table_count(table, suspect->with.pieces);
 }
 
-static void end_period(struct view *view, struct sheet *sheet)
+static void end_interval(struct view *view, struct view_output *output)
 {
     struct victim *victim = (struct victim *)view;
     g_autoptr(GArray) ranked = g_array_new(FALSE, FALSE, sizeof(struct suspect));
@@ -343,15 +344,15 @@ static void end_period(struct view *view, struct sheet *sheet)
         struct suspect *suspect = suspect_at(victim, i);
 
         suspect->added = added_misses(victim, suspect);
-        if (suspect->with.pieces && suspect->actor->role == ROLE_SELECTED)
+        if (suspect->with.pieces && suspect->domain->role == ROLE_SELECTED)
             g_array_append_vals(ranked, suspect, 1);
         suspect->with = (struct exposure){0};
         suspect->own_misses = 0;
     }
     g_array_sort(ranked, compare_suspects);
-    add_columns(sheet->table);
+    add_columns(output->table);
     for (guint i = 0; i < ranked->len; i++)
-        add_row(victim, sheet, &g_array_index(ranked, struct suspect, i));
+        add_row(victim, output, &g_array_index(ranked, struct suspect, i));
     victim->all = (struct exposure){0};
 }
 
@@ -369,7 +370,7 @@ static void victim_free(struct view *view)
     g_free(victim);
 }
 
-struct view *victim_view(const struct scene *scene, const char *glob)
+struct view *victim_view(const struct analysis *analysis, const char *glob)
 {
     struct victim *victim = g_new0(struct victim, 1);
 
@@ -379,10 +380,10 @@ struct view *victim_view(const struct scene *scene, const char *glob)
         .caption = "This is correlation, not proof. ADDS MPKI is the rise, spread over all of the "
                    "victim's instructions and capped by the suspect's own misses; with no figure "
                    "WITHOUT, it is only an upper bound.",
-        .scene = scene,
+        .analysis = analysis,
         .take_batch = take_batch,
         .end_chunk = end_chunk,
-        .end_period = end_period,
+        .end_interval = end_interval,
         .free = victim_free,
     };
     victim->glob = glob;

@@ -4,5 +4,6 @@
 
 #include "commands/report/view.h"
 
-/* The victim is every domain that `glob` matches. The scene must have misses and instructions. */
-struct view *victim_view(const struct scene *scene, const char *glob);
+/* The victim is every domain that `glob` matches. The analysis must have misses and instructions.
+ */
+struct view *victim_view(const struct analysis *analysis, const char *glob);

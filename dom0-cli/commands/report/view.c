@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-int views_read_chunk(struct view *const *views, size_t count, struct scene *scene,
+int views_read_chunk(struct view *const *views, size_t count, struct analysis *analysis,
                      struct recording *recording)
 {
     const struct batch *batch;
     int status;
 
-    scene_update(scene);
+    analysis_update(analysis);
     while ((status = recording_next_batch(recording, &batch)) > 0)
         for (size_t i = 0; i < count; i++)
             if (views[i]->take_batch(views[i], batch) < 0)
@@ -19,21 +19,21 @@ int views_read_chunk(struct view *const *views, size_t count, struct scene *scen
     return status;
 }
 
-struct table *view_table(struct view *view, const struct period *period,
+struct table *view_table(struct view *view, const struct interval *interval,
                          const struct summary *summary)
 {
-    struct sheet sheet = {table_new(), period, summary};
+    struct view_output output = {table_new(), interval, summary};
 
-    if (period->window.interval_ns)
-        table_column(sheet.table, "time", NULL, ALIGN_RIGHT);
-    view->end_period(view, &sheet);
-    return sheet.table;
+    if (interval->window.interval_ns)
+        table_column(output.table, "time", NULL, ALIGN_RIGHT);
+    view->end_interval(view, &output);
+    return output.table;
 }
 
-void sheet_row(struct sheet *sheet)
+void view_row(struct view_output *output)
 {
-    if (sheet->period->window.interval_ns)
-        table_real(sheet->table, sheet->period->to_ns / 1e9, 3);
+    if (output->interval->window.interval_ns)
+        table_real(output->table, output->interval->to_ns / 1e9, 3);
 }
 
 double percent(double part, double whole)

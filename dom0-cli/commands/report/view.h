@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A view is an analysis that reads the slices of a period, and makes a table of it. */
+/* A view is an analysis that reads the slices of an interval, and makes a table of it. */
 #pragma once
 
 #include "commands/report/analysis.h"
-#include "recording/period.h"
+#include "recording/interval.h"
 #include "render/table.h"
 
-/* The table being made, with the period's exact totals. */
-struct sheet {
+/* The table being made, with the interval's exact totals. */
+struct view_output {
     struct table *table;
-    const struct period *period;
+    const struct interval *interval;
     const struct summary *summary;
 };
 
@@ -17,25 +17,25 @@ struct sheet {
 struct view {
     const char *key; /* Of its rows in a run. */
     const char *title, *caption;
-    const struct scene *scene;
+    const struct analysis *analysis;
 
     int (*take_batch)(struct view *view, const struct batch *batch);
     int (*end_chunk)(struct view *view); /* May be NULL. */
 
-    /* Adds the columns and the rows, and starts afresh for the next period. */
-    void (*end_period)(struct view *view, struct sheet *sheet);
+    /* Adds the columns and the rows, and starts afresh for the next interval. */
+    void (*end_interval)(struct view *view, struct view_output *output);
     void (*free)(struct view *view);
 };
 
 /* Gives the current chunk to each view. */
-int views_read_chunk(struct view *const *views, size_t count, struct scene *scene,
+int views_read_chunk(struct view *const *views, size_t count, struct analysis *analysis,
                      struct recording *recording);
 
-struct table *view_table(struct view *view, const struct period *period,
+struct table *view_table(struct view *view, const struct interval *interval,
                          const struct summary *summary);
 
 /* Comes before the cells of each row. */
-void sheet_row(struct sheet *sheet);
+void view_row(struct view_output *output);
 
 /* In percent; NaN of nothing. */
 double percent(double part, double whole);

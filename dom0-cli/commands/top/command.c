@@ -1,49 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* xcmiss top: each domain's rates, interval after interval. */
-#include <string.h>
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "base/file.h"
-#include "base/json.h"
 #include "base/options.h"
-#include "base/span.h"
 #include "commands/commands.h"
-#include "commands/top/prometheus.h"
-#include "commands/top/screen.h"
-#include "model/run.h"
-#include "render/totals.h"
-#include "session/monitor.h"
+#include "commands/top/top.h"
 
 #define DEFAULT_DELAY_NS NS_PER_SECOND
 #define PROMETHEUS_DELAY_NS (5 * NS_PER_SECOND)
 #define HOST_LIFETIME_US (3 * G_USEC_PER_SEC)
 #define LAPSE_NOTE "xcmiss was held up for too long, so one interval is left out"
-
-struct top {
-    const char *events, *glob, *path;
-    uint64_t delay_ns, iterations;
-    enum format format;
-    int by;
-    bool batch, force;
-
-    struct monitor *monitor;
-    struct span span;
-    int wake_fd;
-    gint64 began;
-    struct usage usage;
-    uint64_t intervals;
-
-    struct host *host;
-    char *heading;
-    gint64 host_expires;
-    bool heading_printed;
-
-    struct output output;
-    struct board board;
-    struct screen *screen; /* NULL in batch mode. */
-    struct prometheus prometheus;
-};
 
 static int parse(struct top *top, int argc, char **argv)
 {
@@ -96,79 +63,19 @@ static int refresh_host(struct top *top)
     return 0;
 }
 
-static int open_output(struct top *top)
-{
-    bool replace = top->force;
-
-    if (top->format != FORMAT_PROMETHEUS)
-        return output_open(&top->output, top->path, OUTPUT_STREAM | (replace ? OUTPUT_REPLACE : 0));
-    replace |= top->path && prometheus_wrote(top->path);
-    return output_open(&top->output, top->path, replace ? OUTPUT_REPLACE : 0);
-}
-
-static void print_text(struct top *top, const struct summary *summary, FILE *out)
-{
-    time_t now = time(NULL);
-    struct tm local;
-    char clock[16];
-
-    board_update(&top->board, summary);
-
-    g_autoptr(Table) table = board_table(&top->board, top->by);
-
-    if (!top->heading_printed)
-        fprintf(out, "%s%s\n", top->intervals > 1 ? "\n" : "", top->heading);
-    top->heading_printed = true;
-    strftime(clock, sizeof(clock), "%T", localtime_r(&now, &local));
-    fprintf(out, "\n%s, over %s s\n", clock, show_fixed(summary->elapsed_ns / 1e9, 3).text);
-    table_write(table, FORMAT_TEXT, out);
-}
-
-static void print_json(const struct top *top, const struct summary *summary, FILE *out)
-{
-    struct shown started = show_utc(g_get_real_time() - summary->elapsed_ns / NS_PER_US);
-
-    write_json_line(out, run_json(&(struct run){summary, top->host, .started = started.text,
-                                                .interval = top->intervals}));
-}
-
-static void print_csv(const struct top *top, const struct summary *summary, FILE *out)
-{
-    g_autoptr(Table) table =
-        totals_table(summary, &(double){(g_get_monotonic_time() - top->began) / 1e6});
-
-    if (top->intervals == 1)
-        table_write(table, FORMAT_CSV, out);
-    else
-        table_write_csv_rows(table, out);
-}
-
 static int present(struct top *top, const struct summary *summary)
 {
     if (top->screen) {
         if (!screen_paused(top->screen))
-            board_update(&top->board, summary);
+            rows_update(&top->rows, summary);
         screen_draw(top->screen, top->heading, NULL);
         return 0;
     }
     if (top->intervals == 1 && top->glob && !summary->domains->len)
         notice("no domain matches '%s' yet", top->glob);
-    switch (top->format) {
-    case FORMAT_PROMETHEUS:
-        if (open_output(top) < 0)
-            return -1;
-        prometheus_write(&top->prometheus, summary, top->host, top->output.stream);
-        return output_commit(&top->output);
-    case FORMAT_JSON:
-        print_json(top, summary, top->output.stream);
-        break;
-    case FORMAT_CSV:
-        print_csv(top, summary, top->output.stream);
-        break;
-    default:
-        print_text(top, summary, top->output.stream);
-    }
-    return output_flush(&top->output);
+    if (top->format == FORMAT_PROMETHEUS)
+        return prometheus_export(&top->prometheus, summary, top->host, top->path, top->force);
+    return batch_print(top, summary);
 }
 
 static int end_interval(struct top *top)
@@ -177,7 +84,9 @@ static int end_interval(struct top *top)
     const struct usage *usage = &top->usage;
     struct summary summary;
 
-    if (monitor_read(top->monitor, &top->usage, false) < 0 || refresh_host(top) < 0)
+    if (monitor_read(top->monitor, &top->usage, false) < 0)
+        return -1;
+    if (refresh_host(top) < 0)
         return -1;
     top->intervals++;
     if (top->format == FORMAT_PROMETHEUS) {
@@ -236,11 +145,20 @@ static int watch(struct top *top)
             break;
         if (result == 0 && end_interval(top) == 0)
             continue;
-        if (!monitor_lapsed(top->monitor) || rejoin(top) < 0)
+        if (!monitor_lapsed(top->monitor))
+            return -1;
+        if (rejoin(top) < 0)
             return -1;
         deadline = 0;
     }
     return top->output.stream ? output_commit(&top->output) : 0;
+}
+
+static int open_output(struct top *top)
+{
+    if (top->format == FORMAT_PROMETHEUS)
+        return prometheus_export(NULL, NULL, NULL, top->path, top->force);
+    return output_open(&top->output, top->path, OUTPUT_STREAM | (top->force ? OUTPUT_REPLACE : 0));
 }
 
 static int start(struct top *top)
@@ -248,14 +166,15 @@ static int start(struct top *top)
     if (!(top->monitor = monitor_open(top->events, NULL, NULL)))
         return -1;
     top->began = g_get_monotonic_time();
-    if (open_output(top) < 0 || refresh_host(top) < 0 || span_begin(&top->span, 0, NULL, false) < 0)
+    if (open_output(top) < 0)
         return -1;
-    /* Each interval writes that file anew. This was to fail early. */
-    if (top->format == FORMAT_PROMETHEUS)
-        output_discard(&top->output);
+    if (refresh_host(top) < 0)
+        return -1;
+    if (span_begin(&top->span, 0, NULL, false) < 0)
+        return -1;
 
-    board_init(&top->board, monitor_events(top->monitor));
-    top->screen = top->batch ? NULL : screen_open(&top->board, top->by);
+    rows_init(&top->rows, monitor_events(top->monitor));
+    top->screen = top->batch ? NULL : screen_open(&top->rows, top->by);
     top->wake_fd = top->screen ? screen_fd(top->screen, top->span.fd) : top->span.fd;
     if (top->screen)
         screen_draw(top->screen, top->heading, NULL);
@@ -277,7 +196,7 @@ int command_top(int argc, char **argv)
     screen_close(top.screen);
     monitor_close(top.monitor);
     output_discard(&top.output);
-    board_free(&top.board);
+    rows_free(&top.rows);
     prometheus_free(&top.prometheus);
     usage_free(&top.usage);
     host_unref(top.host);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define FIRST_WORDS "# HELP xcmiss_"
@@ -167,7 +168,8 @@ void prometheus_write(const struct prometheus *prometheus, const struct summary 
     write_events(out, "host_events_total", "", events, &prometheus->host);
 }
 
-bool prometheus_wrote(const char *path)
+/* Whether we made this file, so that replacing it loses nothing. */
+static bool is_ours(const char *path)
 {
     char start[sizeof(FIRST_WORDS)];
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
@@ -176,4 +178,21 @@ bool prometheus_wrote(const char *path)
     if (file)
         fclose(file);
     return ours;
+}
+
+int prometheus_export(const struct prometheus *prometheus, const struct summary *summary,
+                      const struct host *host, const char *path, bool force)
+{
+    bool replace = force || (path && is_ours(path));
+    struct output output;
+
+    if (output_open(&output, path, replace ? OUTPUT_REPLACE : 0) < 0)
+        return -1;
+    if (summary)
+        prometheus_write(prometheus, summary, host, output.stream);
+
+    int result = summary ? output_commit(&output) : 0;
+
+    output_discard(&output);
+    return result;
 }

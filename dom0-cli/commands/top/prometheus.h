@@ -22,5 +22,6 @@ void prometheus_add(struct prometheus *prometheus, const struct usage *usage, GH
 void prometheus_write(const struct prometheus *prometheus, const struct summary *summary,
                       const struct host *host, FILE *out);
 
-/* Whether prometheus_write made this file, so that replacing it loses nothing. */
-bool prometheus_wrote(const char *path);
+/* Replaces the file. With no summary it only checks that it could. */
+int prometheus_export(const struct prometheus *prometheus, const struct summary *summary,
+                      const struct host *host, const char *path, bool force);

@@ -6,7 +6,7 @@
 #include "render/table.h"
 
 enum {
-    MAX_BOARD_COLUMNS = MAX_METRICS + MAX_EVENTS,
+    MAX_TOP_COLUMNS = MAX_METRICS + MAX_EVENTS,
     TREND_LENGTH = 8,
 
     /* What else the lines can be sorted by, beside a column's index. */
@@ -15,25 +15,25 @@ enum {
 };
 
 /* A metric that is measured, or the rate of an event that no metric shows. */
-struct board_column {
+struct top_column {
     const char *heading, *meaning;
     enum metric metric; /* MAX_METRICS for an event. */
     unsigned event;
 };
 
-struct board_line {
+struct top_line {
     gint64 key;
     char *name; /* Printable. */
     int id;     /* -1 for idle and the host. */
     int vcpu;   /* Or ALL_VCPUS. */
-    double values[MAX_BOARD_COLUMNS];
+    double values[MAX_TOP_COLUMNS];
     double trend[TREND_LENGTH]; /* The trend column's values, oldest first; NaN before its birth. */
     unsigned update;            /* The last that had this line. */
 };
 
 /* It keeps copies, and so outlasts the domains that it shows. */
-struct board {
-    struct board_column columns[MAX_BOARD_COLUMNS];
+struct rows {
+    struct top_column columns[MAX_TOP_COLUMNS];
     unsigned column_count;
     unsigned trend_column;
     int sort;
@@ -42,20 +42,20 @@ struct board {
     unsigned updates;
     uint64_t elapsed_ns;
     GHashTable *lines;
-    struct board_line idle, host;
+    struct top_line idle, host;
 };
 
 /* At first it is sorted by the trend column: misses, or else the first event. */
-void board_init(struct board *board, const struct event_set *events);
-void board_free(struct board *board);
+void rows_init(struct rows *rows, const struct event_set *events);
+void rows_free(struct rows *rows);
 
 /* Takes the domains' lines, and their vCPUs' too if the summary is by vCPU. */
-void board_update(struct board *board, const struct summary *summary);
+void rows_update(struct rows *rows, const struct summary *summary);
 
 /* The domains' or the vCPUs' lines, in order. The caller frees the array. */
-GPtrArray *board_lines(const struct board *board, enum grouping by);
+GPtrArray *rows_lines(const struct rows *rows, enum grouping by);
 
-struct shown board_shown(const struct board *board, const struct board_line *line, unsigned column);
+struct shown rows_shown(const struct rows *rows, const struct top_line *line, unsigned column);
 
 /* For batch mode. */
-struct table *board_table(const struct board *board, enum grouping by);
+struct table *rows_table(const struct rows *rows, enum grouping by);

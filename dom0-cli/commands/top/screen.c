@@ -26,7 +26,7 @@ enum {
 struct screen {
     SCREEN *terminal;
     int epoll_fd, resize_fd;
-    struct board *board;
+    struct rows *rows;
     enum grouping by;
     bool paused, helping;
     int first_line, first_help_line; /* Scrolling. */
@@ -35,7 +35,7 @@ struct screen {
 
 struct layout {
     int id, name, trend; /* Widths. The trend's is 0 if it does not fit. */
-    int figures[MAX_BOARD_COLUMNS];
+    int figures[MAX_TOP_COLUMNS];
     unsigned end_column;
 };
 
@@ -55,7 +55,7 @@ static void watch(struct screen *screen, int fd)
     epoll_ctl(screen->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
 }
 
-struct screen *screen_open(struct board *board, enum grouping by)
+struct screen *screen_open(struct rows *rows, enum grouping by)
 {
     SCREEN *terminal = newterm(NULL, stdout, stdin);
     sigset_t resize;
@@ -84,7 +84,7 @@ struct screen *screen_open(struct board *board, enum grouping by)
         .terminal = terminal,
         .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
         .resize_fd = signalfd(-1, &resize, SFD_CLOEXEC | SFD_NONBLOCK),
-        .board = board,
+        .rows = rows,
         .by = by,
     };
     watch(screen, STDIN_FILENO);
@@ -119,12 +119,12 @@ static int page_rows(void)
     return MAX(LINES - FIRST_LINE_ROW - FOOT_ROWS, 1);
 }
 
-static void move_sort(struct board *board, int step)
+static void move_sort(struct rows *rows, int step)
 {
-    int choices = (int)board->column_count - SORT_BY_ID;
+    int choices = (int)rows->column_count - SORT_BY_ID;
 
-    board->sort = (board->sort - SORT_BY_ID + step + choices) % choices + SORT_BY_ID;
-    board->reversed = false;
+    rows->sort = (rows->sort - SORT_BY_ID + step + choices) % choices + SORT_BY_ID;
+    rows->reversed = false;
 }
 
 /* Drawing brings the position back into range. */
@@ -155,15 +155,15 @@ static bool handle_key(struct screen *screen, int key)
         return false;
     case KEY_LEFT:
     case '<':
-        move_sort(screen->board, -1);
+        move_sort(screen->rows, -1);
         break;
     case KEY_RIGHT:
     case '>':
     case 's':
-        move_sort(screen->board, 1);
+        move_sort(screen->rows, 1);
         break;
     case 'r':
-        screen->board->reversed ^= true;
+        screen->rows->reversed ^= true;
         break;
     case 'v':
         screen->by = screen->by == BY_VCPU ? BY_DOMAIN : BY_VCPU;
@@ -222,13 +222,13 @@ static void put_row(int row, const char *text)
     put(row, 0, COLS, ALIGN_LEFT, text);
 }
 
-static void measure_line(const struct board *board, const struct board_line *line,
+static void measure_line(const struct rows *rows, const struct top_line *line,
                          struct layout *layout)
 {
     layout->id = MAX(layout->id, (int)strlen(show_integer(MAX(line->id, 0)).text));
     layout->name = MAX(layout->name, (int)text_width(line->name));
-    for (unsigned i = 0; i < board->column_count; i++)
-        layout->figures[i] = MAX(layout->figures[i], (int)strlen(board_shown(board, line, i).text));
+    for (unsigned i = 0; i < rows->column_count; i++)
+        layout->figures[i] = MAX(layout->figures[i], (int)strlen(rows_shown(rows, line, i).text));
 }
 
 /* Fills `room` with columns from the first on, and returns what is left of it. */
@@ -236,7 +236,7 @@ static int fit_columns(const struct screen *screen, struct layout *layout, int r
 {
     unsigned end = screen->first_column;
 
-    for (; end < screen->board->column_count && layout->figures[end] < room; end++)
+    for (; end < screen->rows->column_count && layout->figures[end] < room; end++)
         room -= layout->figures[end] + 1;
     layout->end_column = end;
     return room;
@@ -245,20 +245,20 @@ static int fit_columns(const struct screen *screen, struct layout *layout, int r
 /* Figures come first, then the trend, then long names. The sorted column is always in view. */
 static void lay_out(struct screen *screen, const GPtrArray *shown, struct layout *layout)
 {
-    const struct board *board = screen->board;
+    const struct rows *rows = screen->rows;
 
     *layout = (struct layout){.id = strlen("ID"), .name = MIN_NAME_WIDTH};
-    for (unsigned i = 0; i < board->column_count; i++)
-        layout->figures[i] = MAX(MIN_FIGURE_WIDTH, text_width(board->columns[i].heading));
+    for (unsigned i = 0; i < rows->column_count; i++)
+        layout->figures[i] = MAX(MIN_FIGURE_WIDTH, text_width(rows->columns[i].heading));
     for (guint i = 0; i < shown->len; i++)
-        measure_line(board, shown->pdata[i], layout);
+        measure_line(rows, shown->pdata[i], layout);
 
     int room = COLS - layout->id - 1 - MIN_NAME_WIDTH - (screen->by == BY_VCPU) * (VCPU_WIDTH + 1);
     int spare;
 
     for (screen->first_column = 0;; screen->first_column++) {
         spare = fit_columns(screen, layout, room);
-        if (board->sort < (int)layout->end_column || (int)screen->first_column >= board->sort)
+        if (rows->sort < (int)layout->end_column || (int)screen->first_column >= rows->sort)
             break;
     }
     if (spare > MIN_TREND_WIDTH) {
@@ -270,7 +270,7 @@ static void lay_out(struct screen *screen, const GPtrArray *shown, struct layout
 }
 
 /* Bars from 0 to the line's own recent peak. */
-static char *trend_text(const struct board_line *line, int width)
+static char *trend_text(const struct top_line *line, int width)
 {
     static const char *const bars[2][8] = {{"_", ".", ":", "-", "=", "+", "*", "#"},
                                            {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}};
@@ -288,7 +288,7 @@ static char *trend_text(const struct board_line *line, int width)
 }
 
 static void draw_line(const struct screen *screen, const struct layout *layout, int row,
-                      const struct board_line *line)
+                      const struct top_line *line)
 {
     g_autofree char *trend = trend_text(line, layout->trend);
     int at = put(row, 0, layout->id, ALIGN_RIGHT, line->id < 0 ? "" : show_integer(line->id).text);
@@ -298,8 +298,7 @@ static void draw_line(const struct screen *screen, const struct layout *layout, 
         at = put(row, at, VCPU_WIDTH, ALIGN_RIGHT,
                  line->vcpu < 0 ? "" : show_integer(line->vcpu).text);
     for (unsigned i = screen->first_column; i < layout->end_column; i++)
-        at =
-            put(row, at, layout->figures[i], ALIGN_RIGHT, board_shown(screen->board, line, i).text);
+        at = put(row, at, layout->figures[i], ALIGN_RIGHT, rows_shown(screen->rows, line, i).text);
     put(row, at, layout->trend, ALIGN_LEFT, trend);
 }
 
@@ -311,26 +310,33 @@ static int put_heading(int column, int width, enum align align, const char *text
 
 static void draw_headings(const struct screen *screen, const struct layout *layout)
 {
-    const struct board *board = screen->board;
+    const struct rows *rows = screen->rows;
 
     mvhline(FIRST_LINE_ROW - 1, 0, ' ' | A_REVERSE, COLS);
 
-    int at = put_heading(0, layout->id, ALIGN_RIGHT, "ID", board->sort == SORT_BY_ID);
+    int at = put_heading(0, layout->id, ALIGN_RIGHT, "ID", rows->sort == SORT_BY_ID);
 
-    at = put_heading(at, layout->name, ALIGN_LEFT, "NAME", board->sort == SORT_BY_NAME);
+    at = put_heading(at, layout->name, ALIGN_LEFT, "NAME", rows->sort == SORT_BY_NAME);
     if (screen->by == BY_VCPU)
         at = put_heading(at, VCPU_WIDTH, ALIGN_RIGHT, "VCPU", false);
     for (unsigned i = screen->first_column; i < layout->end_column; i++)
-        at = put_heading(at, layout->figures[i], ALIGN_RIGHT, board->columns[i].heading,
-                         board->sort == (int)i);
+        at = put_heading(at, layout->figures[i], ALIGN_RIGHT, rows->columns[i].heading,
+                         rows->sort == (int)i);
     put_heading(at, layout->trend, ALIGN_LEFT, "TREND", false);
     attrset(A_NORMAL);
+}
+
+static const char *sort_heading(const struct rows *rows)
+{
+    if (rows->sort >= 0)
+        return rows->columns[rows->sort].heading;
+    return rows->sort == SORT_BY_ID ? "ID" : "NAME";
 }
 
 static void draw_status(const struct screen *screen, const struct layout *layout, int count,
                         int total)
 {
-    const struct board *board = screen->board;
+    const struct rows *rows = screen->rows;
     g_autoptr(GString) status = g_string_new(screen->paused ? "PAUSED. " : NULL);
 
     if (count < total)
@@ -338,33 +344,30 @@ static void draw_status(const struct screen *screen, const struct layout *layout
                                screen->first_line + count);
     g_string_append_printf(status, "%d %s%s over %.2f s, sorted by %s%s", total,
                            screen->by == BY_VCPU ? "vCPU" : "domain", total == 1 ? "" : "s",
-                           board->elapsed_ns / 1e9,
-                           board->sort == SORT_BY_ID     ? "ID"
-                           : board->sort == SORT_BY_NAME ? "NAME"
-                                                         : board->columns[board->sort].heading,
-                           board->reversed ? ", reversed" : "");
-    if (layout->end_column - screen->first_column < board->column_count)
+                           rows->elapsed_ns / 1e9, sort_heading(rows),
+                           rows->reversed ? ", reversed" : "");
+    if (layout->end_column - screen->first_column < rows->column_count)
         g_string_append(status, "; < > for more columns");
     put_row(HEADING_ROWS, status->str);
 }
 
-static void draw_board(struct screen *screen)
+static void draw_rows(struct screen *screen)
 {
-    struct board *board = screen->board;
-    g_autoptr(GPtrArray) lines = board_lines(board, screen->by);
+    struct rows *rows = screen->rows;
+    g_autoptr(GPtrArray) lines = rows_lines(rows, screen->by);
     int total = lines->len, count = MIN(total, page_rows());
     struct layout layout;
 
     screen->first_line = CLAMP(screen->first_line, 0, total - count);
     g_ptr_array_remove_range(lines, 0, screen->first_line);
     g_ptr_array_set_size(lines, count);
-    g_ptr_array_add(lines, &board->idle);
-    g_ptr_array_add(lines, &board->host);
+    g_ptr_array_add(lines, &rows->idle);
+    g_ptr_array_add(lines, &rows->host);
     lay_out(screen, lines, &layout);
     draw_status(screen, &layout, count, total);
     draw_headings(screen, &layout);
     for (guint i = 0; i < lines->len; i++) {
-        attrset(lines->pdata[i] == &board->host ? A_BOLD : A_NORMAL);
+        attrset(lines->pdata[i] == &rows->host ? A_BOLD : A_NORMAL);
         draw_line(screen, &layout, FIRST_LINE_ROW + i, lines->pdata[i]);
     }
     attrset(A_NORMAL);
@@ -372,16 +375,16 @@ static void draw_board(struct screen *screen)
 
 static void draw_help(struct screen *screen)
 {
-    const struct board *board = screen->board;
+    const struct rows *rows = screen->rows;
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
     for (unsigned i = 0; i < G_N_ELEMENTS(key_help); i++)
         g_ptr_array_add(lines, g_strdup(key_help[i]));
-    for (unsigned i = 0; i < board->column_count; i++)
-        g_ptr_array_add(lines, g_strdup_printf("%-13s %s", board->columns[i].heading,
-                                               board->columns[i].meaning));
+    for (unsigned i = 0; i < rows->column_count; i++)
+        g_ptr_array_add(
+            lines, g_strdup_printf("%-13s %s", rows->columns[i].heading, rows->columns[i].meaning));
     g_ptr_array_add(lines, g_strdup_printf("%-13s recent %s, from 0 to the row's own peak", "TREND",
-                                           board->columns[board->trend_column].heading));
+                                           rows->columns[rows->trend_column].heading));
     screen->first_help_line =
         CLAMP(screen->first_help_line, 0, MAX((int)lines->len - LINES + 1, 0));
     for (int row = 0; row < LINES - 1 && screen->first_help_line + row < (int)lines->len; row++)
@@ -408,8 +411,8 @@ void screen_draw(struct screen *screen, const char *heading, const char *note)
     }
     for (int row = 0; headings[row]; row++)
         put_row(row, headings[row]);
-    if (screen->board->updates)
-        draw_board(screen);
+    if (screen->rows->updates)
+        draw_rows(screen);
     else
         put_row(HEADING_ROWS, screen->paused ? "PAUSED." : "Measuring the first interval...");
     if (note) {

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The full-screen view of a board, and its keys. */
+/* The full-screen view of top's rows, and its keys. */
 #pragma once
 
 #include "commands/top/rows.h"
 
 struct screen;
 
-/* Borrows the board. NULL, with no failure recorded, if the terminal cannot show it. */
-struct screen *screen_open(struct board *board, enum grouping by);
+/* Borrows the rows. NULL, with no failure recorded, if the terminal cannot show it. */
+struct screen *screen_open(struct rows *rows, enum grouping by);
 void screen_close(struct screen *screen);
 
 /* Readable when screen_handle_input has work to do, and whenever `other_fd` is. */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "commands/report/plot.h"
+#include "render/plot.h"
 
 #include <math.h>
 
 #include "base/units.h"
 #include "render/escape.h"
+#include "render/svg.h"
 
 enum {
     WIDTH = 900,
@@ -21,10 +22,6 @@ const char plot_style[] = "svg text{font-size:12px;fill:var(--muted)}\n"
                           ".legend i{display:inline-block;width:1.1rem;height:.3rem;"
                           "margin-right:.4rem;vertical-align:middle}\n";
 
-/* The first seven are from Okabe and Ito, and the colour-blind can tell them apart. */
-static const char *const colours[MAX_PLOT_LINES] = {
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000", "#7b4fc9", "#999"};
-
 /* 1, 2 or 5 times a power of ten, for four to ten ticks. */
 static double tick_step(double range)
 {
@@ -40,9 +37,8 @@ static double y_of(double value, double top)
 
 static void write_label(FILE *out, double x, double y, const char *anchor, const char *text)
 {
-    fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">", x, y, anchor);
-    write_html_text(out, text);
-    fputs("</text>\n", out);
+    svg_element(out, "text", text, " x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\"", x, y, anchor);
+    putc('\n', out);
 }
 
 static struct shown show_tick(double value)
@@ -104,8 +100,8 @@ void plot_steps(FILE *out, const char *quantity, const double *edges, size_t ste
 
     write_time_axis(out, edges, steps);
     for (size_t line = line_count; line--;) {
-        fprintf(out, "<path fill=\"none\" stroke-width=\"2\" stroke=\"%s\" d=\"M%d ", colours[line],
-                LEFT);
+        fprintf(out, "<path fill=\"none\" stroke-width=\"2\" stroke=\"%s\" d=\"M%d ",
+                svg_colours[line], LEFT);
         for (size_t i = 0; i < steps; i++)
             fprintf(out, "%s%.1fH%.1f", i ? "V" : "", y_of(lines[line].values[i], top),
                     x_of(edges[i + 1], edges, steps));
@@ -115,7 +111,7 @@ void plot_steps(FILE *out, const char *quantity, const double *edges, size_t ste
     }
     fputs("</svg>\n<div class=\"legend\">\n", out);
     for (size_t line = 0; line < line_count; line++) {
-        fprintf(out, "<span><i style=\"background:%s\"></i>", colours[line]);
+        fprintf(out, "<span><i style=\"background:%s\"></i>", svg_colours[line]);
         write_html_text(out, lines[line].label);
         fputs("</span>\n", out);
     }
@@ -138,7 +134,7 @@ void plot_bars(FILE *out, const char *quantity, const char *const *labels, const
         write_label(out, middle, BOTTOM + 20, "middle", labels[i]);
         write_label(out, middle, y - 5, "middle", show_fixed(values[i], 2).text);
         fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"/>\n",
-                middle - pitch / 3, y, pitch * 2 / 3, BOTTOM - y, colours[0]);
+                middle - pitch / 3, y, pitch * 2 / 3, BOTTOM - y, svg_colours[0]);
     }
     fputs("</svg>\n", out);
 }
