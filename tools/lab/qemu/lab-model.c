@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* lab-model: runs inside the lab, and asks the emulator for its own counts. */
 #include <err.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +9,12 @@
 
 #include "model/request.h"
 
-static const char usage[] = "usage: lab-model                  print every key and its value\n"
-                            "       lab-model get KEY...       print these keys' values\n"
-                            "       lab-model probe start\n"
-                            "       lab-model probe stop NAME  write NAME.* to the --out folder\n";
+static const char usage[] =
+    "usage: lab-model                  print every key and its value\n"
+    "       lab-model get KEY...       print these keys' values\n"
+    "       lab-model prefetch on|off  switch the L2 prefetcher of all CPUs\n"
+    "       lab-model probe start\n"
+    "       lab-model probe stop NAME  write NAME.* to the --out folder\n";
 
 static const char *const errors[] = {
     [-REQUEST_INVALID] = "the emulator did not understand the request",
@@ -55,6 +58,11 @@ static unsigned long long value_of(const char *report, const char *key)
     return 0;
 }
 
+static bool is_command(char **argv, const char *first, const char *second)
+{
+    return !strcmp(argv[1], first) && !strcmp(argv[2], second);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 1) {
@@ -64,9 +72,13 @@ int main(int argc, char **argv)
 
         for (int i = 2; i < argc; i++)
             printf("%llu\n", value_of(report, argv[i]));
-    } else if (argc == 3 && !strcmp(argv[1], "probe") && !strcmp(argv[2], "start")) {
+    } else if (argc == 3 && is_command(argv, "prefetch", "on")) {
+        send_request(REQUEST_PREFETCH_ON, NULL, 0);
+    } else if (argc == 3 && is_command(argv, "prefetch", "off")) {
+        send_request(REQUEST_PREFETCH_OFF, NULL, 0);
+    } else if (argc == 3 && is_command(argv, "probe", "start")) {
         send_request(REQUEST_PROBE_START, NULL, 0);
-    } else if (argc == 4 && !strcmp(argv[1], "probe") && !strcmp(argv[2], "stop")) {
+    } else if (argc == 4 && is_command(argv, "probe", "stop")) {
         send_request(REQUEST_PROBE_STOP, argv[3], strlen(argv[3]));
     } else {
         fputs(usage, stderr);

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The lab's CPUs as QEMU arguments; docs/lab-model.md describes them. Source common.sh first.
 
-MACHINE_CPUS="intel amd none hybrid amd-zen4 intel-unknown"
+MACHINE_CPUS="intel amd none hybrid amd-zen4 amd-zen5 intel-unknown"
 MACHINE_FAULTS="firmware-counter global-ctrl-clear wrap msr-fault reads-zero counts-nothing"
 
 # cpu_definition CPU: the value of QEMU's -cpu. Under emulation SMAP crashes a PV dom0, MWAIT
@@ -19,13 +19,30 @@ cpu_definition() {
     amd-zen4)
         echo "$amd,family=25,model=17,stepping=1,xlevel=0x80000022,model-id=Lab Zen 4 (emulated PMU)"
         ;;
+    amd-zen5)
+        echo "$amd,family=26,model=2,stepping=1,xlevel=0x80000022,model-id=Lab Zen 5 (emulated PMU)"
+        ;;
     esac
 }
 
-# machine_args QEMU_DIR CPU NCPUS OPTIONS OUT_DIR: fills the array MACHINE_ARGS.
+# add_nodes NODES NCPUS MEMORY_MIB: divides the CPUs and the memory evenly, in their order.
+add_nodes() {
+    local nodes=$1 cpus=$(($2 / $1)) left=$3 node other size
+    for ((node = 0; node < nodes; node++)); do
+        size=$((left / (nodes - node)))
+        left=$((left - size))
+        MACHINE_ARGS+=(-object "memory-backend-ram,id=node$node,size=${size}M"
+            -numa "node,memdev=node$node,cpus=$((node * cpus))-$(((node + 1) * cpus - 1))")
+        for ((other = 0; other < node; other++)); do
+            MACHINE_ARGS+=(-numa "dist,src=$other,dst=$node,val=20")
+        done
+    done
+}
+
+# machine_args QEMU_DIR CPU NCPUS OPTIONS OUT_DIR MEMORY_MIB: fills the array MACHINE_ARGS.
 machine_args() {
     local qemu=$1 cpu=$2 cpus=$3 out=$5 options option definition
-    local llc_kib=2048 sockets=1 threads=1 settings=("cpu=$2")
+    local llc_kib=2048 sockets='' nodes=1 threads=1 settings=("cpu=$2")
 
     definition=$(cpu_definition "$cpu")
     [[ $definition ]] || usage_error "unknown CPU '$cpu': use one of ${MACHINE_CPUS// /, }"
@@ -38,19 +55,24 @@ machine_args() {
             [[ ${BASH_REMATCH[2]} == k ]] || llc_kib=$((llc_kib * 1024))
         elif [[ $option =~ ^llcs=([1-9][0-9]?)$ ]]; then
             sockets=${BASH_REMATCH[1]}
+        elif [[ $option =~ ^nodes=([1-8])$ ]]; then
+            nodes=${BASH_REMATCH[1]}
         elif [[ $option =~ ^threads=([12])$ ]]; then
             threads=${BASH_REMATCH[1]}
-        elif [[ " $MACHINE_FAULTS " == *" $option "* ]]; then
+        elif [[ " prefetch $MACHINE_FAULTS " == *" $option "* ]]; then
             settings+=("$option=on")
         elif [[ $option ]]; then
             usage_error "unknown model option '$option': use llc=SIZE (such as 512K or 4M)," \
-                "llcs=N, threads=2, ${MACHINE_FAULTS// /, }"
+                "prefetch, nodes=N (up to 8), llcs=N, threads=2, ${MACHINE_FAULTS// /, }"
         fi
     done
     ((llc_kib % 512 == 0 && llc_kib <= 65536)) ||
         usage_error "llc must be a multiple of 512K, and at most 64M"
+    : "${sockets:=$nodes}"
+    ((sockets % nodes == 0)) ||
+        usage_error "each node has its own caches, so llcs must be a multiple of nodes=$nodes"
     ((cpus % (sockets * threads) == 0)) ||
-        usage_error "llcs=$sockets with threads=$threads needs a multiple of" \
+        usage_error "$sockets last-level caches with threads=$threads need a multiple of" \
             "$((sockets * threads)) CPUs, not $cpus"
     [[ $cpu != hybrid || $threads == 1 ]] || usage_error "the hybrid CPU has no threads=2"
 
@@ -61,4 +83,5 @@ machine_args() {
     for option in "${settings[@]}"; do
         MACHINE_ARGS+=(-global "lab-model.$option")
     done
+    ((nodes == 1)) || add_nodes "$nodes" "$cpus" "$6"
 }

@@ -115,10 +115,15 @@ bool counters_update(LabCpu *cpu)
 static uint64_t fixed_select(const LabCpu *cpu, unsigned number)
 {
     uint64_t control = extract64(cpu->fixed_control, 4 * number, 4);
+    uint64_t select = fixed_events[number];
 
-    return fixed_events[number] | (control & FIXED_KERNEL ? SELECT_KERNEL | SELECT_ENABLE : 0) |
-           (control & FIXED_USER ? SELECT_USER | SELECT_ENABLE : 0) |
-           (control & FIXED_INTERRUPT ? SELECT_INTERRUPT : 0);
+    if (control & FIXED_KERNEL)
+        select |= SELECT_KERNEL | SELECT_ENABLE;
+    if (control & FIXED_USER)
+        select |= SELECT_USER | SELECT_ENABLE;
+    if (control & FIXED_INTERRUPT)
+        select |= SELECT_INTERRUPT;
+    return select;
 }
 
 static uint32_t selected_modes(uint64_t select)
@@ -126,10 +131,13 @@ static uint32_t selected_modes(uint64_t select)
     uint64_t only = select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY);
     uint32_t modes = 0;
 
-    for (unsigned mode = 0; mode < MODES; mode++)
-        if (select & (mode & MODE_USER ? SELECT_USER : SELECT_KERNEL) &&
-            only != (mode & MODE_GUEST ? SELECT_HOST_ONLY : SELECT_GUEST_ONLY))
+    for (unsigned mode = 0; mode < MODES; mode++) {
+        uint64_t ring = mode & MODE_USER ? SELECT_USER : SELECT_KERNEL;
+        uint64_t other_side = mode & MODE_GUEST ? SELECT_HOST_ONLY : SELECT_GUEST_ONLY;
+
+        if (select & ring && only != other_side)
             modes |= BIT(mode);
+    }
     return modes;
 }
 

@@ -129,7 +129,10 @@ void lab_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 
     if (number > (number & BIT(31) ? env->cpuid_xlevel : env->cpuid_level))
         return;
-    (env->lab->core->amd ? amend_amd : amend_intel)(env, number, subleaf, &leaf);
+    if (env->lab->core->amd)
+        amend_amd(env, number, subleaf, &leaf);
+    else
+        amend_intel(env, number, subleaf, &leaf);
     *eax = leaf.eax;
     *ebx = leaf.ebx;
     *ecx = leaf.ecx;

@@ -16,7 +16,11 @@
 #define NOINLINE __attribute__((noinline))
 
 /* Cycles, on top of one for each instruction */
-static const unsigned fill_cycles[] = {[FROM_L2] = 4, [FROM_LLC] = 20, [FROM_MEMORY] = 100};
+static const unsigned fill_cycles[] = {
+    [FROM_L2] = 4, [FROM_LLC] = 20, [FROM_LOCAL] = 100, [FROM_REMOTE] = 200};
+/* A prefetch hides the latency, but bandwidth still limits a stream. */
+static const unsigned prefetch_cycles[] = {
+    [FROM_L2] = 0, [FROM_LLC] = 2, [FROM_LOCAL] = 10, [FROM_REMOTE] = 20};
 #define WALK_CYCLES 20
 #define BRANCH_MISS_CYCLES 15
 #define PAUSE_CYCLES 140
@@ -60,23 +64,69 @@ void lab_instruction_aborted(CPUX86State *env)
         env->lab_begun--;
 }
 
+/* Brings the line into L2 and the last level, and returns where it was found. */
+static inline Source request_line(LabCpu *cpu, uint32_t line)
+{
+    if (cache_touch(&cpu->l2, line))
+        return FROM_L2;
+    if (cache_touch_shared(cpu->llc, line))
+        return FROM_LLC;
+    if (line - cpu->first_local_line < cpu->local_lines)
+        return FROM_LOCAL;
+    return FROM_REMOTE;
+}
+
+static inline bool is_memory(Source source)
+{
+    return source == FROM_LOCAL || source == FROM_REMOTE;
+}
+
 /* Serves a first-level miss. `from_l2` is the first signal of its kind. */
 static inline Source fill(LabCpu *cpu, uint32_t line, Signal from_l2)
 {
-    Source source = cache_touch(&cpu->l2, line)          ? FROM_L2
-                    : cache_touch_shared(cpu->llc, line) ? FROM_LLC
-                                                         : FROM_MEMORY;
+    Source source = request_line(cpu, line);
 
     tally(cpu, from_l2 + source, 1);
     tally(cpu, CYCLES, fill_cycles[source]);
     return source;
 }
 
+static void prefetch_after(LabCpu *cpu, uint32_t demanded)
+{
+    uint32_t first;
+    unsigned count = prefetcher_train(&cpu->prefetcher, demanded, &first);
+
+    for (unsigned i = 0; i < count; i++) {
+        Source source = request_line(cpu, first + i);
+
+        tally(cpu, PREFETCHES_FROM_L2 + source, 1);
+        tally(cpu, CYCLES, prefetch_cycles[source]);
+        cpu->owner->data_misses += is_memory(source);
+        cpu->owner->prefetch_misses += is_memory(source);
+    }
+}
+
+static inline void fill_code(LabCpu *cpu, uint32_t line)
+{
+    Source source = fill(cpu, line, CODE_FROM_L2);
+
+    cpu->owner->code_misses += is_memory(source);
+}
+
+static inline void fill_data(LabCpu *cpu, uint32_t line, bool store)
+{
+    Source source = fill(cpu, line, store ? STORES_FROM_L2 : LOADS_FROM_L2);
+
+    cpu->owner->data_misses += is_memory(source);
+    if (qatomic_read(&lab_prefetching))
+        prefetch_after(cpu, line);
+}
+
 static NOINLINE void touch_code(LabCpu *cpu, uint32_t line)
 {
     cpu->newest_code[line % CACHE_SETS] = line;
-    if (!cache_touch(&cpu->l1i, line) && fill(cpu, line, CODE_FROM_L2) == FROM_MEMORY)
-        cpu->owner->code_misses++;
+    if (!cache_touch(&cpu->l1i, line))
+        fill_code(cpu, line);
     if (unlikely(cpu->threshold_reached))
         counters_update(cpu);
 }
@@ -106,9 +156,8 @@ static NOINLINE void touch_data(LabCpu *cpu, uint64_t address, uint32_t line, bo
 {
     cpu->newest_data[line % CACHE_SETS] = line;
     touch_tlb(cpu, address, store);
-    if (!cache_touch(&cpu->l1d, line) &&
-        fill(cpu, line, store ? STORES_FROM_L2 : LOADS_FROM_L2) == FROM_MEMORY)
-        cpu->owner->data_misses++;
+    if (!cache_touch(&cpu->l1d, line))
+        fill_data(cpu, line, store);
     if (unlikely(cpu->threshold_reached))
         counters_update(cpu);
 }

@@ -6,17 +6,21 @@
 #include "hw/qdev-properties.h"
 #include "qemu/error-report.h"
 #include "qemu/memalign.h"
+#include "sysemu/hostmem.h"
+#include "sysemu/numa.h"
 
 #include "model.h"
 
 #define TYPE_LAB_MODEL "lab-model"
 
 const LabSettings *lab_settings;
+bool lab_prefetching;
 
 static Property properties[] = {
     DEFINE_PROP_STRING("cpu", LabSettings, cpu),
     DEFINE_PROP_STRING("out", LabSettings, out),
     DEFINE_PROP_SIZE("llc", LabSettings, llc_bytes, 2 * MiB),
+    DEFINE_PROP_BOOL("prefetch", LabSettings, prefetch, false),
     DEFINE_PROP_BOOL("firmware-counter", LabSettings, firmware_counter, false),
     DEFINE_PROP_BOOL("global-ctrl-clear", LabSettings, global_ctrl_clear, false),
     DEFINE_PROP_BOOL("wrap", LabSettings, wrap, false),
@@ -46,6 +50,28 @@ static void *new_aligned(size_t bytes)
     return memset(qemu_memalign(LINE_BYTES, bytes), 0, bytes);
 }
 
+/* The host maps each node's memory apart, so allow for gaps between them. */
+static uint64_t memory_span(void)
+{
+    return 2 * current_machine->ram_size;
+}
+
+static void find_local_memory(LabCpu *cpu)
+{
+    const NumaState *numa = current_machine->numa_state;
+    const NodeInfo *node;
+    MemoryRegion *memory;
+
+    if (!numa->num_nodes) {
+        cpu->local_lines = BIT_ULL(32);
+        return;
+    }
+    node = &numa->nodes[env_archcpu(cpu->env)->node_id];
+    memory = host_memory_backend_get_memory(node->node_memdev);
+    cpu->first_local_line = (uintptr_t)memory_region_get_ram_ptr(memory) >> LINE_BITS;
+    cpu->local_lines = node->node_mem / LINE_BYTES;
+}
+
 /* CPUs are created in order, so a socket's first CPU makes the cache and the rest share it. */
 static Cache *last_level_cache(const CPUState *state)
 {
@@ -53,7 +79,7 @@ static Cache *last_level_cache(const CPUState *state)
 
     if (state->cpu_index % (state->nr_cores * state->nr_threads) == 0) {
         cache = new_aligned(sizeof(*cache));
-        cache_set_up(cache, lab_settings->llc_bytes, current_machine->ram_size);
+        cache_set_up(cache, lab_settings->llc_bytes, memory_span());
     }
     return cache;
 }
@@ -65,6 +91,7 @@ static LabCpu *create_cpu(CPUX86State *env)
 
     if (!lab_settings) {
         lab_settings = (LabSettings *)object_new(TYPE_LAB_MODEL);
+        lab_prefetching = lab_settings->prefetch;
         report_init();
     }
     cpu->core = core_find(lab_settings->cpu ?: "none", state->cpu_index);
@@ -76,9 +103,10 @@ static LabCpu *create_cpu(CPUX86State *env)
     cpu->mode = cpu->tallies[0];
     cpu->owner = &cpu->owners[OWNER_OTHER];
     cpu->llc = last_level_cache(state);
-    cache_set_up(&cpu->l1d, L1_BYTES, current_machine->ram_size);
-    cache_set_up(&cpu->l1i, L1_BYTES, current_machine->ram_size);
-    cache_set_up(&cpu->l2, L2_BYTES, current_machine->ram_size);
+    cache_set_up(&cpu->l1d, L1_BYTES, memory_span());
+    cache_set_up(&cpu->l1i, L1_BYTES, memory_span());
+    cache_set_up(&cpu->l2, L2_BYTES, memory_span());
+    find_local_memory(cpu);
     cpu->event_increments = g_hash_table_new(NULL, NULL);
     qemu_mutex_init(&cpu->lock);
     return cpu;

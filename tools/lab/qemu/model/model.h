@@ -19,6 +19,7 @@
 #include "cache.h"
 #include "cores.h"
 #include "hooks.h"
+#include "prefetcher.h"
 
 #define L1_BYTES (32 * KiB)
 #define L2_BYTES (128 * KiB)
@@ -69,7 +70,9 @@ enum {
 };
 
 typedef struct OwnerTally {
-    uint64_t instructions, data_misses, code_misses;
+    uint64_t instructions;
+    uint64_t data_misses, code_misses; /* of the last level */
+    uint64_t prefetch_misses;          /* those of data_misses that were prefetches */
 } OwnerTally;
 
 typedef struct Tally {
@@ -93,6 +96,9 @@ typedef struct Counter {
 
 typedef struct LabCpu {
     Cache l1d, l1i, l2, *llc;
+    Prefetcher prefetcher;
+    uint32_t first_local_line; /* the memory of this CPU's node */
+    uint64_t local_lines;
 
     /* The block being executed */
     Tally *mode;
@@ -127,11 +133,13 @@ typedef struct LabSettings {
     DeviceState parent;
     char *cpu, *out;
     uint64_t llc_bytes;
+    bool prefetch;
     bool firmware_counter, global_ctrl_clear, wrap, msr_fault, reads_zero, counts_nothing;
 } LabSettings;
 
 /* machine.c */
 extern const LabSettings *lab_settings;
+extern bool lab_prefetching; /* starts as the setting, and follows requests */
 /* Chooses between plain and instrumented code. Call it only where a block ends. */
 void lab_choose_code(LabCpu *cpu);
 

@@ -186,6 +186,7 @@ static void write_totals(const char *stem)
         owners[i].instructions -= owners_at_start[i].instructions;
         owners[i].data_misses -= owners_at_start[i].data_misses;
         owners[i].code_misses -= owners_at_start[i].code_misses;
+        owners[i].prefetch_misses -= owners_at_start[i].prefetch_misses;
     }
     report_print_owners(text, owners);
     report_write_file(stem, "totals", text);

@@ -35,6 +35,7 @@ void report_sum_owners(OwnerTally sums[OWNERS])
             sums[i].instructions += owners[i].instructions;
             sums[i].data_misses += owners[i].data_misses;
             sums[i].code_misses += owners[i].code_misses;
+            sums[i].prefetch_misses += owners[i].prefetch_misses;
         }
     }
 }
@@ -43,8 +44,7 @@ void report_print_owners(GString *text, const OwnerTally owners[OWNERS])
 {
     static const char *const names[OWNERS] = {
         [OWNER_XEN] = "xen", [OWNER_HVM] = "hvm", [OWNER_OTHER] = "other"};
-    /* AMD's event for last-level misses leaves out instruction fetches. */
-    bool with_code = !lab_cpu(first_cpu)->core->amd;
+    bool with_code = lab_cpu(first_cpu)->core->code_in_llc_misses;
 
     for (unsigned i = 0; i < OWNERS; i++) {
         g_autofree char *name =
@@ -54,6 +54,7 @@ void report_print_owners(GString *text, const OwnerTally owners[OWNERS])
         print_line(text, owners[i].instructions, "%s.instructions", name);
         print_line(text, owners[i].data_misses + (with_code ? owners[i].code_misses : 0),
                    "%s.llc-misses", name);
+        print_line(text, owners[i].prefetch_misses, "%s.prefetched", name);
     }
 }
 
@@ -207,6 +208,12 @@ static int64_t serve(CPUX86State *env, uintptr_t ra)
         return lab_settings->out ? probe_start(env_cpu(env)) : REQUEST_NO_FOLDER;
     case REQUEST_PROBE_STOP:
         return stop_probe(env, env->regs[R_EBX], env->regs[R_EDX], ra);
+    case REQUEST_PREFETCH_ON:
+        qatomic_set(&lab_prefetching, true);
+        return 0;
+    case REQUEST_PREFETCH_OFF:
+        qatomic_set(&lab_prefetching, false);
+        return 0;
     default:
         return REQUEST_INVALID;
     }

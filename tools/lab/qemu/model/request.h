@@ -15,6 +15,8 @@ enum lab_request_type {
     REQUEST_READ,        /* fills the buffer with "key value" lines */
     REQUEST_PROBE_START, /* takes no buffer */
     REQUEST_PROBE_STOP,  /* the buffer holds the stem of the files to write */
+    REQUEST_PREFETCH_ON,
+    REQUEST_PREFETCH_OFF,
 };
 
 enum lab_request_error {
