@@ -33,6 +33,7 @@ extern union shared_page {
 extern char stacks[MAX_VCPUS][STACK_SIZE];
 _Noreturn void guest_main(const char *command_line);
 _Noreturn void vcpu_main(unsigned int id);
+uint64_t now_ns(unsigned int id);
 void block_for(unsigned int id, uint64_t ns);
 void must_succeed(long result, const char *what);
 
@@ -42,12 +43,26 @@ void print(const char *text);
 void print_number(const char *label, int64_t number);
 _Noreturn void power_off(int status);
 
-/* work.c: one pass over a buffer, with one load from each line. */
-void sweep(const char *buffer, size_t size);
-void split(const char *buffer, size_t size);
-void link_chase(char *buffer, size_t size);
-void chase(const char *buffer, size_t size);
-void spin(const char *buffer, size_t size);
+/* What one vCPU works on. */
+struct worker {
+    unsigned int id;
+    char *buffer;
+    size_t size;
+    uint64_t random; /* the generator's state */
+    uint64_t loads;  /* from the buffer, so far */
+    /* For phases() */
+    uint64_t mean_phase_ns, phase_end_ns;
+    size_t position;
+};
+
+/* work.c: one pass of each kind. */
+void sweep(struct worker *worker);
+void split(struct worker *worker);
+void link_chase(struct worker *worker);
+void chase(struct worker *worker);
+void random_loads(struct worker *worker);
+void phases(struct worker *worker);
+void spin(struct worker *worker);
 
 /* probe.c: what a guest can learn of the host's counters. */
 void probe_rdpmc(void);

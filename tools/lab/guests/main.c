@@ -9,13 +9,22 @@ union shared_page shared_page PAGE_ALIGNED;
 char stacks[MAX_VCPUS][STACK_SIZE] PAGE_ALIGNED;
 
 static struct {
-    void (*work)(const char *buffer, size_t size);
+    void (*work)(struct worker *worker);
     char *buffers;
-    uint64_t size, passes, sleep_ns, vcpus, start_ns;
+    uint64_t size, passes, sleep_ns, phase_ns, seed, vcpus, start_ns;
     bool yield;
 } job;
 
+static const struct {
+    const char *word;
+    void (*work)(struct worker *worker);
+} kinds[] = {
+    {"work=sweep", sweep},         {"work=split", split},   {"work=chase", chase},
+    {"work=random", random_loads}, {"work=phases", phases}, {"work=spin", spin},
+};
+
 static unsigned int finished_vcpus;
+static uint64_t total_loads;
 
 void must_succeed(long result, const char *what)
 {
@@ -50,7 +59,7 @@ static uint64_t setting(const char *command_line, const char *key)
     return value;
 }
 
-static uint64_t now_ns(unsigned int id)
+uint64_t now_ns(unsigned int id)
 {
     const volatile struct vcpu_time_info *time = &shared_page.info.vcpu_info[id].time;
     uint32_t version;
@@ -75,24 +84,33 @@ void block_for(unsigned int id, uint64_t ns)
 
 void vcpu_main(unsigned int id)
 {
-    char *buffer = job.buffers + id * job.size;
+    struct worker worker = {
+        .id = id,
+        .buffer = job.buffers + id * job.size,
+        .size = job.size,
+        /* The golden ratio spreads neighbouring seeds over all 64 bits. */
+        .random = (job.seed * MAX_VCPUS + id) * 0x9e3779b97f4a7c15,
+        .mean_phase_ns = job.phase_ns,
+        .phase_end_ns = job.start_ns,
+    };
 
     hypercall(__HYPERVISOR_vcpu_op, VCPUOP_stop_periodic_timer, id, 0, 0);
     if (job.work == chase)
-        link_chase(buffer, job.size);
+        link_chase(&worker);
     for (uint64_t pass = 0; !job.passes || pass < job.passes; pass++) {
-        job.work(buffer, job.size);
+        job.work(&worker);
         if (job.sleep_ns)
             block_for(id, job.sleep_ns);
         else if (job.yield)
             hypercall(__HYPERVISOR_sched_op, SCHEDOP_yield, 0, 0, 0);
     }
+    __atomic_add_fetch(&total_loads, worker.loads, __ATOMIC_SEQ_CST);
     if (__atomic_add_fetch(&finished_vcpus, 1, __ATOMIC_SEQ_CST) < job.vcpus)
         for (;;)
             hypercall(__HYPERVISOR_vcpu_op, VCPUOP_down, id, 0, 0);
 
     print_number("passes=", job.passes);
-    print_number(" loads=", job.passes * job.vcpus * (job.size / LINE_SIZE));
+    print_number(" loads=", total_loads);
     print_number(" ns=", now_ns(id) - job.start_ns);
     print("\n");
     power_off(0);
@@ -115,10 +133,12 @@ void guest_main(const char *command_line)
         power_off(0);
     }
 
-    job.work = after(command_line, "work=chase")   ? chase
-               : after(command_line, "work=split") ? split
-               : after(command_line, "work=spin")  ? spin
-                                                   : sweep;
+    for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)
+        if (after(command_line, kinds[i].word))
+            job.work = kinds[i].work;
+    must_succeed(!job.work, "finding the kind of work");
+    job.seed = setting(command_line, "seed=");
+    job.phase_ns = setting(command_line, "phase=") * 1000000;
     job.size = setting(command_line, "size=") / LINE_SIZE * LINE_SIZE;
     job.yield = setting(command_line, "yield=");
     job.vcpus = setting(command_line, "vcpus=");

@@ -33,10 +33,11 @@ static long map_page(const void *page, uint64_t entry)
     return hypercall(__HYPERVISOR_update_va_mapping, (unsigned long)page, entry, UVMF_INVLPG, 0);
 }
 
-/* Xen takes only a read-only page as a page table. */
-static uint64_t seal_table(const uint64_t *table)
+/* Returns the entry that points to it. Xen takes only a read-only page as a page table. */
+static uint64_t make_table(const uint64_t *table)
 {
-    must_succeed(map_page(table, machine_address(table) | READ_ONLY), "sealing a page table");
+    must_succeed(map_page(table, machine_address(table) | READ_ONLY),
+                 "write-protecting a page table");
     return machine_address(table) | WRITABLE;
 }
 
@@ -54,11 +55,11 @@ void *map_buffer(size_t size)
             continue;
         for (size_t i = 0, page = table * ENTRIES; i < ENTRIES; i++, page++)
             level1[i] = page < pages ? frame_address(MAPPED_PAGES + page) | WRITABLE : 0;
-        level2[table] = seal_table(level1);
+        level2[table] = make_table(level1);
     }
 
     uint64_t level3 = *(const uint64_t *)info->pt_base & 0x000ffffffffff000;
-    struct mmu_update update = {level3 + BUFFER_ADDRESS / (1 << 30) * 8, seal_table(level2)};
+    struct mmu_update update = {level3 + BUFFER_ADDRESS / (1 << 30) * 8, make_table(level2)};
 
     must_succeed(hypercall(__HYPERVISOR_mmu_update, (unsigned long)&update, 1, 0, DOMID_SELF),
                  "mapping the buffer");
