@@ -6,6 +6,7 @@
 load lab
 
 STREAM_LINES=$((10 * 16 * 1024 * 1024 / 64))
+NEAR_LINES=$((2 * 16 * 1024 * 1024 / 64))
 RESIDENT_LINES=$((512 * 1024 / 64))
 SAMPLE_PERIOD=5000
 
@@ -16,10 +17,10 @@ boot_linux() {
 setup_file() {
     lab_cc workload -static -Wl,-Ttext-segment=0x10000000 "$BATS_TEST_DIRNAME/pmu-model/workload.c"
     lab_cc msr "$BATS_TEST_DIRNAME/pmu-model/msr.c"
-    boot_linux intel
-    boot_linux amd
+    boot_linux intel --model nodes=2
+    boot_linux amd --model nodes=2
     boot_linux amd-zen4 --model threads=2,llc=1M
-    boot_linux hybrid --model llcs=2,llc=4M
+    boot_linux hybrid --model llc=4M
 }
 
 # on_each_core WORKLOAD FILTER
@@ -43,10 +44,10 @@ on_each_core() {
 
 @test "Linux sees the modelled caches, and who shares them" {
     cd "$LAB_RESULTS"
-    [[ $(<intel/caches) == "32K 32K 128K 2048K 1 1 1 0-1" ]]
-    [[ $(<amd/caches) == "32K 32K 128K 2048K 1 1 1 0-1" ]]
+    [[ $(<intel/caches) == "32K 32K 128K 2048K 1 1 1 1" ]]
+    [[ $(<amd/caches) == "32K 32K 128K 2048K 1 1 1 1" ]]
     [[ $(<amd-zen4/caches) == "32K 32K 128K 1024K "*" 0-1" ]]
-    [[ $(<hybrid/caches) == "32K 32K 128K 4096K 1 1 1 1" ]]
+    [[ $(<hybrid/caches) == "32K 32K 128K 4096K 1 1 1 0-1" ]]
 }
 
 @test "a sweep of a large buffer misses once a line, and walks once a page" {
@@ -59,6 +60,41 @@ on_each_core() {
 @test "a buffer that fits the last level misses only the levels above it" {
     on_each_core resident '."llc-misses" < 1.2 * $resident,
         (."l1d-misses", ."l2-misses", ."llc-references" | near(200 * $resident; 0.01))'
+}
+
+# assert_counts BOOT FILE FILTER: $lines are those of the workloads `near` and `far`.
+assert_counts() { assert_json "$LAB_RESULTS/$1/$2.json" --argjson lines "$NEAR_LINES" "$3"; }
+
+@test "Intel's big cores count a prefetched line as a miss, but not as a load that missed" {
+    assert_counts intel prefetched-near.cpu '(.all, .l2 | near($lines; 0.01)),
+        (.demand | near($lines * 2 / 64; 0.05)), (.prefetches | near($lines * 62 / 64; 0.01))'
+    assert_counts hybrid prefetched-near.cpu_core '.all | near($lines; 0.01)'
+    assert_counts hybrid prefetched-near.cpu_atom '.demand | near($lines * 2 / 64; 0.05)'
+}
+
+@test "AMD's fill events take a prefetched line for a hit in L2, and events 0x71 and 0x72 have it" {
+    for cpu in amd amd-zen4; do
+        assert_counts $cpu prefetched-near.cpu '(.demand, .l2 | near($lines * 2 / 64; 0.05)),
+            (.prefetches, ."l2-hits" | near($lines * 62 / 64; 0.01)), .zen5 == 0'
+        assert_counts $cpu prefetched-resident.cpu "200 * $RESIDENT_LINES"' as $all
+            | (.demand | near($all * 2 / 64; 0.05)), (.prefetches | near($all * 62 / 64; 0.01))'
+    done
+}
+
+@test "a prefetched line costs a hit in L2 and its bandwidth, not a miss" {
+    for cpu in intel amd amd-zen4; do
+        assert_counts $cpu prefetched-near.cpu \
+            '.cycles | near($lines * (4 + (62 * (4 + 10) + 2 * 100 + 20) / 64); 0.03)'
+    done
+}
+
+@test "remote memory costs twice as much, and has its own event" {
+    for cpu in intel amd; do
+        assert_counts $cpu near '(.local | near($lines; 0.01)), .remote < 0.01 * $lines,
+            (.cycles | near(104 * $lines; 0.02))'
+        assert_counts $cpu far '(.remote | near($lines; 0.01)), .local < 0.01 * $lines,
+            (.cycles | near(204 * $lines; 0.02))'
+    done
 }
 
 @test "long code misses the instruction cache, and a random branch is mispredicted half the time" {
@@ -123,4 +159,6 @@ refuse() { run -2 lab_run --xen none --xcmiss none "$@" /dev/null; }
     [[ $output == *"llcs=N, threads=2, firmware-counter"* ]]
     refuse --cpus 3 --model llcs=2
     [[ $output == *"a multiple of 2 CPUs"* ]]
+    refuse --cpus 6 --model nodes=2,llcs=3
+    [[ $output == *"llcs must be a multiple of nodes=2"* ]]
 }

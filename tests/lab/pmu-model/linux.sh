@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Runs on Linux without Xen: perf measures known loops, then the registers are poked directly.
+# Runs on Linux without Xen: perf measures known loops, then the registers are accessed directly.
 set -e
 cd /out
 
@@ -29,6 +29,18 @@ measure() {
     count "front-end.$1" "$1" front-end l1i-misses="$7" branch-misses="${10}"
 }
 
+# prefetched PMU WORKLOAD NAME=CODE...
+prefetched() {
+    lab-model prefetch on
+    count "prefetched-$2.$1" "$@"
+    lab-model prefetch off
+}
+
+# nodes CYCLES LOCAL REMOTE
+nodes() {
+    for place in near far; do count $place cpu $place cycles="$1" local="$2" remote="$3"; done
+}
+
 # sample LLC_MISSES
 sample() {
     # Linux throttles sampling when its interrupts take as long as emulated ones do.
@@ -38,31 +50,31 @@ sample() {
     perf script -i /tmp/perf.data -F ip,sym >samples
 }
 
-# poke NAME STEP...
-poke() {
+# access NAME STEP...
+access() {
     name=$1
     shift
     echo "$name: $(taskset -c 0 /in/msr "$@" | xargs)" >>registers
 }
 
-poke_intel() {
-    poke rdpmc-forbidden pmc0
+access_intel() {
+    access rdpmc-forbidden pmc0
     echo 2 >/sys/devices/cpu/rdpmc
-    poke sign-extended c1=1234580000000 c1 4c1 pmc0
-    poke full-width 4c2=123456789abc c2 4c2=1000000000000 309=1000000000000
-    poke absent c5 18a 30c 38f=10 pmc4 pmc40000003 c0010200
-    poke reserved 186=100000000 38d=1000 38e=0
-    poke gated 38f=0 c1=0 186=4300c0 c1 186=0
-    poke overflow 38f=1 390=1 4c1=ffffffffffff 186=4300c0 186=0 38e 390=1 38e
+    access sign-extended c1=1234580000000 c1 4c1 pmc0
+    access full-width 4c2=123456789abc c2 4c2=1000000000000 309=1000000000000
+    access absent c5 18a 30c 38f=10 pmc4 pmc40000003 c0010200
+    access reserved 186=100000000 38d=1000 38e=0
+    access gated 38f=0 c1=0 186=4300c0 c1 186=0
+    access overflow 38f=1 390=1 4c1=ffffffffffff 186=4300c0 186=0 38e 390=1 38e
 }
 
-poke_amd() {
-    poke rdpmc-forbidden pmc0
+access_amd() {
+    access rdpmc-forbidden pmc0
     echo 2 >/sys/devices/cpu/rdpmc
-    poke aliased c0010203=ffff123456789abc c0010005 pmc1
-    poke absent c001020c pmc6 c0000301 186
-    poke reserved c0010200=200000 c0010200=1000000000
-    poke guest-only c0010201=0 c0010200=100004300c0 c0010200=0 c0010201
+    access aliased c0010203=ffff123456789abc c0010005 pmc1
+    access absent c001020c pmc6 c0000301 186
+    access reserved c0010200=200000 c0010200=1000000000
+    access guest-only c0010201=0 c0010200=100004300c0 c0010200=0 c0010201
 }
 
 grep . /sys/devices/system/cpu/cpu1/cache/index*/size \
@@ -71,22 +83,31 @@ grep . /sys/devices/system/cpu/cpu1/cache/index*/size \
 case $(grep -m1 'model name' /proc/cpuinfo) in
 *Skylake*)
     measure cpu 3c 4f2e 412e 3f24 151 e424 e08 c4 c5 5843
+    prefetched cpu near cycles=3c all=412e l2=3f24 demand=20d1 prefetches=3824
+    nodes 3c 1d3 2d3
     sample 412e
-    poke_intel
+    access_intel
     ;;
 *'Zen 2'*)
     measure cpu 76 5a43 5843 964 5b43 1060 f045 c2 c3 5c44
+    prefetched cpu near cycles=76 demand=5843 prefetches=ff72 l2-hits=143 l2=964 zen5=10000dc65
+    prefetched cpu resident demand=243 prefetches=ff71
+    nodes 76 843 4043
     sample 5843
-    poke_amd
+    access_amd
     ;;
 *'Zen 4'*)
     measure cpu 76 de44 dc44 964 df44 1060 f045 c2 c3 412e
+    prefetched cpu near cycles=76 demand=dc44 prefetches=ff72 l2-hits=144 l2=964 zen5=10000dc65
+    prefetched cpu resident demand=244 prefetches=ff71
     sample dc44
     ;;
 *'Alder Lake'*)
     measure cpu_core 3c 4f2e 412e 3f24 151 e424 e12 c4 c5 e08
     measure cpu_atom 3c 4f2e 412e 124 8d1 280 e08 c4 c5 3f24
-    poke constrained 38f=ff c4=0 c5=0 189=430151 18a=430151 189=0 18a=0 c4 c5
+    prefetched cpu_core near all=412e
+    prefetched cpu_atom near demand=412e
+    access constrained 38f=ff c4=0 c5=0 189=430151 18a=430151 189=0 18a=0 c4 c5
     ;;
 esac
 dmesg >kernel.log

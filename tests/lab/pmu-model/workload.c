@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Loops whose instructions, branches and misses are known by arithmetic, for perf to measure. */
+#define _GNU_SOURCE
 #include <err.h>
+#include <sched.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -45,6 +47,17 @@ static void strain_front_end(int rounds)
     }
 }
 
+/* Linux has put the buffer on the node of the CPU that we started on. */
+static void move_to_cpu(int cpu)
+{
+    cpu_set_t set;
+
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+    if (sched_setaffinity(0, sizeof(set), &set))
+        err(1, "moving to CPU %d", cpu);
+}
+
 int main(int argc, char **argv)
 {
     const char *kind = argc == 2 ? argv[1] : "";
@@ -56,12 +69,17 @@ int main(int argc, char **argv)
     if (!strcmp(kind, "stream")) {
         miss_often(buffer);
         miss_rarely(buffer);
+    } else if (!strcmp(kind, "near")) {
+        sweep(buffer, BUFFER_BYTES, 2);
+    } else if (!strcmp(kind, "far")) {
+        move_to_cpu(1);
+        sweep(buffer, BUFFER_BYTES, 2);
     } else if (!strcmp(kind, "resident")) {
         sweep(buffer, MIB / 2, 200);
     } else if (!strcmp(kind, "front-end")) {
         strain_front_end(1000000);
     } else {
-        errx(2, "usage: workload stream|resident|front-end");
+        errx(2, "usage: workload stream|near|far|resident|front-end");
     }
     return 0;
 }
