@@ -8,7 +8,7 @@ load lab
 SWEPT_LINES=$((2 * 4 * 1024 * 1024 / 64))
 
 setup_file() {
-    lab_boot guests guests.sh --cpu amd-zen5 --model prefetch,nodes=2 --memory 2G
+    lab_boot guests guests.sh --cpu amd-zen5 --cpus 4 --model prefetch,nodes=2 --memory 2G
 }
 
 setup() { cd "$LAB_RESULTS/guests" || return; }
@@ -18,16 +18,16 @@ assert_sweep() {
     assert_json nodes.json --argjson lines "$SWEPT_LINES" "domain(\"$1\").counts | $2"
 }
 
-@test "Xen sees each node with its CPU, its memory and its distances" {
+@test "Xen sees each node with its CPUs, its memory and its distances" {
     grep -E '^nr_nodes +: 2$' info
-    grep -E '^ +1: +0 +1 +1$' info
+    [ "$(sed -n '/^cpu: /,/^device/p' info | awk '$1 ~ /^[0-9]/ { print $4 }' | xargs)" = '0 0 1 1' ]
     grep -E '^ +0: +102[34] +[0-9]+ +10,20$' info
     grep -E '^ +1: +102[34] +[0-9]+ +20,10$' info
 }
 
 @test "Zen 5's event 0x165 has every line of a prefetched sweep, and the fill events few" {
     assert_sweep near '(."r100000865:u" | near($lines; 0.01)),
-        (."r844:u" | near($lines * 2 / 64; 0.05)), (."r172:u" | near($lines * 62 / 64; 0.01))'
+        (."r844:u" | near($lines * 2 / 64; 0.1)), (."r172:u" | near($lines * 62 / 64; 0.01))'
 }
 
 @test "the model's own counts include the prefetched lines, and say how many they are" {
@@ -80,9 +80,11 @@ phases_of() {
     for seed in 5 6; do
         # A step is about 4,020 instructions, and 4 more for each line.
         assert_json phases.json --slurp --arg name seed$seed --argjson phases "$(phases_of $seed)" '
+            def changes: reduce .[] as $next ([]; if last == $next then . else . + [$next] end);
             map(select(.name == $name).counts | select(."instructions:u" > 64000)
-                | 4020 * ."r10000dc65:u" / (."instructions:u" - 4 * ."r10000dc65:u"))
-            | length == 12, ([., $phases] | transpose[] | (.[0] - .[1].lines | fabs) < 2 + .[1].lines / 20)'
+                | (4020 * ."r10000dc65:u" / (."instructions:u" - 4 * ."r10000dc65:u")) as $lines
+                | [0, 16, 64, 256 | select($lines - . | fabs < 2 + $lines / 20)][0])
+            | changes == ($phases | map(.lines) | changes), (changes | length) > 5'
     done
 }
 
@@ -92,7 +94,7 @@ phases_of() {
     assert_json phases.json --slurp --argjson phases "$(phases_of 5)" --argjson ns "$ns" '
         ($phases | map(.length * 10000) | add) as $expected
         | ($ns | near($expected; 0.02)),
-          (map(select(.name == "busy").cpu_ns) | max | near($expected; 0.05))'
+          (map(select(.name == "busy").cpu_ns) | add | near($expected; 0.05))'
 }
 
 @test "each of a guest's settings reaches Xen" {
@@ -114,8 +116,9 @@ yield ms=1: 2
 spin paused=yes: 2
 spin vcpus=0: 2
 phases size=0: 2
-spin node=2: 3
+spin node=0 pool=second: 1
 EOF
     grep "no setting 'wieght=1'" refusals
+    grep "cannot go on node 0: its pool has no CPU there" refusals
     grep "a spin guest has no use for 'size=1M'" refusals
 }

@@ -1,11 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The dom0 side of guests.bats. dom0 stays on CPU 0, and CPU 1 is a node with its own cache.
+# The dom0 side of guests.bats. dom0 stays on CPU 0, and the guests have CPU 2, on node 1.
 set -e
 cd /out
 
 # ready NAME KIND SETTING...: guests start much faster while nothing counts.
-ready() { guest start "$@" cpus=1 paused=1; }
+ready() { guest start "$@" cpus=2 paused=1; }
 
 # measure NAME EVENTS GUEST...: runs the guests one after the other.
 measure() {
@@ -47,25 +47,27 @@ kill -INT $!
 wait $!
 guest output busy >busy.txt
 
-# CPU 1 last ran a guest that is gone, so Xen cannot safely remove it yet: docs/status.md.
-xl vcpu-pin Domain-0 all 1
+guest start placed spin node=1 paused=1
+xl debug-keys u
+xl dmesg | tail -n 2 >placed
+guest stop placed
+
+# CPU 2 last ran a guest that is gone, so Xen cannot safely remove it yet: docs/status.md.
+xl vcpu-pin Domain-0 all 2
 xl vcpu-pin Domain-0 all 0
-xl cpupool-cpu-remove Pool-0 1
-xl cpupool-create 'name="second"' 'sched="credit"' 'cpus="1"' >/dev/null
+xl cpupool-cpu-remove Pool-0 2
+xl cpupool-create 'name="second"' 'sched="credit"' 'cpus="2"' >/dev/null
 guest start pooled spin pool=second weight=512 cap=30 paused=1
 guest start sized spin type=pvh vcpus=3 cpus=0 memory=40 paused=1 \
     uuid=01234567-89ab-cdef-0123-456789abcdef
-guest start placed spin node=1 paused=1
 xl list -v -c >list
 xl sched-credit -d pooled >credit
 xl vcpu-list sized >vcpus
 xenstore-read "/libxl/$(xl domid sized)/type" >type.txt
-xl debug-keys u
-xl dmesg | sed -n "/Memory location of each domain/,\$p" | tail -n 2 >placed
 guest run sleeper sleep ms=30 passes=4 >sleeper.txt
 
 for wrong in 'spin wieght=1' 'spin size=1M' 'stream seed=1' 'linux passes=1' 'yield ms=1' \
-    'spin paused=yes' 'spin vcpus=0' 'phases size=0' 'spin node=2'; do
+    'spin paused=yes' 'spin vcpus=0' 'phases size=0' 'spin node=0 pool=second'; do
     # shellcheck disable=SC2086 # a kind and a setting
     guest start wrong $wrong 2>>refusals || echo "$wrong: $?" >>refused
 done
