@@ -19,10 +19,10 @@ assert_sweep() {
 }
 
 @test "Xen sees each node with its CPUs, its memory and its distances" {
-    grep -E '^nr_nodes +: 2$' info
-    [ "$(sed -n '/^cpu: /,/^device/p' info | awk '$1 ~ /^[0-9]/ { print $4 }' | xargs)" = '0 0 1 1' ]
-    grep -E '^ +0: +102[34] +[0-9]+ +10,20$' info
-    grep -E '^ +1: +102[34] +[0-9]+ +20,10$' info
+    grep -E '^nr_nodes +: 2$' host
+    [ "$(sed -n '/^cpu: /,/^device/p' host | awk '$1 ~ /^[0-9]/ { print $4 }' | xargs)" = '0 0 1 1' ]
+    grep -E '^ +0: +102[34] +[0-9]+ +10,20$' host
+    grep -E '^ +1: +102[34] +[0-9]+ +20,10$' host
 }
 
 @test "Zen 5's event 0x165 has every line of a prefetched sweep, and the fill events few" {
@@ -99,8 +99,8 @@ phases_of() {
 
 @test "each of a guest's settings reaches Xen" {
     grep -E '^pooled +[0-9]+ +512 +30$' credit
-    grep -E '^pooled .* --p--- .* second$' list
-    grep -E '^sized +[0-9]+ +40 .* 01234567-89ab-cdef-0123-456789abcdef .* Pool-0$' list
+    grep -E '^pooled .* --p--- .* second$' domains
+    grep -E '^sized +[0-9]+ +40 .* 01234567-89ab-cdef-0123-456789abcdef .* Pool-0$' domains
     [ "$(grep -cE '^sized .* 0 / ' vcpus)" = 3 ]
     [ "$(cat type.txt)" = pvh ]
     grep -E '^passes=4 loads=0 ns=1[23][0-9]{7}$' sleeper.txt

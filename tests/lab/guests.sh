@@ -17,7 +17,7 @@ measure() {
 }
 
 xl vcpu-pin Domain-0 all 0
-xl info -n >info
+xl info -n >host
 
 ready near stream size=4M passes=2 node=1 region=1
 ready far stream size=4M passes=2 node=0
@@ -60,7 +60,7 @@ xl cpupool-create 'name="second"' 'sched="credit"' 'cpus="2"' >/dev/null
 guest start pooled spin pool=second weight=512 cap=30 paused=1
 guest start sized spin type=pvh vcpus=3 cpus=0 memory=40 paused=1 \
     uuid=01234567-89ab-cdef-0123-456789abcdef
-xl list -v -c >list
+xl list -v -c >domains
 xl sched-credit -d pooled >credit
 xl vcpu-list sized >vcpus
 xenstore-read "/libxl/$(xl domid sized)/type" >type.txt

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Loops whose instructions, branches and misses are known by arithmetic, for perf to measure. */
-#define _GNU_SOURCE
 #include <err.h>
 #include <sched.h>
 #include <stdint.h>
