@@ -2,6 +2,7 @@
 /* xcmiss list: the events of this CPU, and its free counters. */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/options.h"
@@ -13,16 +14,15 @@
 #include "events/resolve.h"
 #include "render/table.h"
 #include "render/wrap.h"
-#include "session/machine.h"
+#include "session/probe.h"
 
 /* NULL while they are not known. */
-static const char *free_counters_for(const struct machine *machine, const struct event *event)
+static const char *free_counters_for(const struct probe *probe, const struct event *event)
 {
-    return !machine->obstacle ? counters_text(event->counters & counters_free(&machine->pmu))
-                              : NULL;
+    return !probe->obstacle ? counters_text(event->counters & counters_free(&probe->pmu)) : NULL;
 }
 
-static void print_entry(const struct machine *machine, const struct catalogue_entry *entry)
+static void print_entry(const struct probe *probe, const struct catalogue_entry *entry)
 {
     g_autofree char *names = g_strjoin(", ", entry->name, entry->aliases, NULL);
 
@@ -34,35 +34,35 @@ static void print_entry(const struct machine *machine, const struct catalogue_en
         return;
     }
 
-    const char *counters = free_counters_for(machine, &entry->event);
+    const char *counters = free_counters_for(probe, &entry->event);
 
     printf("%-42s %-*s%s\n", names, counters ? 13 : 0, event_raw_name(entry->event.select),
            counters ? counters : "");
     write_wrapped(stdout, "", 4, entry->meaning);
 }
 
-static void print_text(const struct machine *machine, const GArray *entries, bool complete)
+static void print_text(const struct probe *probe, const GArray *entries, bool complete)
 {
-    g_autofree char *running = machine_running_events(machine);
+    g_autofree char *running = probe_running_events(probe);
     g_autofree char *cpu =
-        g_strdup_printf("%s: %s%s", cpu_brand(&machine->pmu), cpu_model_name(&machine->pmu),
-                        machine->patched ? "" : ", going by CPUID");
+        g_strdup_printf("%s: %s%s", cpu_brand(&probe->pmu), cpu_model_name(&probe->pmu),
+                        probe->patched ? "" : ", going by CPUID");
 
     write_wrapped(stdout, "CPU:", 10, cpu);
-    if (!machine->obstacle)
-        write_wrapped(stdout, "Counters:", 10, counters_summary(&machine->pmu));
+    if (!probe->obstacle)
+        write_wrapped(stdout, "Counters:", 10, counters_summary(&probe->pmu));
     if (running)
         write_wrapped(stdout, "Counting:", 10, running);
-    printf("\n%-42s %s\n", "EVENT", !machine->obstacle ? "CODE         FREE COUNTERS" : "CODE");
-    for (guint i = 0; i < entries->len; i++)
-        print_entry(machine, &g_array_index(entries, struct catalogue_entry, i));
+    printf("\n%-42s %s\n", "EVENT", !probe->obstacle ? "CODE         FREE COUNTERS" : "CODE");
+    array_foreach (const struct catalogue_entry, entry, entries)
+        print_entry(probe, entry);
     if (complete)
         puts("\nAdd :u for user mode, which takes in a PV guest's kernel, or :k for Xen and the\n"
              "kernels of HVM and PVH guests. Raw codes work too. \"xcmiss list '*'\" adds the\n"
              "vendor's names that libpfm4 has for this CPU.");
 }
 
-static struct table *table_of(const struct machine *machine, const GArray *entries)
+static struct table *table_of(const struct probe *probe, const GArray *entries)
 {
     static const char *const keys[] = {"name",     "aliases", "source", "code",
                                        "counters", "meaning", "refusal"};
@@ -70,29 +70,27 @@ static struct table *table_of(const struct machine *machine, const GArray *entri
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         table_column(table, keys[i], NULL, ALIGN_LEFT);
-    for (guint i = 0; i < entries->len; i++) {
-        const struct catalogue_entry *entry = &g_array_index(entries, struct catalogue_entry, i);
-
+    array_foreach (const struct catalogue_entry, entry, entries) {
         table_text(table, entry->name);
         table_text(table, entry->aliases);
         table_text(table, entry->from_vendor ? "libpfm4" : "portable");
         table_text(table, entry->refusal ? NULL : event_raw_name(entry->event.select));
-        table_text(table, entry->refusal ? NULL : free_counters_for(machine, &entry->event));
+        table_text(table, entry->refusal ? NULL : free_counters_for(probe, &entry->event));
         table_text(table, entry->meaning);
         table_text(table, entry->refusal);
     }
     return table;
 }
 
-static void print_json(const struct machine *machine, const struct table *table)
+static void print_json(const struct probe *probe, const struct table *table)
 {
-    g_autofree char *running = machine_running_events(machine);
+    g_autofree char *running = probe_running_events(probe);
 
     write_json(stdout,
                json_pack("{sis{ssssss}ss?ss?so}", "schema", 1, "cpu", "brand",
-                         cpu_brand(&machine->pmu), "name", cpu_model_name(&machine->pmu), "source",
-                         machine->patched ? "xen" : "cpuid", "free_counters",
-                         !machine->obstacle ? counters_text(counters_free(&machine->pmu)) : NULL,
+                         cpu_brand(&probe->pmu), "name", cpu_model_name(&probe->pmu), "source",
+                         probe->patched ? "xen" : "cpuid", "free_counters",
+                         !probe->obstacle ? counters_text(counters_free(&probe->pmu)) : NULL,
                          "counting", running, "events", table_json(table)));
 }
 
@@ -110,28 +108,28 @@ int command_list(int argc, char **argv)
                 {"format", 0, OPTION_FORMAT, &format, "text|json|csv", "default: text"}, {0}},
         .max_operands = 1,
     };
-    struct machine machine;
+    struct probe probe;
 
     if (options_parse(&line, argc, argv))
         return -1;
-    machine_open(&machine);
-    machine_close(&machine);
+    probe_open(&probe);
+    probe_close(&probe);
 
-    struct xen_xcmiss_info pmu = machine_pmu(&machine);
+    struct xen_xcmiss_info pmu = probe_pmu(&probe);
     const char *pattern = line.operand_count ? line.operands[0] : NULL;
     g_autoptr(GArray) entries = catalogue_of(&pmu, pattern);
-    g_autoptr(Table) table = table_of(&machine, entries);
+    g_autoptr(Table) table = table_of(&probe, entries);
 
     if (!entries->len)
         return fail("no event of %s matches '%s': \"xcmiss list '*'\" shows them all",
-                    cpu_model_name(&machine.pmu), pattern);
-    if (machine.obstacle)
+                    cpu_model_name(&probe.pmu), pattern);
+    if (probe.obstacle)
         notice(
             "nothing can be counted yet ('xcmiss doctor' says why), so these are only the codes");
     if (format == FORMAT_TEXT)
-        print_text(&machine, entries, !pattern);
+        print_text(&probe, entries, !pattern);
     else if (format == FORMAT_JSON)
-        print_json(&machine, table);
+        print_json(&probe, table);
     else
         table_write(table, format, stdout);
     return EXIT_SUCCESS;

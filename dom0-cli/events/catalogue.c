@@ -69,9 +69,8 @@ static gboolean add_vendor(gpointer name, gpointer description, gpointer search)
 
 GArray *catalogue_of(const struct xen_xcmiss_info *pmu, const char *pattern)
 {
-    g_autofree char *glob = !pattern                  ? g_strdup("*")
-                            : strpbrk(pattern, "*?[") ? g_strdup(pattern)
-                                                      : g_strdup_printf("*%s*", pattern);
+    bool is_glob = pattern && strpbrk(pattern, "*?[");
+    g_autofree char *glob = g_strdup_printf(is_glob ? "%s" : "*%s*", pattern ?: "");
     /* perf and Intel's manuals put a dot where libpfm4 has a colon. */
     struct search search = {pmu, g_strdelimit(glob, ".", ':'),
                             g_array_new(FALSE, FALSE, sizeof(struct catalogue_entry))};

@@ -99,9 +99,9 @@ static const struct rule {
 
 static uint64_t fixed_counters(enum core core, uint64_t code)
 {
-    if (!(core & ANY_INTEL))
-        return 0;
-    return code == 0x00c0 ? FIXED(0) : code == 0x003c ? FIXED(1) : 0;
+    if (core & ANY_INTEL && code == 0x00c0)
+        return FIXED(0);
+    return core & ANY_INTEL && code == 0x003c ? FIXED(1) : 0;
 }
 
 uint64_t constraint_counters(enum core core, uint64_t code, const char **reason)

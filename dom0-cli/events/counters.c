@@ -26,7 +26,7 @@ static unsigned preferred(uint64_t counters)
 }
 
 /* Finds the event a counter, moving other events on if it must (an augmenting path). */
-static bool seat(struct matching *matching, unsigned event)
+static bool assign(struct matching *matching, unsigned event)
 {
     uint64_t allowed = matching->set->events[event].counters & matching->free;
     uint64_t vacant = allowed & ~matching->taken;
@@ -40,7 +40,7 @@ static bool seat(struct matching *matching, unsigned event)
         unsigned counter = preferred(allowed & ~matching->tried);
 
         matching->tried |= UINT64_C(1) << counter;
-        if (seat(matching, matching->owner[counter])) {
+        if (assign(matching, matching->owner[counter])) {
             matching->owner[counter] = event;
             return true;
         }
@@ -51,14 +51,14 @@ static bool seat(struct matching *matching, unsigned event)
 /* Returns how many events found a counter. The first that did not competes for `tried`. */
 static unsigned match(struct matching *matching)
 {
-    unsigned seated = 0;
+    unsigned assigned = 0;
 
-    for (; seated < matching->set->count; seated++) {
+    for (; assigned < matching->set->count; assigned++) {
         matching->tried = 0;
-        if (!seat(matching, seated))
+        if (!assign(matching, assigned))
             break;
     }
-    return seated;
+    return assigned;
 }
 
 bool counters_suffice(const struct event_set *set, const struct xen_xcmiss_info *pmu)
@@ -95,10 +95,10 @@ int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
                  struct xen_xcmiss_event placed[MAX_EVENTS])
 {
     struct matching matching = {.set = set, .free = counters_free(pmu)};
-    unsigned seated = match(&matching);
+    unsigned assigned = match(&matching);
 
-    if (seated < set->count)
-        return fail_crowded(&matching, seated, pmu);
+    if (assigned < set->count)
+        return fail_crowded(&matching, assigned, pmu);
     for (unsigned counter = 0; counter < 64; counter++) {
         if (!(matching.taken >> counter & 1))
             continue;
@@ -156,4 +156,13 @@ const char *counters_summary(const struct xen_xcmiss_info *pmu)
         g_string_append_printf(text, "; firmware or microcode has counter %s",
                                counters_text(pmu->firmware));
     return g_intern_string(text->str);
+}
+
+const char *counters_release_advice(const struct xen_xcmiss_info *pmu)
+{
+    if (pmu->flags & XEN_XCMISS_INFO_ALWAYS)
+        return "boot Xen without xcmiss=always";
+    if (pmu->flags & XEN_XCMISS_INFO_HELD)
+        return "revoke the counter access that 'xcmiss allow' lists";
+    return "stop the other xcmiss, or give it fewer events";
 }

@@ -16,3 +16,6 @@ const char *counters_text(uint64_t counters);
 
 /* In words: how many are free, and who has the rest. Interned. */
 const char *counters_summary(const struct xen_xcmiss_info *pmu);
+
+/* How to get back the counters that the running session has. */
+const char *counters_release_advice(const struct xen_xcmiss_info *pmu);

@@ -34,18 +34,31 @@ static void remove_event(struct event_set *set, const char *name)
     set->count = kept;
 }
 
+static struct event_set known_defaults(const struct xen_xcmiss_info *pmu, bool quietly)
+{
+    g_auto(GStrv) names = g_strsplit(DEFAULT_EVENTS, ",", -1);
+    struct event_set set = {0};
+
+    for (char **name = names; *name; name++) {
+        if (!event_resolve(*name, pmu, &set.events[set.count]))
+            set.count++;
+        else if (!quietly)
+            notice("not counting %s: %s", *name, failure_message());
+    }
+    return set;
+}
+
+struct event_set events_default(const struct xen_xcmiss_info *pmu)
+{
+    return known_defaults(pmu, true);
+}
+
 /* Those of the default events that this CPU has, and has counters for. */
 static int resolve_defaults(const struct xen_xcmiss_info *pmu, struct event_set *set)
 {
     static const char *const first_to_go[] = {"llc-references", "cycles", "instructions"};
-    g_auto(GStrv) names = g_strsplit(DEFAULT_EVENTS, ",", -1);
 
-    for (char **name = names; *name; name++) {
-        if (event_resolve(*name, pmu, &set->events[set->count]))
-            notice("not counting %s: %s", *name, failure_message());
-        else
-            set->count++;
-    }
+    *set = known_defaults(pmu, false);
     if (!set->count)
         return fail("none of the default events can be counted on %s: name others with -e",
                     cpu_model_name(pmu));

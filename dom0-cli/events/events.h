@@ -9,6 +9,7 @@
 
 #define MAX_EVENTS XEN_XCMISS_MAX_EVENTS
 #define DEFAULT_EVENTS "cycles,instructions,llc-references,llc-misses"
+#define SELECT_RINGS ((uint64_t)(XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS))
 
 /* Strings are interned (g_intern_string), so events are plain values that need no freeing. */
 struct event {
@@ -29,6 +30,9 @@ struct event_set {
  */
 int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct event_set *set);
 
+/* The default events that this CPU has, whether or not they fit its counters. */
+struct event_set events_default(const struct xen_xcmiss_info *pmu);
+
 /* Gives each event a free counter that can count it, as a request to join. */
 int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
                  struct xen_xcmiss_event placed[MAX_EVENTS]);
@@ -41,6 +45,7 @@ char *events_list(const struct event_set *set);
 
 /* "", ":u" or ":k": the modes that the event counts in, however its name spells them. */
 const char *event_filter(const struct event *event);
+const char *select_filter(uint64_t select);
 
 /* The index of the first event with that portable name and filter, or -1. */
 int events_find(const struct event_set *set, const char *portable, const char *filter);

@@ -117,16 +117,16 @@ struct cpu_model cpu_model_of(const struct xen_xcmiss_info *pmu)
 
 const char *cpu_model_name(const struct xen_xcmiss_info *pmu)
 {
+    static const char *const vendors[] = {
+        "", [XEN_XCMISS_VENDOR_INTEL] = "Intel ", [XEN_XCMISS_VENDOR_AMD] = "AMD "};
     const char *name = cpu_model_of(pmu).name;
 
     if (name)
         return name;
 
-    const char *vendor = pmu->vendor == XEN_XCMISS_VENDOR_INTEL ? "Intel "
-                         : pmu->vendor == XEN_XCMISS_VENDOR_AMD ? "AMD "
-                                                                : "";
-    g_autofree char *unknown = g_strdup_printf("an unknown %sCPU (family 0x%x, model 0x%x)", vendor,
-                                               pmu->family, pmu->model);
+    g_autofree char *unknown = g_strdup_printf(
+        "an unknown %sCPU (family 0x%x, model 0x%x)",
+        pmu->vendor < G_N_ELEMENTS(vendors) ? vendors[pmu->vendor] : "", pmu->family, pmu->model);
 
     return g_intern_string(unknown);
 }

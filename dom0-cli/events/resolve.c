@@ -214,20 +214,11 @@ int event_resolve(const char *name, const struct xen_xcmiss_info *pmu, struct ev
         return -1;
     *event = (struct event){.name = g_intern_string(name)};
     for (unsigned type = 0; type < model.type_count; type++) {
-        uint64_t own_rings = codes[type] & SELECT_RINGS;
-
-        event->select[type] = (codes[type] & ~SELECT_RINGS) | (rings       ? rings
-                                                               : own_rings ? own_rings
-                                                                           : SELECT_RINGS);
+        event->select[type] = rings ? (codes[type] & ~SELECT_RINGS) | rings : codes[type];
+        if (!(event->select[type] & SELECT_RINGS))
+            event->select[type] |= SELECT_RINGS;
     }
     return complete(event, pmu, &model);
-}
-
-static const char *ring_suffix(uint64_t select)
-{
-    uint64_t rings = select & SELECT_RINGS;
-
-    return rings == XEN_XCMISS_SELECT_USR ? ":u" : rings == XEN_XCMISS_SELECT_OS ? ":k" : "";
 }
 
 const char *event_raw_name(const uint64_t select[XEN_XCMISS_CORE_TYPES])
@@ -237,7 +228,7 @@ const char *event_raw_name(const uint64_t select[XEN_XCMISS_CORE_TYPES])
     for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES && select[type]; type++)
         g_string_append_printf(name, "%sr%04" PRIx64, type ? "/" : "",
                                select[type] & ~SELECT_RINGS);
-    g_string_append(name, ring_suffix(select[XEN_XCMISS_CORE_MAIN]));
+    g_string_append(name, select_filter(select[XEN_XCMISS_CORE_MAIN]));
     return g_intern_string(name->str);
 }
 
@@ -256,7 +247,7 @@ const char *event_name(const uint64_t select[XEN_XCMISS_CORE_TYPES],
         return event_raw_name(select);
 
     g_autofree char *name =
-        g_strconcat(portable->name, ring_suffix(select[XEN_XCMISS_CORE_MAIN]), NULL);
+        g_strconcat(portable->name, select_filter(select[XEN_XCMISS_CORE_MAIN]), NULL);
 
     return g_intern_string(name);
 }

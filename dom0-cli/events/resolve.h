@@ -4,8 +4,6 @@
 
 #include "events/events.h"
 
-#define SELECT_RINGS ((uint64_t)(XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS))
-
 /* Fails with the reason alone, which does not repeat the name. */
 int event_resolve(const char *name, const struct xen_xcmiss_info *pmu, struct event *event);
 

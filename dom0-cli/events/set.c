@@ -2,22 +2,24 @@
 /* What can be said of events without knowing the CPU, and so of those in stored runs too. */
 #include "events/events.h"
 
-#include <glib.h>
-#include <stdbool.h>
 #include <string.h>
+
+const char *select_filter(uint64_t select)
+{
+    if ((select & SELECT_RINGS) == XEN_XCMISS_SELECT_USR)
+        return ":u";
+    return (select & SELECT_RINGS) == XEN_XCMISS_SELECT_OS ? ":k" : "";
+}
 
 const char *event_filter(const struct event *event)
 {
     uint64_t select = event->select[XEN_XCMISS_CORE_MAIN] | event->select[XEN_XCMISS_CORE_ATOM];
-    bool user = select & XEN_XCMISS_SELECT_USR, kernel = select & XEN_XCMISS_SELECT_OS;
+    const char *suffix = strrchr(event->name, ':') ?: "";
 
     /* A stored run need not carry encodings. */
-    if (!select) {
-        const char *suffix = strrchr(event->name, ':') ?: "";
-        user = !g_ascii_strcasecmp(suffix, ":u");
-        kernel = !g_ascii_strcasecmp(suffix, ":k");
-    }
-    return user == kernel ? "" : user ? ":u" : ":k";
+    if (!select && !g_ascii_strcasecmp(suffix, ":u"))
+        return ":u";
+    return !select && !g_ascii_strcasecmp(suffix, ":k") ? ":k" : select_filter(select);
 }
 
 int events_find(const struct event_set *set, const char *portable, const char *filter)

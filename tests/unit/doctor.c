@@ -16,67 +16,63 @@
 #include "support/cpus.h"
 
 /* Matches the glob against a line for each finding: "check verdict: detail -> cure". */
-static void expect_findings(json_t *findings, const char *glob)
+static void expect_findings(GArray *findings, const char *glob)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const char *check, *verdict, *detail;
-        json_t *cure;
-
-        assert_int_equal(json_unpack(json_array_get(findings, i), "{ssssssso}", "check", &check,
-                                     "verdict", &verdict, "detail", &detail, "cure", &cure),
-                         0);
-        assert_true(json_is_string(cure) || strcmp(verdict, "failed") != 0);
-        g_string_append_printf(text, "%s %s: %s -> %s\n", check, verdict, detail,
-                               json_is_string(cure) ? json_string_value(cure) : "");
+    array_foreach (const struct finding, found, findings) {
+        assert_true(found->cure || found->verdict != VERDICT_FAILED);
+        g_string_append_printf(text, "%s %s: %s -> %s\n", found->check,
+                               verdict_names[found->verdict], found->detail, found->cure ?: "");
     }
-    json_decref(findings);
+    g_array_unref(findings);
     if (!g_pattern_match_simple(glob, text->str))
         assert_string_equal(text->str, glob);
 }
 
-static json_t *links_with(enum obstacle obstacle, uint32_t status)
+static GArray *findings_with(enum obstacle obstacle, uint32_t status)
 {
-    struct machine machine = {
+    struct probe probe = {
         .obstacle = obstacle,
         .failure = {.cause = "cause", .cure = obstacle == OBSTACLE_OTHER ? NULL : "cure"},
         .patched = obstacle == OBSTACLE_STATUS,
         .pmu = intel_cpu(0x55, 4)};
-    json_t *findings = json_array();
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
 
-    machine.pmu.status = status;
+    probe.pmu.status = status;
     if (status == XEN_XCMISS_STATUS_NO_COUNTERS)
-        machine.pmu.firmware = machine.pmu.counters;
-    check_links(findings, &machine);
-    check_counters(findings, &machine);
+        probe.pmu.firmware = probe.pmu.counters;
+    check_prerequisites(findings, &probe);
+    check_counters(findings, &probe);
     assert_int_equal(findings_count(findings, VERDICT_FAILED), 1);
     return findings;
 }
 
-static void each_obstacle_fails_its_own_link(void **state G_GNUC_UNUSED)
+static void each_obstacle_fails_its_own_check(void **state G_GNUC_UNUSED)
 {
-    expect_findings(links_with(OBSTACLE_NOT_XEN, 0), "dom0 failed*pmu ok: CPUID*");
-    expect_findings(links_with(OBSTACLE_NOT_DOM0, 0), "dom0 failed: cause -> cure\nroot skipped*");
-    expect_findings(links_with(OBSTACLE_NO_DRIVER, 0), "dom0 failed: cause -> cure*");
-    expect_findings(links_with(OBSTACLE_NOT_ROOT, 0), "dom0 ok*root failed: cause -> cure*");
-    expect_findings(links_with(OBSTACLE_LIBRARY_MISMATCH, 0), "*versions failed: cause -> cure*");
-    expect_findings(links_with(OBSTACLE_ABI_MISMATCH, 0), "*versions failed: cause -> cure*");
-    expect_findings(links_with(OBSTACLE_UNPATCHED, 0), "*patches failed*pmu skipped*");
-    expect_findings(links_with(OBSTACLE_DENIED, 0), "*patches failed*Flask*");
-    expect_findings(links_with(OBSTACLE_OTHER, 0), "*patches failed: cause -> *xl dmesg*");
-    expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_OFF), "*patches failed*");
-    expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_VPMU), "*vpmu failed*");
-    expect_findings(links_with(OBSTACLE_STATUS, 99), "*vpmu ok*\npmu failed*");
-    expect_findings(links_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_NO_COUNTERS),
+    expect_findings(findings_with(OBSTACLE_NOT_XEN, 0), "dom0 failed*pmu ok: CPUID*");
+    expect_findings(findings_with(OBSTACLE_NOT_DOM0, 0),
+                    "dom0 failed: cause -> cure\nroot skipped*");
+    expect_findings(findings_with(OBSTACLE_NO_DRIVER, 0), "dom0 failed: cause -> cure*");
+    expect_findings(findings_with(OBSTACLE_NOT_ROOT, 0), "dom0 ok*root failed: cause -> cure*");
+    expect_findings(findings_with(OBSTACLE_LIBRARY_MISMATCH, 0),
+                    "*versions failed: cause -> cure*");
+    expect_findings(findings_with(OBSTACLE_ABI_MISMATCH, 0), "*versions failed: cause -> cure*");
+    expect_findings(findings_with(OBSTACLE_UNPATCHED, 0), "*patches failed*pmu skipped*");
+    expect_findings(findings_with(OBSTACLE_DENIED, 0), "*patches failed*Flask*");
+    expect_findings(findings_with(OBSTACLE_OTHER, 0), "*patches failed: cause -> *xl dmesg*");
+    expect_findings(findings_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_OFF), "*patches failed*");
+    expect_findings(findings_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_VPMU), "*vpmu failed*");
+    expect_findings(findings_with(OBSTACLE_STATUS, 99), "*vpmu ok*\npmu failed*");
+    expect_findings(findings_with(OBSTACLE_STATUS, XEN_XCMISS_STATUS_NO_COUNTERS),
                     "*\npmu ok*counters failed: 0 of 4*firmware's set-up*tsx=0\n");
 }
 
 static void expect_secure_boot(const char *sysfs, const char *glob)
 {
-    json_t *findings = json_array();
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
 
-    check_secure_boot(findings, &(struct machine){0}, sysfs);
+    check_secure_boot(findings, &(struct probe){0}, sysfs);
     expect_findings(findings, glob);
 }
 
@@ -98,9 +94,9 @@ static void secure_boot_is_read_from_the_uefi_variable(void **state G_GNUC_UNUSE
         assert_int_equal(g_remove(path), 0);
 }
 
-/* A meter that gives what a sound PMU would, but for the faults that a test sets. */
+/* A backend that gives what a sound PMU would, but for the faults that a test sets. */
 struct scripted {
-    struct meter meter;
+    struct backend backend;
     struct event_set events;
     const char *others; /* What another reader is counting. */
     bool reads_zero;    /* On every core. */
@@ -111,12 +107,12 @@ struct scripted {
     enum chase_kind kind;
 };
 
-static int scripted_start(struct meter *meter, struct event_set *events)
+static int scripted_start(struct backend *backend, struct event_set *events)
 {
-    struct scripted *script = (struct scripted *)meter;
+    struct scripted *script = (struct scripted *)backend;
 
     if (script->others)
-        assert_int_equal(events_resolve(script->others, &meter->pmu, events), 0);
+        assert_int_equal(events_resolve(script->others, &backend->pmu, events), 0);
     else if (!script->events.count)
         assert_int_equal(events->count, 4);
     script->events = *events;
@@ -124,14 +120,14 @@ static int scripted_start(struct meter *meter, struct event_set *events)
     return 0;
 }
 
-static void scripted_stop(struct meter *meter)
+static void scripted_stop(struct backend *backend)
 {
-    ((struct scripted *)meter)->sessions--;
+    ((struct scripted *)backend)->sessions--;
 }
 
-static int scripted_pin(struct meter *meter, unsigned core_type)
+static int scripted_pin(struct backend *backend, unsigned core_type)
 {
-    struct scripted *script = (struct scripted *)meter;
+    struct scripted *script = (struct scripted *)backend;
 
     script->pins++;
     script->type = core_type;
@@ -141,9 +137,9 @@ static int scripted_pin(struct meter *meter, unsigned core_type)
     return !(core_type && script->no_e_cores);
 }
 
-static int scripted_unpin(struct meter *meter)
+static int scripted_unpin(struct backend *backend)
 {
-    ((struct scripted *)meter)->pins--;
+    ((struct scripted *)backend)->pins--;
     return 0;
 }
 
@@ -157,9 +153,9 @@ static double sound_count(const char *event, bool from_memory)
 }
 
 /* Every second read ends a run. The chase from memory is over after its first quiet run. */
-static int scripted_read(struct meter *meter, uint64_t counts[MAX_EVENTS])
+static int scripted_read(struct backend *backend, uint64_t counts[MAX_EVENTS])
 {
-    struct scripted *script = (struct scripted *)meter;
+    struct scripted *script = (struct scripted *)backend;
     bool ends_run = script->reads++ % 2, noisy = ends_run && script->noisy_runs;
 
     for (unsigned i = 0; i < script->events.count; i++) {
@@ -177,18 +173,20 @@ static int scripted_read(struct meter *meter, uint64_t counts[MAX_EVENTS])
 
 static void expect_selftest(struct scripted script, const char *glob)
 {
-    json_t *findings = json_array();
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    struct selftest test;
     int policy = sched_getscheduler(0);
 
-    script.meter = (struct meter){.name = "a script",
-                                  .pmu = hybrid_cpu(0x97),
-                                  .most_events = MAX_EVENTS,
-                                  .start = scripted_start,
-                                  .stop = scripted_stop,
-                                  .pin = scripted_pin,
-                                  .unpin = scripted_unpin,
-                                  .read = scripted_read};
-    json_decref(check_meter(findings, &script.meter));
+    script.backend = (struct backend){.name = "a script",
+                                      .pmu = hybrid_cpu(0x97),
+                                      .most_events = MAX_EVENTS,
+                                      .start = scripted_start,
+                                      .stop = scripted_stop,
+                                      .pin = scripted_pin,
+                                      .unpin = scripted_unpin,
+                                      .read = scripted_read};
+    check_backend(findings, &script.backend, &test);
+    selftest_free(&test);
     assert_int_equal(script.pins, 0);
     assert_int_equal(script.sessions, 0);
     assert_int_equal(sched_getscheduler(0), policy);
@@ -225,7 +223,7 @@ static void what_was_not_tested_is_no_pass(void **state G_GNUC_UNUSED)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_obstacle_fails_its_own_link),
+        cmocka_unit_test(each_obstacle_fails_its_own_check),
         cmocka_unit_test(secure_boot_is_read_from_the_uefi_variable),
         cmocka_unit_test(a_sound_pmu_passes_despite_some_noise),
         cmocka_unit_test(wrong_counts_fail),

@@ -21,18 +21,21 @@ static void our_encodings_count_the_chase_on_this_cpu(void **state G_GNUC_UNUSED
 
     local_cpu(&pmu);
 
-    struct meter *meter = perf_meter_new(&pmu);
+    struct backend *backend = perf_backend_new(&pmu);
 
-    if (!meter) {
+    if (!backend) {
         print_message("No real counters to test with: %s.\n", failure_message());
         skip();
     }
 
-    json_auto_t *findings = json_array(), *figures = check_meter(findings, meter);
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    struct selftest test;
 
-    g_free(meter);
+    check_backend(findings, backend, &test);
+    g_free(backend);
     findings_print(findings, stdout);
-    selftest_print(figures, stdout);
+    selftest_print(&test, stdout);
+    selftest_free(&test);
     assert_int_equal(findings_count(findings, VERDICT_FAILED), 0);
     assert_int_not_equal(findings_count(findings, VERDICT_OK), 0);
 }

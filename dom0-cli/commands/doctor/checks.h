@@ -4,26 +4,20 @@
 
 #include "commands/doctor/findings.h"
 #include "commands/doctor/selftest.h"
-#include "session/machine.h"
+#include "session/probe.h"
 
-/* links.c: dom0, root, versions, the patches, vPMU and the PMU, as far as the chain holds. */
-void check_links(json_t *findings, const struct machine *machine);
+/* dom0, root, versions, the patches, vPMU and the PMU, up to the first that fails. */
+void check_prerequisites(GArray *findings, const struct probe *probe);
 
-/* hardware.c */
-void check_cpu(json_t *findings, const struct machine *machine);
-void check_counters(json_t *findings, const struct machine *machine);
+void check_cpu(GArray *findings, const struct probe *probe);
+void check_counters(GArray *findings, const struct probe *probe);
+void check_counter_access(GArray *findings, const struct probe *probe);
+void check_perf(GArray *findings, const struct probe *probe);
 
-/* grants.c */
-void check_grants(json_t *findings, const struct machine *machine);
+/* `host` is NULL if Xen gave no description; `sysfs` is where that is mounted. */
+void check_schedulers(GArray *findings, const struct host *host);
+void check_secure_boot(GArray *findings, const struct probe *probe, const char *sysfs);
 
-/* surroundings.c. `host` is NULL if Xen gave no description; `sysfs` is where that is mounted. */
-void check_schedulers(json_t *findings, const struct host *host);
-void check_secure_boot(json_t *findings, const struct machine *machine, const char *sysfs);
-void check_perf(json_t *findings, const struct machine *machine);
-
-/* verdicts.c: runs the self-test, if anything can count. Returns its figures or NULL. */
-json_t *check_selftest(json_t *findings, const struct machine *machine);
-
-/* The same with a given meter. */
-json_t *check_meter(json_t *findings, struct meter *meter);
-void selftest_print(const json_t *figures, FILE *out);
+/* Runs the self-test, if anything can count. Free `test`, which starts as {0}, either way. */
+void check_selftest(GArray *findings, const struct probe *probe, struct selftest *test);
+void check_backend(GArray *findings, struct backend *backend, struct selftest *test);

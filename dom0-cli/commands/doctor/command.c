@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* xcmiss doctor: checks each link from this process to the counters, and tests the counts. */
+/* xcmiss doctor: checks all that counting depends on, and tests the counts. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -12,12 +12,12 @@
 #include "events/local.h"
 #include "events/models.h"
 
-static json_t *pmu_json(const struct machine *machine)
+static json_t *pmu_json(const struct probe *probe)
 {
-    const struct xen_xcmiss_info *pmu = &machine->pmu;
+    const struct xen_xcmiss_info *pmu = &probe->pmu;
 
     return json_pack(
-        "{ss ss ss si si si si si si si sI ss ss ss}", "source", machine->patched ? "xen" : "cpuid",
+        "{ss ss ss si si si si si si si sI ss ss ss}", "source", probe->patched ? "xen" : "cpuid",
         "brand", cpu_brand(pmu), "name", cpu_model_name(pmu), "family", pmu->family, "model",
         pmu->model, "stepping", pmu->stepping, "status", pmu->status, "flags", pmu->flags,
         "version", pmu->pmu_version, "counter_bits", pmu->counter_bits, "missing_events",
@@ -25,23 +25,25 @@ static json_t *pmu_json(const struct machine *machine)
         counters_text(pmu->firmware), "watchdog", counters_text(pmu->watchdog));
 }
 
-/* Meant for a bug report, so it names no guest but those with a grant. */
-static void print_json(const struct machine *machine, const struct host *host, json_t *findings,
-                       json_t *figures)
+/* Meant for a bug report, so it names no guest but those with counter access. */
+static void print_json(const struct probe *probe, const struct host *host, GArray *findings,
+                       const struct selftest *test)
 {
     struct utsname kernel = {0};
 
     uname(&kernel);
     write_json(stdout,
-               json_pack("{si ss ss sb sO sO? so so?}", "schema", 1, "xcmiss", XCMISS_VERSION,
+               json_pack("{si ss ss sb so so? so so?}", "schema", 1, "xcmiss", XCMISS_VERSION,
                          "linux", kernel.release, "ok", !findings_count(findings, VERDICT_FAILED),
-                         "checks", findings, "self_test", figures, "pmu", pmu_json(machine), "host",
-                         host_to_json(host, HOST_WHOLE)));
+                         "checks", findings_json(findings), "self_test", selftest_json(test), "pmu",
+                         pmu_json(probe), "host", host_to_json(host, HOST_WHOLE)));
 }
 
-static void print_text(const struct host *host, const json_t *findings, const json_t *figures)
+static void print_text(const struct host *host, const GArray *findings, const struct selftest *test)
 {
     unsigned failed = findings_count(findings, VERDICT_FAILED);
+    bool doubts =
+        findings_count(findings, VERDICT_WARNING) + findings_count(findings, VERDICT_SKIPPED);
 
     if (host) {
         g_autofree char *heading = host_heading(host);
@@ -50,14 +52,11 @@ static void print_text(const struct host *host, const json_t *findings, const js
         printf("%.*s\n\n", (int)strcspn(heading, "\n"), heading);
     }
     findings_print(findings, stdout);
-    selftest_print(figures, stdout);
+    selftest_print(test, stdout);
     if (failed)
         printf("\n%u %s failed.\n", failed, failed == 1 ? "check" : "checks");
     else
-        printf("\nxcmiss is ready%s.\n", findings_count(findings, VERDICT_WARNING) ||
-                                                 findings_count(findings, VERDICT_SKIPPED)
-                                             ? ", but see the warnings and skipped checks"
-                                             : "");
+        printf("\nxcmiss is ready%s.\n", doubts ? ", but see the warnings and skipped checks" : "");
 }
 
 int command_doctor(int argc, char **argv)
@@ -67,7 +66,7 @@ int command_doctor(int argc, char **argv)
     struct command_line line = {
         .synopsis = "[OPTION...]",
         .description =
-            "Checks each link from here to the counters, and gives the cure for each failure.\n"
+            "Checks all that counting depends on, and gives the cure for each failure.\n"
             "Then counts a known load, to test the counts. Exits with 1 if a check fails.",
         .options =
             (const struct option_spec[]){
@@ -75,30 +74,31 @@ int command_doctor(int argc, char **argv)
                 {"no-self-test", 0, OPTION_FLAG, &no_selftest, NULL, "only look: count nothing"},
                 {0}},
     };
-    struct machine machine;
+    struct probe probe;
 
     if (options_parse(&line, argc, argv))
         return -1;
-    machine_open(&machine);
+    probe_open(&probe);
 
-    g_autoptr(Host) host =
-        machine.hypervisor ? hypervisor_describe(machine.hypervisor, false) : NULL;
-    json_auto_t *findings = json_array(), *figures = NULL;
+    g_autoptr(Host) host = probe.hypervisor ? hypervisor_describe(probe.hypervisor, false) : NULL;
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    struct selftest test = {0};
 
-    check_links(findings, &machine);
-    check_cpu(findings, &machine);
-    check_counters(findings, &machine);
-    check_grants(findings, &machine);
+    check_prerequisites(findings, &probe);
+    check_cpu(findings, &probe);
+    check_counters(findings, &probe);
+    check_counter_access(findings, &probe);
     check_schedulers(findings, host);
-    check_secure_boot(findings, &machine, "/sys");
-    check_perf(findings, &machine);
+    check_secure_boot(findings, &probe, "/sys");
+    check_perf(findings, &probe);
     if (!no_selftest)
-        figures = check_selftest(findings, &machine);
-    machine_close(&machine);
+        check_selftest(findings, &probe, &test);
+    probe_close(&probe);
 
     if (format == FORMAT_JSON)
-        print_json(&machine, host, findings, figures);
+        print_json(&probe, host, findings, &test);
     else
-        print_text(host, findings, figures);
+        print_text(host, findings, &test);
+    selftest_free(&test);
     return findings_count(findings, VERDICT_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,22 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/doctor/findings.h"
 
-#include <stdbool.h>
-#include <string.h>
-
-#include "base/json.h"
 #include "render/wrap.h"
 
 enum {
     INDENT = 22
 };
 
-static const char *const verdict_names[] = {
+const char *const verdict_names[] = {
     [VERDICT_OK] = "ok",           [VERDICT_NOTE] = "note",     [VERDICT_SKIPPED] = "skipped",
     [VERDICT_WARNING] = "warning", [VERDICT_FAILED] = "failed",
 };
 
-void finding(json_t *findings, const char *check, enum grade verdict, const char *cure,
+void finding(GArray *findings, const char *check, enum outcome verdict, const char *cure,
              const char *format, ...)
 {
     va_list arguments;
@@ -25,34 +21,43 @@ void finding(json_t *findings, const char *check, enum grade verdict, const char
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *valid_detail = g_utf8_make_valid(detail, -1);
-    g_autofree char *valid_cure = cure ? g_utf8_make_valid(cure, -1) : NULL;
+    struct finding found = {check, g_intern_string(detail), g_intern_string(cure), verdict};
 
-    json_array_append_new(findings, json_pack("{ssssssss?}", "check", check, "verdict",
-                                              verdict_names[verdict], "detail", valid_detail,
-                                              "cure", valid_cure));
+    g_array_append_val(findings, found);
 }
 
-unsigned findings_count(const json_t *findings, enum grade verdict)
+unsigned findings_count(const GArray *findings, enum outcome verdict)
 {
     unsigned count = 0;
 
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        count += !strcmp(text_at(json_array_get(findings, i), "verdict"), verdict_names[verdict]);
+    array_foreach (const struct finding, found, findings)
+        count += found->verdict == verdict;
     return count;
 }
 
-void findings_print(const json_t *findings, FILE *out)
+void findings_print(const GArray *findings, FILE *out)
 {
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *entry = json_array_get(findings, i);
-        const char *verdict = text_at(entry, "verdict");
-        bool failed = !strcmp(verdict, verdict_names[VERDICT_FAILED]);
-        g_autofree char *label =
-            g_strdup_printf("%-9s%s", failed ? "FAILED" : verdict, text_at(entry, "check"));
+    array_foreach (const struct finding, found, findings) {
+        const char *verdict =
+            found->verdict == VERDICT_FAILED ? "FAILED" : verdict_names[found->verdict];
+        g_autofree char *label = g_strdup_printf("%-9s%s", verdict, found->check);
 
-        write_wrapped(out, label, INDENT, text_at(entry, "detail"));
-        if (text_at(entry, "cure"))
-            write_wrapped(out, "                cure:", INDENT, text_at(entry, "cure"));
+        write_wrapped(out, label, INDENT, found->detail);
+        if (found->cure)
+            write_wrapped(out, "                cure:", INDENT, found->cure);
     }
+}
+
+json_t *findings_json(const GArray *findings)
+{
+    json_t *list = json_array();
+
+    array_foreach (const struct finding, found, findings) {
+        g_autofree char *detail = g_utf8_make_valid(found->detail, -1);
+
+        json_array_append_new(list, json_pack("{ssssssss?}", "check", found->check, "verdict",
+                                              verdict_names[found->verdict], "detail", detail,
+                                              "cure", found->cure));
+    }
+    return list;
 }

@@ -2,11 +2,12 @@
 /* What doctor found: a verdict on each check, and a cure for each that is not in order. */
 #pragma once
 
-#include <glib.h>
 #include <jansson.h>
 #include <stdio.h>
 
-enum grade {
+#include "base/array.h"
+
+enum outcome {
     VERDICT_OK,
     VERDICT_NOTE,    /* In order, but worth knowing. */
     VERDICT_SKIPPED, /* Could not be checked, which is no pass. */
@@ -14,9 +15,18 @@ enum grade {
     VERDICT_FAILED,
 };
 
-/* Findings are a JSON array of {check, verdict, detail, cure}. `cure` may be NULL. */
-void finding(json_t *findings, const char *check, enum grade verdict, const char *cure,
+/* Strings are interned. `cure` may be NULL. */
+struct finding {
+    const char *check, *detail, *cure;
+    enum outcome verdict;
+};
+
+extern const char *const verdict_names[];
+
+/* Adds a struct finding to the array. */
+void finding(GArray *findings, const char *check, enum outcome verdict, const char *cure,
              const char *format, ...) G_GNUC_PRINTF(5, 6);
 
-unsigned findings_count(const json_t *findings, enum grade verdict);
-void findings_print(const json_t *findings, FILE *out);
+unsigned findings_count(const GArray *findings, enum outcome verdict);
+void findings_print(const GArray *findings, FILE *out);
+json_t *findings_json(const GArray *findings);

@@ -5,23 +5,19 @@
 #include "events/counters.h"
 #include "events/local.h"
 #include "events/models.h"
-#include "events/resolve.h"
 
-void check_cpu(json_t *findings, const struct machine *machine)
+void check_cpu(GArray *findings, const struct probe *probe)
 {
-    struct xen_xcmiss_info pmu = machine_pmu(machine);
+    struct xen_xcmiss_info pmu = probe_pmu(probe);
     g_autoptr(GArray) entries = catalogue_of(&pmu, NULL);
     g_autoptr(GString) missing = g_string_new(NULL);
     g_autofree char *cpu = g_strdup_printf("%s: %s%s%s", cpu_brand(&pmu), cpu_model_name(&pmu),
                                            pmu.flags & XEN_XCMISS_INFO_HYBRID ? ", hybrid" : "",
-                                           machine->patched ? "" : ", going by CPUID");
+                                           probe->patched ? "" : ", going by CPUID");
 
-    for (guint i = 0; i < entries->len; i++) {
-        const struct catalogue_entry *entry = &g_array_index(entries, struct catalogue_entry, i);
-
+    array_foreach (const struct catalogue_entry, entry, entries)
         if (entry->refusal)
             g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", entry->name);
-    }
     if (pmu.vendor == XEN_XCMISS_VENDOR_OTHER)
         finding(findings, "cpu", VERDICT_FAILED, "use a host with an Intel or AMD CPU", "%s", cpu);
     else if (missing->len)
@@ -30,16 +26,6 @@ void check_cpu(json_t *findings, const struct machine *machine)
                 "%s. Not available: %s", cpu, missing->str);
     else
         finding(findings, "cpu", VERDICT_OK, NULL, "%s, with every portable event", cpu);
-}
-
-static bool default_events_fit(const struct xen_xcmiss_info *pmu)
-{
-    g_auto(GStrv) names = g_strsplit(DEFAULT_EVENTS, ",", -1);
-    struct event_set set = {0};
-
-    for (char **name = names; *name; name++)
-        set.count += !event_resolve(*name, pmu, &set.events[set.count]);
-    return counters_suffice(&set, pmu);
 }
 
 static char *how_to_free(const struct xen_xcmiss_info *pmu)
@@ -58,28 +44,26 @@ static char *how_to_free(const struct xen_xcmiss_info *pmu)
     return g_string_free(cure, !cure->len);
 }
 
-void check_counters(json_t *findings, const struct machine *machine)
+void check_counters(GArray *findings, const struct probe *probe)
 {
-    const struct xen_xcmiss_info *pmu = &machine->pmu;
-    g_autofree char *cure = how_to_free(pmu), *running = machine_running_events(machine);
+    const struct xen_xcmiss_info *pmu = &probe->pmu;
+    g_autofree char *cure = how_to_free(pmu), *running = probe_running_events(probe);
+    struct event_set defaults = events_default(pmu);
 
-    if (machine->obstacle && pmu->status != XEN_XCMISS_STATUS_NO_COUNTERS) {
+    if (probe->obstacle && pmu->status != XEN_XCMISS_STATUS_NO_COUNTERS) {
         finding(findings, "counters", VERDICT_SKIPPED, NULL, "until Xen can count");
         return;
     }
-    if (machine->obstacle)
-        finding(findings, "counters", VERDICT_FAILED, cure ? cure : machine->failure.message, "%s",
+    if (probe->obstacle)
+        finding(findings, "counters", VERDICT_FAILED, cure ? cure : probe->failure.message, "%s",
                 counters_summary(pmu));
-    else if (!default_events_fit(pmu))
+    else if (!counters_suffice(&defaults, pmu))
         finding(findings, "counters", VERDICT_WARNING, cure ? cure : "choose fewer events with -e",
                 "too few for all the default events: %s", counters_summary(pmu));
     else
         finding(findings, "counters", cure ? VERDICT_NOTE : VERDICT_OK, cure, "%s",
                 counters_summary(pmu));
     if (running)
-        finding(findings, "session", VERDICT_NOTE, NULL,
-                "Xen is counting %s. Other events have to wait until %s", running,
-                pmu->flags & XEN_XCMISS_INFO_ALWAYS ? "it is booted without xcmiss=always"
-                : pmu->flags & XEN_XCMISS_INFO_HELD ? "the grants are revoked"
-                                                    : "the last reader has left");
+        finding(findings, "session", VERDICT_NOTE, NULL, "Xen is counting %s. For other events, %s",
+                running, counters_release_advice(pmu));
 }

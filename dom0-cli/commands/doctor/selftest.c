@@ -42,17 +42,21 @@ static const struct expectation {
 };
 
 struct run {
-    struct meter *meter;
+    struct backend *backend;
     struct chase chase;
     struct selftest *result;
     bool pending[G_N_ELEMENTS(expectations)];
 };
 
+double bounds_excess(struct bounds bounds, double count)
+{
+    return fmax(0, fmax(bounds.low - count, count - bounds.high));
+}
+
 bool reading_in_bounds(const struct reading *reading)
 {
     for (unsigned kind = 0; kind < CHASE_KINDS; kind++)
-        if (reading->counts[kind] < reading->bounds[kind].low ||
-            reading->counts[kind] > reading->bounds[kind].high)
+        if (bounds_excess(reading->bounds[kind], reading->counts[kind]) > 0)
             return false;
     return true;
 }
@@ -75,13 +79,13 @@ static void choose_events(const struct run *run, struct event_set *events)
 
     events->count = 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(expectations); i++) {
-        if (events->count == run->meter->most_events || (has_default && i == DEFAULT_EVENT_COUNT))
+        if (events->count == run->backend->most_events || (has_default && i == DEFAULT_EVENT_COUNT))
             break;
-        if (!run->pending[i] ||
-            event_resolve(expectations[i].event, &run->meter->pmu, &events->events[events->count]))
+        if (!run->pending[i] || event_resolve(expectations[i].event, &run->backend->pmu,
+                                              &events->events[events->count]))
             continue;
         events->count++;
-        if (counters_suffice(events, &run->meter->pmu))
+        if (counters_suffice(events, &run->backend->pmu))
             has_default |= i < DEFAULT_EVENT_COUNT;
         else
             events->count--;
@@ -91,16 +95,10 @@ static void choose_events(const struct run *run, struct event_set *events)
 static int count_chase(struct run *run, enum chase_kind kind, uint64_t counts[MAX_EVENTS])
 {
     chase_prepare(&run->chase, kind);
-    if (run->meter->read(run->meter, counts))
+    if (run->backend->read(run->backend, counts))
         return -1;
     chase_run(&run->chase, kind);
-    return run->meter->read(run->meter, counts);
-}
-
-/* How far a count is from its bounds; 0 within them. */
-static double excess(double count, struct bounds bounds)
-{
-    return fmax(0, fmax(bounds.low - count, count - bounds.high));
+    return run->backend->read(run->backend, counts);
 }
 
 /* Other work on the vCPU is counted too, so a count out of bounds gets a few more chances. */
@@ -119,9 +117,9 @@ static int measure(struct run *run, enum chase_kind kind, struct reading *readin
                    *best = &readings[i].counts[kind];
             struct bounds bounds = readings[i].bounds[kind];
 
-            if (!attempt || excess(per_step, bounds) < excess(*best, bounds))
+            if (!attempt || bounds_excess(bounds, per_step) < bounds_excess(bounds, *best))
                 *best = per_step;
-            if (readings[i].event && excess(*best, bounds) > 0)
+            if (readings[i].event && bounds_excess(bounds, *best) > 0)
                 settled = false;
         }
     }
@@ -134,12 +132,13 @@ static int measure_pinned(struct run *run, const struct event_set *events, unsig
 
     for (unsigned i = 0; i < events->count; i++) {
         int expected = expectation_for(run, &events->events[i]);
+        uint64_t select[XEN_XCMISS_CORE_TYPES] = {events->events[i].select[core_type]};
 
         if (expected < 0)
             continue;
         readings[i] = (struct reading){.event = expectations[expected].event,
                                        .core_type = core_type,
-                                       .select = events->events[i].select[core_type]};
+                                       .code = event_raw_name(select)};
         memcpy(readings[i].bounds, expectations[expected].bounds, sizeof(readings[i].bounds));
     }
     for (unsigned kind = 0; kind < CHASE_KINDS; kind++)
@@ -157,13 +156,13 @@ static int measure_core_type(struct run *run, const struct event_set *events, un
 
     thread_go_first(&saved);
 
-    int pinned = run->meter->pin(run->meter, core_type), result = MIN(pinned, 0);
+    int pinned = run->backend->pin(run->backend, core_type), result = MIN(pinned, 0);
 
     if (!pinned)
         run->result->not_reached[core_type] = g_intern_string(failure_message());
     if (pinned > 0)
         result = measure_pinned(run, events, core_type);
-    if (pinned >= 0 && run->meter->unpin(run->meter))
+    if (pinned >= 0 && run->backend->unpin(run->backend))
         result = -1;
     thread_restore(&saved);
     return result;
@@ -172,16 +171,16 @@ static int measure_core_type(struct run *run, const struct event_set *events, un
 /* Returns how many expectations the session settled, which may be none if it is another's. */
 static int measure_session(struct run *run, struct event_set *events)
 {
-    unsigned type_count = cpu_model_of(&run->meter->pmu).type_count;
+    unsigned type_count = cpu_model_of(&run->backend->pmu).type_count;
     int useful = 0, result = 0;
 
-    if (run->meter->start(run->meter, events))
+    if (run->backend->start(run->backend, events))
         return -1;
     for (unsigned i = 0; i < events->count; i++)
         useful += expectation_for(run, &events->events[i]) >= 0;
     for (unsigned type = 0; useful && !result && type < type_count; type++)
         result = measure_core_type(run, events, type);
-    run->meter->stop(run->meter);
+    run->backend->stop(run->backend);
 
     for (unsigned i = 0; i < events->count; i++) {
         int settled = expectation_for(run, &events->events[i]);
@@ -218,19 +217,27 @@ static bool can_test(const char *name, const struct xen_xcmiss_info *pmu)
            !g_strcmp0(alone.events->portable, name);
 }
 
-int selftest_run(struct meter *meter, struct selftest *result)
+static int by_core_type(gconstpointer a, gconstpointer b)
 {
-    struct run run = {.meter = meter, .result = result};
+    return (int)((const struct reading *)a)->core_type -
+           (int)((const struct reading *)b)->core_type;
+}
+
+int selftest_run(struct backend *backend, struct selftest *result)
+{
+    struct run run = {.backend = backend, .result = result};
     struct event_set events;
     int settled;
 
-    *result = (struct selftest){.readings = g_array_new(FALSE, FALSE, sizeof(struct reading)),
+    *result = (struct selftest){.pmu = backend->pmu,
+                                .counted_with = backend->name,
+                                .readings = g_array_new(FALSE, FALSE, sizeof(struct reading)),
                                 .not_counted = g_ptr_array_new()};
-    if (chase_init(&run.chase, meter->llc_bytes))
+    if (chase_init(&run.chase, backend->llc_bytes))
         return -1;
     result->steps = run.chase.steps;
     for (unsigned i = 0; i < G_N_ELEMENTS(expectations); i++)
-        run.pending[i] = can_test(expectations[i].event, &meter->pmu);
+        run.pending[i] = can_test(expectations[i].event, &backend->pmu);
     do {
         choose_events(&run, &events);
         settled = events.count ? measure_session_whole(&run, &events) : 0;
@@ -239,11 +246,12 @@ int selftest_run(struct meter *meter, struct selftest *result)
         if (run.pending[i])
             g_ptr_array_add(result->not_counted, (gpointer)expectations[i].event);
     chase_free(&run.chase);
+    g_array_sort(result->readings, by_core_type);
     return settled;
 }
 
 void selftest_free(struct selftest *result)
 {
-    g_array_unref(result->readings);
-    g_ptr_array_unref(result->not_counted);
+    g_clear_pointer(&result->readings, g_array_unref);
+    g_clear_pointer(&result->not_counted, g_ptr_array_unref);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* xcmiss profile: samples where an event happens, into a file for perf report. */
+#include "base/array.h"
 #include "base/fail.h"
 #include "base/options.h"
 #include "base/span.h"
@@ -67,12 +68,17 @@ static int parse(struct settings *settings, int argc, char **argv)
 static int prepare(struct profile *profile, const struct settings *settings)
 {
     struct sampling_plan *plan = &profile->plan;
-    struct hypervisor *hypervisor;
     struct xen_xcmiss_info pmu;
 
-    if (!(profile->symbols = symbols_load(settings->symbols)) ||
-        perf_file_check(settings->path, settings->force) < 0 ||
-        !(hypervisor = hypervisor_open(NULL)))
+    profile->symbols = symbols_load(settings->symbols);
+    if (!profile->symbols)
+        return -1;
+    if (perf_file_check(settings->path, settings->force) < 0)
+        return -1;
+
+    struct hypervisor *hypervisor = hypervisor_open(NULL);
+
+    if (!hypervisor)
         return -1;
     if (!hypervisor_probe(hypervisor, &pmu))
         profile->host = hypervisor_describe(hypervisor, false);
@@ -91,9 +97,7 @@ static int store_samples(struct profile *profile)
 
     if (sampler_fetch(&profile->sampler, samples) < 0)
         return -1;
-    for (guint i = 0; i < samples->len; i++) {
-        const struct xen_xcmiss_sample *sample =
-            &g_array_index(samples, struct xen_xcmiss_sample, i);
+    array_foreach (const struct xen_xcmiss_sample, sample, samples) {
         const struct domain *domain = NULL;
 
         if (sample->serial != IDLE_SERIAL &&
@@ -111,7 +115,9 @@ static int follow(struct profile *profile, struct span *span)
     while (!span_over(span)) {
         gint64 due = MIN(span->deadline, g_get_monotonic_time() + FETCH_INTERVAL_US);
 
-        if (monitor_wait(profile->monitor, due, span->fd) < 0 || store_samples(profile) < 0)
+        if (monitor_wait(profile->monitor, due, span->fd) < 0)
+            return -1;
+        if (store_samples(profile) < 0)
             return -1;
     }
     return 0;
@@ -129,24 +135,24 @@ static void print(struct profile *profile, const struct usage *usage, enum forma
 }
 
 /* Stops the sampler and closes the file, also after a failure, whose message then stands. */
-static int finish(struct profile *profile, const struct settings *settings, int result)
+static int finish(struct profile *profile, const struct settings *settings, bool failed)
 {
-    g_autofree char *earlier = result < 0 ? g_strdup(failure_message()) : NULL;
+    struct failure earlier = failure_keep();
+    int result = sampler_stop(&profile->sampler, &profile->shares.losses);
     struct usage usage;
 
     usage_init(&usage);
-    if (sampler_stop(&profile->sampler, &profile->shares.losses) < 0 || result < 0 ||
-        monitor_read(profile->monitor, &usage, true) < 0 || store_samples(profile) < 0)
-        result = -1;
+    if (!failed && result >= 0)
+        result = monitor_read(profile->monitor, &usage, true);
+    if (!failed && result >= 0)
+        result = store_samples(profile);
     if (profile->file &&
         perf_file_close(profile->file, profile->shares.losses.lost, profile->host) < 0)
         result = -1;
-    if (result >= 0)
+    if (!failed && result >= 0)
         print(profile, &usage, settings->format);
     usage_free(&usage);
-    if (earlier)
-        return fail_with(failure_status(), "%s", earlier);
-    return result;
+    return failed ? fail_again(earlier) : result;
 }
 
 /* Returns the command's status. */
@@ -166,7 +172,8 @@ static int measure(struct profile *profile, const struct settings *settings)
             perf_file_open(settings->path, settings->force, &profile->plan, profile->symbols);
     if (profile->file && !settings->duration_ns && !settings->command)
         notice("sampling until Ctrl-C");
-    result = finish(profile, settings, profile->file ? follow(profile, &span) : -1);
+    result = profile->file ? follow(profile, &span) : -1;
+    result = finish(profile, settings, result < 0);
 
     int status = span_end(&span);
 

@@ -6,7 +6,6 @@
 #include "base/fail.h"
 #include "events/constraints.h"
 #include "events/counters.h"
-#include "events/resolve.h"
 
 /*
  * Sized so that a core at the event's peak rate stays within Xen's budget. Primes, so that the
@@ -39,11 +38,8 @@ static int plan_beside(struct sampling_plan *plan, uint64_t usable,
     for (unsigned i = 0; i < MIN(pmu->nr_events, MAX_EVENTS); i++)
         usable &= ~(UINT64_C(1) << pmu->events[i].counter);
     if (!usable)
-        return fail(
-            "no counter is left to sample '%s' while %s are counted: %s", plan->event.name, running,
-            pmu->flags & XEN_XCMISS_INFO_ALWAYS ? "boot Xen without xcmiss=always"
-            : pmu->flags & XEN_XCMISS_INFO_HELD ? "revoke the grants that 'xcmiss allow' lists"
-                                                : "stop the other xcmiss, or give it fewer events");
+        return fail("no counter is left to sample '%s' while %s are counted: %s", plan->event.name,
+                    running, counters_release_advice(pmu));
     plan->counter = __builtin_ctzll(usable);
     plan->counted = g_intern_string(running);
     return 0;
@@ -68,16 +64,11 @@ static struct event_set fit(const struct event_set *wanted, unsigned counter,
 static int plan_alone(struct sampling_plan *plan, uint64_t usable,
                       const struct xen_xcmiss_info *pmu)
 {
-    g_auto(GStrv) names = g_strsplit(DEFAULT_EVENTS, ",", -1);
-    struct event_set defaults = {0}, best = {0};
+    struct event_set defaults = events_default(pmu), wanted = {0}, best = {0};
 
     /* Backwards, as misses matter most. */
-    for (unsigned i = g_strv_length(names); i--;)
-        if (!event_resolve(names[i], pmu, &defaults.events[defaults.count]))
-            defaults.count++;
-
-    struct event_set wanted = defaults;
-
+    for (unsigned i = defaults.count; i--;)
+        wanted.events[wanted.count++] = defaults.events[i];
     if (plan_find_event(plan, &wanted) < 0)
         wanted.events[wanted.count++] = plan->event;
     for (; usable; usable &= usable - 1) {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/profile/shares.h"
 
+#include "base/array.h"
 #include "base/fail.h"
 #include "base/json.h"
 #include "render/table.h"
@@ -55,16 +56,16 @@ static int by_samples(const void *a, const void *b, void *shares)
     return (first < second) - (first > second);
 }
 
-struct sheet {
+struct table_context {
     struct table *table;
     uint64_t period, all;
     int event; /* In a tally; -1 if the session does not count it. */
 };
 
-static void add_row(const struct sheet *sheet, const struct row *row, const char *label,
+static void add_row(const struct table_context *context, const struct row *row, const char *label,
                     struct share share)
 {
-    struct table *table = sheet->table;
+    struct table *table = context->table;
 
     if (row->domain)
         table_id(table, row->domain->id);
@@ -72,38 +73,35 @@ static void add_row(const struct sheet *sheet, const struct row *row, const char
         table_null(table);
     table_text(table, row->domain ? row->domain->name : label);
     table_count(table, share.samples);
-    table_real(table, 100.0 * share.samples / sheet->all, 1);
+    table_real(table, 100.0 * share.samples / context->all, 1);
     table_real(table, 100.0 * share.in_xen / share.samples, 1);
-    table_count(table, share.samples * sheet->period);
-    if (sheet->event < 0)
+    table_count(table, share.samples * context->period);
+    if (context->event < 0)
         table_null(table);
     else
-        table_count(table, row->tally.counts[sheet->event]);
+        table_count(table, row->tally.counts[context->event]);
 }
 
 static struct table *build_table(const struct shares *shares, const struct summary *summary,
                                  struct share sum)
 {
-    struct sheet sheet = {table_new(), shares->plan->period, sum.samples,
-                          plan_find_event(shares->plan, summary->events)};
+    struct table_context context = {table_new(), shares->plan->period, sum.samples,
+                                    plan_find_event(shares->plan, summary->events)};
     g_autoptr(GArray) rows = summary_rows(summary);
 
-    table_column(sheet.table, "id", "ID", ALIGN_RIGHT);
-    table_column(sheet.table, "name", "NAME", ALIGN_LEFT);
-    table_column(sheet.table, "samples", "SAMPLES", ALIGN_RIGHT);
-    table_column(sheet.table, "share_percent", "SHARE%", ALIGN_RIGHT);
-    table_column(sheet.table, "xen_percent", "XEN%", ALIGN_RIGHT);
-    table_column(sheet.table, "estimated", "ESTIMATED", ALIGN_RIGHT);
-    table_column(sheet.table, "counted", "COUNTED", ALIGN_RIGHT);
+    table_column(context.table, "id", "ID", ALIGN_RIGHT);
+    table_column(context.table, "name", "NAME", ALIGN_LEFT);
+    table_column(context.table, "samples", "SAMPLES", ALIGN_RIGHT);
+    table_column(context.table, "share_percent", "SHARE%", ALIGN_RIGHT);
+    table_column(context.table, "xen_percent", "XEN%", ALIGN_RIGHT);
+    table_column(context.table, "estimated", "ESTIMATED", ALIGN_RIGHT);
+    table_column(context.table, "counted", "COUNTED", ALIGN_RIGHT);
     g_array_sort_with_data(rows, by_samples, (void *)shares);
-    for (guint i = 0; i < rows->len; i++) {
-        const struct row *row = &g_array_index(rows, struct row, i);
-
-        add_row(&sheet, row, NULL, share_of(shares, row));
-    }
-    add_row(&sheet, &summary->idle, IDLE_LABEL, share_of(shares, &summary->idle));
-    add_row(&sheet, &(struct row){.tally = summary->host}, HOST_LABEL, sum);
-    return sheet.table;
+    array_foreach (const struct row, row, rows)
+        add_row(&context, row, NULL, share_of(shares, row));
+    add_row(&context, &summary->idle, IDLE_LABEL, share_of(shares, &summary->idle));
+    add_row(&context, &(struct row){.tally = summary->host}, HOST_LABEL, sum);
+    return context.table;
 }
 
 static json_t *shares_json(const struct shares *shares, const struct table *table,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/fail.h"
 #include "model/summary.h"
 
@@ -63,8 +64,8 @@ static void move_code(struct symbol_file *file, uint64_t start)
 {
     uint64_t shift = start - g_array_index(file->code, struct segment, 0).address;
 
-    for (guint i = 0; i < file->code->len; i++)
-        g_array_index(file->code, struct segment, i).address += shift;
+    array_foreach (struct segment, code, file->code)
+        code->address += shift;
 }
 
 /* Cuts a last "@ADDRESS" off the path, unless it is part of a file's name. Returns it, or 0. */
@@ -178,9 +179,7 @@ int symbols_check_xen(const GPtrArray *files, const char *running)
 
 void symbols_note(struct symbol_file *file, uint64_t address)
 {
-    for (guint i = 0; i < file->code->len; i++) {
-        const struct segment *code = &g_array_index(file->code, struct segment, i);
-
+    array_foreach (const struct segment, code, file->code) {
         if (address - code->address < code->size) {
             file->inside++;
             return;

@@ -5,21 +5,21 @@
 
 #include "base/fail.h"
 #include "base/ranges.h"
-#include "commands/doctor/meter.h"
+#include "commands/doctor/backend.h"
 #include "commands/doctor/thread.h"
 #include "session/monitor.h"
 
-struct xen_meter {
-    struct meter meter;
+struct xen_backend {
+    struct backend backend;
     struct hypervisor *hypervisor;
     struct monitor *monitor;
     unsigned vcpu;
     char *hard, *soft; /* The vCPU's affinities, to put back; NULL unless they were changed. */
 };
 
-static int start(struct meter *meter, struct event_set *events)
+static int start(struct backend *backend, struct event_set *events)
 {
-    struct xen_meter *xen = (struct xen_meter *)meter;
+    struct xen_backend *xen = (struct xen_backend *)backend;
     g_autofree char *wanted = events_list(events);
     struct xen_xcmiss_info now;
 
@@ -39,12 +39,12 @@ static int start(struct meter *meter, struct event_set *events)
     return 0;
 }
 
-static void stop(struct meter *meter)
+static void stop(struct backend *backend)
 {
-    g_clear_pointer(&((struct xen_meter *)meter)->monitor, monitor_close);
+    g_clear_pointer(&((struct xen_backend *)backend)->monitor, monitor_close);
 }
 
-static int move_vcpu(struct xen_meter *xen, const struct host *host, unsigned core_type)
+static int move_vcpu(struct xen_backend *xen, const struct host *host, unsigned core_type)
 {
     const struct host_domain *dom0 = &g_array_index(host->domains, struct host_domain, 0);
     const struct host_vcpu *vcpu = &g_array_index(dom0->vcpus, struct host_vcpu, xen->vcpu);
@@ -75,14 +75,14 @@ static int move_vcpu(struct xen_meter *xen, const struct host *host, unsigned co
     return 1;
 }
 
-static int pin(struct meter *meter, unsigned core_type)
+static int pin(struct backend *backend, unsigned core_type)
 {
-    struct xen_meter *xen = (struct xen_meter *)meter;
+    struct xen_backend *xen = (struct xen_backend *)backend;
 
     xen->vcpu = sched_getcpu();
     if (thread_pin(xen->vcpu))
         return -1;
-    if (!(meter->pmu.flags & XEN_XCMISS_INFO_HYBRID))
+    if (!(backend->pmu.flags & XEN_XCMISS_INFO_HYBRID))
         return 1;
 
     g_autoptr(Host) host = hypervisor_describe(xen->hypervisor, true);
@@ -90,9 +90,9 @@ static int pin(struct meter *meter, unsigned core_type)
     return host ? move_vcpu(xen, host, core_type) : -1;
 }
 
-static int unpin(struct meter *meter)
+static int unpin(struct backend *backend)
 {
-    struct xen_meter *xen = (struct xen_meter *)meter;
+    struct xen_backend *xen = (struct xen_backend *)backend;
     int result =
         xen->hard ? hypervisor_pin(xen->hypervisor, 0, xen->vcpu, xen->hard, xen->soft) : 0;
 
@@ -104,9 +104,9 @@ static int unpin(struct meter *meter)
     return 0;
 }
 
-static int read_counts(struct meter *meter, uint64_t counts[MAX_EVENTS])
+static int read_counts(struct backend *backend, uint64_t counts[MAX_EVENTS])
 {
-    struct xen_meter *xen = (struct xen_meter *)meter;
+    struct xen_backend *xen = (struct xen_backend *)backend;
     struct usage usage;
 
     usage_init(&usage);
@@ -135,12 +135,12 @@ static uint64_t largest_llc(struct hypervisor *hypervisor)
     return kib << 10;
 }
 
-struct meter *xen_meter_new(struct hypervisor *hypervisor, const struct xen_xcmiss_info *pmu)
+struct backend *xen_backend_new(struct hypervisor *hypervisor, const struct xen_xcmiss_info *pmu)
 {
-    struct xen_meter *xen = g_new0(struct xen_meter, 1);
+    struct xen_backend *xen = g_new0(struct xen_backend, 1);
 
     xen->hypervisor = hypervisor;
-    xen->meter = (struct meter){
+    xen->backend = (struct backend){
         .name = "Xen's counters",
         .pmu = *pmu,
         .llc_bytes = largest_llc(hypervisor),
@@ -151,5 +151,5 @@ struct meter *xen_meter_new(struct hypervisor *hypervisor, const struct xen_xcmi
         .unpin = unpin,
         .read = read_counts,
     };
-    return &xen->meter;
+    return &xen->backend;
 }

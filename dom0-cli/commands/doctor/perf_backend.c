@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "commands/doctor/meter.h"
+#include "commands/doctor/backend.h"
 #include "commands/doctor/thread.h"
 #include "events/resolve.h"
 
-struct perf_meter {
-    struct meter meter;
+struct perf_backend {
+    struct backend backend;
     struct event_set events;
     unsigned open_count;
     int files[MAX_EVENTS];
@@ -53,29 +53,29 @@ static int open_counter(uint32_t type, uint64_t config)
     return syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int start(struct meter *meter, struct event_set *events)
+static int start(struct backend *backend, struct event_set *events)
 {
-    ((struct perf_meter *)meter)->events = *events;
+    ((struct perf_backend *)backend)->events = *events;
     return 0;
 }
 
-static void stop(struct meter *meter)
+static void stop(struct backend *backend)
 {
-    ((struct perf_meter *)meter)->events.count = 0;
+    ((struct perf_backend *)backend)->events.count = 0;
 }
 
-static int unpin(struct meter *meter)
+static int unpin(struct backend *backend)
 {
-    struct perf_meter *perf = (struct perf_meter *)meter;
+    struct perf_backend *perf = (struct perf_backend *)backend;
 
     while (perf->open_count)
         close(perf->files[--perf->open_count]);
     return 0;
 }
 
-static int pin(struct meter *meter, unsigned core_type)
+static int pin(struct backend *backend, unsigned core_type)
 {
-    struct perf_meter *perf = (struct perf_meter *)meter;
+    struct perf_backend *perf = (struct perf_backend *)backend;
     const char *pmu = pmu_name(core_type);
     long type = pmu_number(pmu, "type");
     long cpu = strcmp(pmu, "cpu") != 0 ? pmu_number(pmu, "cpus") : sched_getcpu();
@@ -92,7 +92,7 @@ static int pin(struct meter *meter, unsigned core_type)
 
         if (file < 0) {
             fail("perf_event_open refuses %s: %s", event->name, strerror(errno));
-            unpin(meter);
+            unpin(backend);
             return -1;
         }
         perf->files[perf->open_count++] = file;
@@ -101,9 +101,9 @@ static int pin(struct meter *meter, unsigned core_type)
     return 1;
 }
 
-static int read_counts(struct meter *meter, uint64_t counts[MAX_EVENTS])
+static int read_counts(struct backend *backend, uint64_t counts[MAX_EVENTS])
 {
-    struct perf_meter *perf = (struct perf_meter *)meter;
+    struct perf_backend *perf = (struct perf_backend *)backend;
 
     for (unsigned i = 0; i < perf->open_count; i++) {
         uint64_t total;
@@ -116,7 +116,7 @@ static int read_counts(struct meter *meter, uint64_t counts[MAX_EVENTS])
     return 0;
 }
 
-struct meter *perf_meter_new(const struct xen_xcmiss_info *pmu)
+struct backend *perf_backend_new(const struct xen_xcmiss_info *pmu)
 {
     if (!pmu->counters || pmu_number(pmu_name(XEN_XCMISS_CORE_MAIN), "type") < 0) {
         fail("Linux has no PMU here");
@@ -132,9 +132,9 @@ struct meter *perf_meter_new(const struct xen_xcmiss_info *pmu)
     }
     close(trial);
 
-    struct perf_meter *perf = g_new0(struct perf_meter, 1);
+    struct perf_backend *perf = g_new0(struct perf_backend, 1);
 
-    perf->meter = (struct meter){
+    perf->backend = (struct backend){
         .name = "perf_event_open",
         .pmu = *pmu,
         .llc_bytes = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0),
@@ -146,5 +146,5 @@ struct meter *perf_meter_new(const struct xen_xcmiss_info *pmu)
         .unpin = unpin,
         .read = read_counts,
     };
-    return &perf->meter;
+    return &perf->backend;
 }

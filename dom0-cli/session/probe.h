@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "hypervisor/hypervisor.h"
 
-struct machine {
+struct probe {
     struct hypervisor *hypervisor; /* NULL if Xen cannot be reached. */
     enum obstacle obstacle;
     struct failure failure; /* The obstacle's cause and cure. */
@@ -15,11 +15,11 @@ struct machine {
     struct xen_xcmiss_info pmu;
 };
 
-void machine_open(struct machine *machine);
-void machine_close(struct machine *machine);
+void probe_open(struct probe *probe);
+void probe_close(struct probe *probe);
 
 /* For resolving events: the real counters if Xen can count, and else any. */
-struct xen_xcmiss_info machine_pmu(const struct machine *machine);
+struct xen_xcmiss_info probe_pmu(const struct probe *probe);
 
 /* What Xen is counting now, or NULL. The caller frees it. */
-char *machine_running_events(const struct machine *machine);
+char *probe_running_events(const struct probe *probe);
