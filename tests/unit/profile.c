@@ -150,7 +150,7 @@ static void each_mode_of_each_domain_has_its_own_symbols(void **state G_GNUC_UNU
     add(file, 4, "db", KERNEL, LINUX_TEXT);
     add(file, 5, "moved", KERNEL, 0xffffffff9a001000);
     add(file, 0, NULL, XEN, XEN_TEXT + 4096);
-    assert_int_equal(perf_file_close(file, 7, NULL), 0);
+    assert_int_equal(perf_file_close(file, 7, &(struct host){0}), 0);
 
     assert_string_equal(
         shell(REPORT " >report 2>err && grep '^ .*%' report | LC_ALL=C sort | sed 's/ *$//'"),
@@ -184,7 +184,7 @@ static void any_name_is_a_command(void **state G_GNUC_UNUSED)
     add(file, 1, "a name well beyond sixteen bytes", USER, 1);
     add(file, 2, "\033[2J%s\n'é", USER, 1);
     add(file, 3, endless, USER, 1);
-    assert_int_equal(perf_file_close(file, 0, NULL), 0);
+    assert_int_equal(perf_file_close(file, 0, &(struct host){0}), 0);
 
     const char *report = shell(REPORT);
 
@@ -212,7 +212,7 @@ static void the_file_is_private_and_readable_after_each_checkpoint(void **state 
     for (int i = 0; i < 1000; i++)
         add(file, 2, "late", USER, 1);
 
-    int result = perf_file_close(file, 0, NULL);
+    int result = perf_file_close(file, 0, &(struct host){0});
 
     setrlimit(RLIMIT_FSIZE, &old);
     assert_int_equal(result, -1);
