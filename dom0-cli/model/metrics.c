@@ -28,6 +28,8 @@ const struct metric_info metric_info[] = {
     [METRIC_MIGRATION_RATE] = {"migrations_per_second", NULL, "MIG/s",
         "moves to another CPU, a second",
         TERM(QUANTITY_MIGRATIONS), TERM(PER_NANOSECOND), 1e9, SCALED},
+    {"branch_mpki", "branch-mpki", "BR-MPKI", "mispredicted branches per thousand instructions",
+        EVENT("branch-misses"), EVENT("instructions"), 1000, 2},
 };
 /* clang-format on */
 

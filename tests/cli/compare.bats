@@ -184,3 +184,10 @@ load compare
     expect '.tests == 4 and ([.comparisons[] | select(.domain == "web1") | [.side, .verdict]]
         == [["b", "lower"], ["c", "higher"]])' a b c --metric llc-misses
 }
+
+@test "a metric of the one table is compared once its events are counted" {
+    two_sides '.events += ["branch-misses"] | .domains[0].counts |= (.["branch-misses"] = .["llc-misses"] * 9)'
+    expect 'row("web1"; "branch-mpki") | .verdict == "lower" and (.a | near(1.0024))' a b
+    two_sides
+    refused 1 'branch-mpki needs branch-misses and instructions' a b --metric branch-mpki
+}

@@ -14,7 +14,7 @@
 #include "commands/top/prometheus.h"
 #include "commands/trace/switches.h"
 #include "model/run.h"
-#include "render/table.h"
+#include "render/totals.h"
 
 #include <cmocka.h>
 
@@ -112,6 +112,29 @@ static void metrics_never_mix_filters(void **state G_GNUC_UNUSED)
     assert_string_equal(metric_heading(&metrics, METRIC_MPKI), "MPKI:u");
     assert_true(metric_value(&metrics, METRIC_IPC, &tally, 1, NULL) == 0.5);
     assert_true(isnan(metric_value(&metrics, METRIC_IPC, &(struct tally){0}, 1, NULL)));
+}
+
+static void a_further_metric_appears_last_and_only_if_measured(void **state G_GNUC_UNUSED)
+{
+    struct event_set set = events;
+    struct summary summary;
+
+    add_vcpu(1, 7, "web1", 30);
+    for (int measured = 0; measured < 2; measured++) {
+        if (measured)
+            set.events[0].name = set.events[0].portable = "branch-misses";
+        summary_init(&summary, &usage, &set, domains, NULL, BY_DOMAIN);
+
+        g_autoptr(Table) table = totals_table(&summary, NULL);
+        json_auto_t *run = run_json(&(struct run){.summary = &summary});
+        double value = 0;
+
+        json_unpack(run, "{s[{s{sF}}]}", "domains", "metrics", "branch_mpki", &value);
+        assert_true(value == (measured ? 15 : 0));
+        table_write(table, FORMAT_CSV, out);
+        assert_non_null(strstr(written(), measured ? ",migrations,branch_mpki\n" : ",migrations\n"));
+        summary_free(&summary);
+    }
 }
 
 static void a_filtered_run_keeps_the_hosts_total(void **state G_GNUC_UNUSED)
@@ -248,6 +271,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(users_text_stays_text),
         TEST(metrics_never_mix_filters),
+TEST(a_further_metric_appears_last_and_only_if_measured),
         TEST(a_filtered_run_keeps_the_hosts_total),
         TEST(trace_merges_pieces_and_orders_cpus),
         TEST(counters_accumulate_and_no_series_repeats),
