@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* xcmiss allow: lets a domain's programs read their own counts, or no longer. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/fail.h"

@@ -226,12 +226,9 @@ static GArray *workloads_of(const struct comparison *comparison, const char *dom
     for (guint i = 0; i < comparison->runs->len; i++) {
         const struct stored_run *run = comparison->runs->pdata[i];
 
-        for (guint j = 0; j < run->scores->len; j++) {
-            const struct score *score = &g_array_index(run->scores, struct score, j);
-
+        array_foreach (const struct score, score, run->scores)
             if (score->domain == domain && g_hash_table_add(seen, (char *)score->workload))
                 g_array_append_val(workloads, *score);
-        }
     }
     return workloads;
 }
@@ -241,8 +238,7 @@ static void find_scores(struct comparison *comparison, struct finding finding,
 {
     g_autoptr(GArray) workloads = workloads_of(comparison, finding.domain);
 
-    for (guint i = 0; i < workloads->len; i++) {
-        const struct score *score = &g_array_index(workloads, struct score, i);
+    array_foreach (const struct score, score, workloads) {
         g_autofree char *name = g_strconcat("score:", score->workload, NULL);
         struct measure measure = *wanted;
 
@@ -278,9 +274,7 @@ static void find_for_side(struct comparison *comparison, unsigned side, GArray *
         struct finding share = find(comparison, finding, &cpu, testable);
         struct cpu_move move = {share, .first = comparison->findings->len};
 
-        for (guint j = 0; j < measures->len; j++) {
-            const struct measure *measure = &g_array_index(measures, struct measure, j);
-
+        array_foreach (const struct measure, measure, measures) {
             if (measure->kind == MEASURE_SCORE)
                 find_scores(comparison, finding, measure, testable);
             else if (measure->kind != MEASURE_SECONDS || is_host(finding.domain))

@@ -282,12 +282,9 @@ struct observation measure_observe(const struct measure *measure, const struct s
 
     switch (measure->kind) {
     case MEASURE_SCORE:
-        for (guint i = 0; i < run->scores->len; i++) {
-            const struct score *score = &g_array_index(run->scores, struct score, i);
-
+        array_foreach (const struct score, score, run->scores)
             if (score->domain == domain && score->workload == measure->workload)
                 return observe_printed(score->value);
-        }
         return (struct observation){NAN, NAN};
     case MEASURE_SECONDS:
         return observe_printed(run->seconds);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "comparison/notes.h"
 
-#include <string.h>
-
 #include "comparison/wording.h"
 #include "model/summary.h"
 
@@ -81,9 +79,7 @@ static void note_lengths(const struct comparison *comparison, GArray *measures, 
 
     if (lengths_agree(comparison->runs, &shortest, &longest))
         return;
-    for (guint i = 0; i < measures->len; i++) {
-        const struct measure *measure = &g_array_index(measures, struct measure, i);
-
+    array_foreach (const struct measure, measure, measures) {
         if (measure->kind == MEASURE_TOTAL)
             effect = "Totals compare only if each run did the same work; else use --metric EVENT/s";
         else if (!effect && measure_is_count(measure))

@@ -65,10 +65,7 @@ struct table *differences_table(const struct comparison *comparison)
     table_column(table, NULL, "DIFFERS", ALIGN_LEFT);
     for (guint i = 0; i < comparison->sides->len; i++)
         table_column(table, NULL, comparison_side(comparison, i)->name, ALIGN_LEFT);
-    for (guint i = 0; i < comparison->differences->len; i++) {
-        const struct difference *row =
-            &g_array_index(comparison->differences, struct difference, i);
-
+    array_foreach (const struct difference, row, comparison->differences) {
         table_text(table, row->setting);
         for (char **value = row->values; *value; value++)
             table_text(table, *value);

@@ -104,9 +104,7 @@ static void write_page(const struct comparison *comparison, FILE *out)
 
 static void write_latex_differences(const struct comparison *comparison, FILE *out)
 {
-    for (guint i = 0; i < comparison->differences->len; i++) {
-        const struct difference *row =
-            &g_array_index(comparison->differences, struct difference, i);
+    array_foreach (const struct difference, row, comparison->differences) {
         g_autoptr(GString) text = g_string_new(row->setting);
 
         for (guint side = 0; side < comparison->sides->len; side++)
@@ -182,9 +180,7 @@ static json_t *comparison_json(const struct comparison *comparison)
     g_autoptr(Table) sides = sides_table(comparison);
     json_t *differences = json_array(), *notes = json_array();
 
-    for (guint i = 0; i < comparison->differences->len; i++) {
-        const struct difference *row =
-            &g_array_index(comparison->differences, struct difference, i);
+    array_foreach (const struct difference, row, comparison->differences) {
         json_t *values = json_array();
 
         for (char **value = row->values; *value; value++)

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/fail.h"
@@ -381,12 +380,9 @@ static int add_score(struct stored_run *run, const json_t *json)
     if (!is_usable(value))
         return fail("the score of '%s' must be 0 or a number of a size from 1e-30 to 1e30",
                     score.workload);
-    for (guint i = 0; i < run->scores->len; i++) {
-        const struct score *earlier = &g_array_index(run->scores, struct score, i);
-
+    array_foreach (const struct score, earlier, run->scores)
         if (earlier->domain == score.domain && earlier->workload == score.workload)
             return fail("the workload '%s' has two scores", score.workload);
-    }
     g_array_append_val(run->scores, score);
     g_checksum_update(run->content, (const guchar *)&score.value, sizeof(score.value));
     return 0;

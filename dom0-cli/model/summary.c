@@ -70,9 +70,7 @@ GArray *summary_rows(const struct summary *summary)
 
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct row));
 
-    for (guint i = 0; i < summary->domains->len; i++) {
-        const struct row *whole = &g_array_index(summary->domains, struct row, i);
-
+    array_foreach (const struct row, whole, summary->domains) {
         for (unsigned j = 0; j < whole->vcpu_count; j++) {
             const struct vcpu_usage *vcpu = &whole->vcpus[j];
             struct row row = {whole->domain, vcpu->vcpu, vcpu->tally, vcpu, 1};

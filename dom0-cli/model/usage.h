@@ -2,9 +2,9 @@
 /* Who used what over a stretch of time. Live data and recordings both fill this. */
 #pragma once
 
-#include <glib.h>
 #include <stdint.h>
 
+#include "base/array.h"
 #include "events/events.h"
 
 enum {

@@ -38,9 +38,7 @@ static void put_totals(GByteArray *out, const GArray *vcpus, unsigned events)
     uint32_t serial = 0;
 
     put_number(out, vcpus->len);
-    for (guint i = 0; i < vcpus->len; i++) {
-        const struct vcpu_usage *row = &g_array_index(vcpus, struct vcpu_usage, i);
-
+    array_foreach (const struct vcpu_usage, row, vcpus) {
         put_number(out, row->serial - serial);
         put_number(out, row->vcpu);
         for (enum quantity q = 0; q < QUANTITY_FIRST_EVENT + events; q++)

@@ -84,9 +84,7 @@ static void add_chunk(struct interval *interval)
     interval->topology_changed |=
         !hosts_agree(recording->host_before, recording->host_after, HOST_TOPOLOGY);
     set_host(&interval->host_at_end, recording->host_after);
-    for (guint i = 0; i < chunk->losses->len; i++) {
-        const struct loss *loss = &g_array_index(chunk->losses, struct loss, i);
-
+    array_foreach (const struct loss, loss, chunk->losses) {
         g_array_set_size(interval->lost_by_cpu, MAX(interval->lost_by_cpu->len, loss->cpu + 1));
         g_array_index(interval->lost_by_cpu, uint64_t, loss->cpu) += loss->records;
         interval->lost += loss->records;

@@ -2,7 +2,6 @@
 #include "render/table.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "base/text.h"

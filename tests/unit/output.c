@@ -132,7 +132,8 @@ static void a_further_metric_appears_last_and_only_if_measured(void **state G_GN
         json_unpack(run, "{s[{s{sF}}]}", "domains", "metrics", "branch_mpki", &value);
         assert_true(value == (measured ? 15 : 0));
         table_write(table, FORMAT_CSV, out);
-        assert_non_null(strstr(written(), measured ? ",migrations,branch_mpki\n" : ",migrations\n"));
+        assert_non_null(
+            strstr(written(), measured ? ",migrations,branch_mpki\n" : ",migrations\n"));
         summary_free(&summary);
     }
 }
@@ -271,7 +272,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(users_text_stays_text),
         TEST(metrics_never_mix_filters),
-TEST(a_further_metric_appears_last_and_only_if_measured),
+        TEST(a_further_metric_appears_last_and_only_if_measured),
         TEST(a_filtered_run_keeps_the_hosts_total),
         TEST(trace_merges_pieces_and_orders_cpus),
         TEST(counters_accumulate_and_no_series_repeats),

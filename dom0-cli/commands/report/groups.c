@@ -132,9 +132,7 @@ static int end_chunk(struct view *view)
     const struct analysis *analysis = view->analysis;
     const GArray *losses = analysis->recording->chunk.losses;
 
-    for (guint i = 0; i < losses->len; i++) {
-        const struct loss *loss = &g_array_index(losses, struct loss, i);
-
+    array_foreach (const struct loss, loss, losses) {
         cpu_at(groups, loss->cpu)->lost += loss->records;
         cpu_at(groups, loss->cpu)->active = true;
     }

@@ -56,8 +56,7 @@ static int end_chunk(struct view *view)
         history->steps++;
     history->step_number = number;
     history->edges[history->steps] = recording->end_ns / 1e9;
-    for (guint i = 0; i < rows->len; i++) {
-        const struct vcpu_usage *row = &g_array_index(rows, struct vcpu_usage, i);
+    array_foreach (const struct vcpu_usage, row, rows) {
         const struct analysed_domain *domain = analysis_domain(history->analysis, row->serial);
 
         if (domain->role == ROLE_SELECTED && row->tally.counts[view->analysis->misses])

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/report/rewarm.h"
 
-#include <math.h>
-
 #include "base/fail.h"
 #include "commands/report/estimator.h"
 #include "commands/report/joiner.h"

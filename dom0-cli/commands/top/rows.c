@@ -110,9 +110,7 @@ void rows_update(struct rows *rows, const struct summary *summary)
 {
     rows->updates++;
     rows->elapsed_ns = summary->elapsed_ns;
-    for (guint i = 0; i < summary->domains->len; i++) {
-        const struct row *row = &g_array_index(summary->domains, struct row, i);
-
+    array_foreach (const struct row, row, summary->domains) {
         update_line(rows, summary, row->domain, ALL_VCPUS, &row->tally);
         for (unsigned j = 0; summary->by == BY_VCPU && j < row->vcpu_count; j++)
             update_line(rows, summary, row->domain, row->vcpus[j].vcpu, &row->vcpus[j].tally);
