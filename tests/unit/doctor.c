@@ -20,7 +20,7 @@ static void expect_findings(GArray *findings, const char *glob)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    array_foreach (const struct finding, found, findings) {
+    array_foreach (const struct check_result, found, findings) {
         assert_true(found->cure || found->verdict != VERDICT_FAILED);
         g_string_append_printf(text, "%s %s: %s -> %s\n", found->check,
                                verdict_names[found->verdict], found->detail, found->cure ?: "");
@@ -37,7 +37,7 @@ static GArray *findings_with(enum obstacle obstacle, uint32_t status)
         .failure = {.cause = "cause", .cure = obstacle == OBSTACLE_OTHER ? NULL : "cure"},
         .patched = obstacle == OBSTACLE_STATUS,
         .pmu = intel_cpu(0x55, 4)};
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct check_result));
 
     probe.pmu.status = status;
     if (status == XEN_XCMISS_STATUS_NO_COUNTERS)
@@ -70,7 +70,7 @@ static void each_obstacle_fails_its_own_check(void **state G_GNUC_UNUSED)
 
 static void expect_secure_boot(const char *sysfs, const char *glob)
 {
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct check_result));
 
     check_secure_boot(findings, &(struct probe){0}, sysfs);
     expect_findings(findings, glob);
@@ -173,7 +173,7 @@ static int scripted_read(struct backend *backend, uint64_t counts[MAX_EVENTS])
 
 static void expect_selftest(struct scripted script, const char *glob)
 {
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct check_result));
     struct selftest test;
     int policy = sched_getscheduler(0);
 

@@ -28,7 +28,7 @@ static void our_encodings_count_the_chase_on_this_cpu(void **state G_GNUC_UNUSED
         skip();
     }
 
-    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct check_result));
     struct selftest test;
 
     check_backend(findings, backend, &test);

@@ -81,7 +81,7 @@ int command_doctor(int argc, char **argv)
     probe_open(&probe);
 
     g_autoptr(Host) host = probe.hypervisor ? hypervisor_describe(probe.hypervisor, false) : NULL;
-    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct check_result));
     struct selftest test = {0};
 
     check_prerequisites(findings, &probe);

@@ -21,7 +21,7 @@ void finding(GArray *findings, const char *check, enum outcome verdict, const ch
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    struct finding found = {check, g_intern_string(detail), g_intern_string(cure), verdict};
+    struct check_result found = {check, g_intern_string(detail), g_intern_string(cure), verdict};
 
     g_array_append_val(findings, found);
 }
@@ -30,14 +30,14 @@ unsigned findings_count(const GArray *findings, enum outcome verdict)
 {
     unsigned count = 0;
 
-    array_foreach (const struct finding, found, findings)
+    array_foreach (const struct check_result, found, findings)
         count += found->verdict == verdict;
     return count;
 }
 
 void findings_print(const GArray *findings, FILE *out)
 {
-    array_foreach (const struct finding, found, findings) {
+    array_foreach (const struct check_result, found, findings) {
         const char *verdict =
             found->verdict == VERDICT_FAILED ? "FAILED" : verdict_names[found->verdict];
         g_autofree char *label = g_strdup_printf("%-9s%s", verdict, found->check);
@@ -52,7 +52,7 @@ json_t *findings_json(const GArray *findings)
 {
     json_t *list = json_array();
 
-    array_foreach (const struct finding, found, findings) {
+    array_foreach (const struct check_result, found, findings) {
         g_autofree char *detail = g_utf8_make_valid(found->detail, -1);
 
         json_array_append_new(list, json_pack("{ssssssss?}", "check", found->check, "verdict",

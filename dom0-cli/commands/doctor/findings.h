@@ -16,14 +16,14 @@ enum outcome {
 };
 
 /* Strings are interned. `cure` may be NULL. */
-struct finding {
+struct check_result {
     const char *check, *detail, *cure;
     enum outcome verdict;
 };
 
 extern const char *const verdict_names[];
 
-/* Adds a struct finding to the array. */
+/* Adds a struct check_result to the array. */
 void finding(GArray *findings, const char *check, enum outcome verdict, const char *cure,
              const char *format, ...) G_GNUC_PRINTF(5, 6);
 
