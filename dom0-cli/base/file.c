@@ -10,7 +10,28 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "base/unfinished.h"
+
+/* The one file that is half written, and must not outlive a Ctrl-C. */
+static const char *_Atomic unfinished;
+
+void output_die(int signal_number)
+{
+    const char *path = unfinished;
+
+    if (path)
+        unlink(path);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+/* A signal that is ignored, or that ends a measurement, keeps its meaning. */
+static void catch_if_fatal(int signal_number)
+{
+    struct sigaction current;
+
+    if (!sigaction(signal_number, NULL, &current) && current.sa_handler == SIG_DFL)
+        signal(signal_number, output_die);
+}
 
 bool holds_data(const char *path)
 {
@@ -19,10 +40,17 @@ bool holds_data(const char *path)
     return !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size;
 }
 
+int fail_on_file(const char *verb, const char *path)
+{
+    return fail("cannot %s %s: %s%s", verb, path, strerror(errno),
+                errno == EACCES && geteuid() ? ": run as root" : "");
+}
+
 static int write_failure(const struct output *output)
 {
-    return fail("cannot write to %s: %s", output->path ? output->path : "standard output",
-                strerror(errno));
+    if (output->flags & OUTPUT_SYSTEM)
+        return fail_on_file("write to", output->path);
+    return fail("cannot write to %s: %s", output->path ?: "standard output", strerror(errno));
 }
 
 static int open_temporary(struct output *output, const struct stat *old)
@@ -36,14 +64,18 @@ static int open_temporary(struct output *output, const struct stat *old)
     }
 
     g_autofree char *temporary = g_strconcat(output->path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    mode_t mode = output->flags & OUTPUT_SYSTEM ? 0644 : 0666;
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
 
     if (fd < 0)
         return -1;
     if (old)
         fchmod(fd, old->st_mode & 0777);
     output->temporary = g_steal_pointer(&temporary);
-    unfinished_set(output->temporary);
+    unfinished = output->temporary;
+    catch_if_fatal(SIGINT);
+    catch_if_fatal(SIGTERM);
+    catch_if_fatal(SIGHUP);
     return fd;
 }
 
@@ -69,7 +101,8 @@ int output_open(struct output *output, const char *path, unsigned flags)
         fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     else
         fd = open_temporary(output, exists ? &old : NULL);
-    if (fd >= 0 && (output->stream = fdopen(fd, "w")))
+    output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    if (output->stream)
         return 0;
     write_failure(output);
     output_discard(output);
@@ -89,7 +122,7 @@ int output_publish(struct output *output)
     /* From here on the result is worth keeping under any name. */
     g_autofree char *temporary = g_steal_pointer(&output->temporary);
 
-    unfinished_set(NULL);
+    unfinished = NULL;
     if (!(output->flags & OUTPUT_REPLACE) && holds_data(output->path))
         return fail("something else has written %s meanwhile: the result is in %s", output->path,
                     temporary);
@@ -103,8 +136,10 @@ int output_commit(struct output *output)
 {
     int result = output_flush(output);
 
-    if (!result && output->temporary)
-        result = fsync(fileno(output->stream)) ? write_failure(output) : output_publish(output);
+    if (!result && output->temporary && fsync(fileno(output->stream)))
+        result = write_failure(output);
+    if (!result)
+        result = output_publish(output);
     output_discard(output);
     return result;
 }
@@ -115,7 +150,7 @@ void output_discard(struct output *output)
         fclose(output->stream);
     if (output->temporary) {
         unlink(output->temporary);
-        unfinished_set(NULL);
+        unfinished = NULL;
     }
     g_free(output->path);
     g_free(output->temporary);
@@ -129,4 +164,51 @@ void output_hold_sigpipe(bool hold)
     sigemptyset(&set);
     sigaddset(&set, SIGPIPE);
     pthread_sigmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
+}
+
+int file_write(const char *path, const char *data, ssize_t size)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    struct output output;
+
+    if (make_folder(parent))
+        return -1;
+    if (output_open(&output, path, OUTPUT_REPLACE | OUTPUT_SYSTEM))
+        return -1;
+    fwrite(data, 1, size < 0 ? strlen(data) : (size_t)size, output.stream);
+    if (output_commit(&output))
+        return -1;
+
+    int folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    fsync(folder);
+    close(folder);
+    return 0;
+}
+
+int file_read(const char *path, char **data, size_t *size)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (access(path, R_OK))
+        return fail_on_file("read", path);
+    return g_file_get_contents(path, data, size, &error) ? 0 : fail("%s", error->message);
+}
+
+int file_copy(const char *from, const char *to)
+{
+    g_autofree char *data = NULL;
+    size_t size = 0;
+
+    return file_read(from, &data, &size) ? -1 : file_write(to, data, size);
+}
+
+int make_folder(const char *path)
+{
+    return g_mkdir_with_parents(path, 0755) ? fail_on_file("create the folder", path) : 0;
+}
+
+int delete_file(const char *path)
+{
+    return unlink(path) && errno != ENOENT ? fail_on_file("delete", path) : 0;
 }

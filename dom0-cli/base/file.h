@@ -8,6 +8,7 @@
 enum output_flags {
     OUTPUT_REPLACE = 1, /* As after --force. */
     OUTPUT_STREAM = 2,  /* The file appears at once and grows, and survives a failure. */
+    OUTPUT_SYSTEM = 4,  /* Only its owner may write it, whatever the umask. */
 };
 
 struct output {
@@ -39,3 +40,18 @@ void output_discard(struct output *output);
  * a word, as `| head` expects; so clean up first.
  */
 void output_hold_sigpipe(bool hold);
+
+/* Removes the file that is half written, and lets the signal end the process. For a handler. */
+void output_die(int signal_number);
+
+/* A whole system file, on disk at the return, with any folders above it. Size -1 is a string. */
+int file_write(const char *path, const char *data, ssize_t size);
+int file_copy(const char *from, const char *to);
+int file_read(const char *path, char **data, size_t *size);
+
+/* That the folder exists already, or that the file is missing, is no failure. */
+int make_folder(const char *path);
+int delete_file(const char *path);
+
+/* Fails with "cannot VERB PATH", and what errno says. */
+int fail_on_file(const char *verb, const char *path);

@@ -4,14 +4,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "base/unfinished.h"
+#include "base/file.h"
+#include "base/process.h"
 #include "base/units.h"
 
 static int wake_fd = -1;
@@ -27,7 +27,7 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
 
         /* Not at once: timeout(1) and sudo deliver one signal twice. */
         if (stop_signal && now - first > G_USEC_PER_SEC)
-            unfinished_die(number);
+            output_die(number);
         if (!stop_signal)
             first = now;
         stop_signal = number;
@@ -45,7 +45,9 @@ static int catch_signals(void)
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
     struct sigaction hangup;
 
-    if (wake_fd < 0 && (wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+    if (wake_fd < 0)
+        wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd < 0)
         return fail("cannot wait for signals: %s", strerror(errno));
     stop_signal = signal_to_forward = 0;
     sigfillset(&action.sa_mask);
@@ -58,25 +60,6 @@ static int catch_signals(void)
     return 0;
 }
 
-static int spawn(struct span *span, char **command, bool stdout_taken)
-{
-    posix_spawn_file_actions_t actions;
-
-    posix_spawn_file_actions_init(&actions);
-    if (stdout_taken)
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-
-    int error = posix_spawnp(&span->child, command[0], &actions, NULL, command, environ);
-
-    posix_spawn_file_actions_destroy(&actions);
-    if (!error)
-        return 0;
-    span->child = 0;
-    return fail_with(error == ENOENT ? 127 : 126, "cannot run '%s': %s", command[0],
-                     error == ENOEXEC ? "it is no program; a script needs a #! line"
-                                      : strerror(error));
-}
-
 int span_check(uint64_t duration_ns, char **command)
 {
     return duration_ns && command ? fail_usage("give either -d or a command, not both") : 0;
@@ -84,13 +67,15 @@ int span_check(uint64_t duration_ns, char **command)
 
 int span_begin(struct span *span, uint64_t duration_ns, char **command, bool stdout_taken)
 {
+    struct process_options options = {.out = stdout_taken ? STDERR_FILENO : 0};
+
     *span = (struct span){.deadline = G_MAXINT64};
     if (catch_signals() < 0)
         return -1;
     span->fd = wake_fd;
     if (duration_ns)
         span->deadline = g_get_monotonic_time() + duration_ns / NS_PER_US;
-    return command ? spawn(span, command, stdout_taken) : 0;
+    return command ? process_start(&span->child, command, &options) : 0;
 }
 
 static void follow_child(struct span *span)

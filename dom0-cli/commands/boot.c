@@ -21,9 +21,10 @@ static int add(struct grub *grub, const struct request *request)
     g_autofree char *name = request->name ? g_strdup(request->name) : g_path_get_basename(folder);
     bool replaces = grub_has(grub, name);
     struct xen_build build;
-    int status = xen_build_read(request->operand, &build)
-                     ?: grub_add(grub, name, &build, request->xen_args ?: "");
+    int status = xen_build_read(request->operand, &build);
 
+    if (!status)
+        status = grub_add(grub, name, &build, request->xen_args ?: "");
     if (!status)
         printf("%s %s (build id %s). The default entry is unchanged.\n"
                "To try it: xcmiss boot once %s, then reboot.\n",
@@ -121,8 +122,6 @@ int command_boot(int argc, char **argv)
         .max_operands = 2,
     };
     const struct action *action = actions;
-    struct grub *grub;
-    int status;
 
     if (options_parse(&line, argc, argv))
         return -1;
@@ -137,8 +136,7 @@ int command_boot(int argc, char **argv)
         return fail_usage("--name and --xen-args are for 'boot add'");
     request.operand = action->operand ? line.operands[1] : NULL;
 
-    grub = grub_open("/");
-    status = grub ? action->run(grub, &request) : -1;
-    grub_close(grub);
-    return status;
+    g_autoptr(Grub) grub = grub_open("/");
+
+    return grub ? action->run(grub, &request) : -1;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "grub/grub.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <string.h>
@@ -9,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "base/process.h"
 #include "grub/entry.h"
-#include "grub/files.h"
 
 #define BLOCK_BEGIN "### BEGIN xcmiss: 'xcmiss boot' rewrites this block ###\n"
 #define BLOCK_END "### END xcmiss ###\n"
@@ -26,15 +25,11 @@ struct grub {
     json_t *builds; /* By name: {version, build_id, xen_args} */
 };
 
-static int read_text(const char *path, bool optional, char **text)
+/* A missing file reads as empty. */
+static int read_text(const char *path, char **text)
 {
-    g_autoptr(GError) error = NULL;
-
-    if (g_file_get_contents(path, text, NULL, &error))
-        return 0;
-    if (!optional || error->code != G_FILE_ERROR_NOENT)
-        return fail("%s%s", error->message,
-                    error->code == G_FILE_ERROR_ACCES ? ": run as root" : "");
+    if (!access(path, F_OK))
+        return file_read(path, text, NULL);
     *text = g_strdup("");
     return 0;
 }
@@ -48,17 +43,6 @@ static char *value_of(const char *text, const char *separators, const char *key)
         if (g_str_has_prefix(*part, key) && (*part)[strlen(key)])
             return g_strdup(*part + strlen(key));
     return NULL;
-}
-
-static int read_environment(struct grub *grub)
-{
-    g_autofree char *text = NULL;
-
-    if (read_text(grub->env_path, true, &text))
-        return -1;
-    grub->saved_entry = value_of(text, "\n", "saved_entry=");
-    grub->next_entry = value_of(text, "\n", "next_entry=");
-    return 0;
 }
 
 static int read_builds(struct grub *grub)
@@ -87,16 +71,22 @@ static int read_builds(struct grub *grub)
 static int read_all(struct grub *grub)
 {
     g_autofree char *config_path = g_build_filename(grub->folder, "grub.cfg", NULL);
+    g_autofree char *environment = NULL;
 
     if (access(config_path, F_OK))
         return fail("there is no %s: xcmiss can manage only GRUB 2 as Debian sets it up",
                     config_path);
     grub->lock = open(grub->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (grub->lock < 0 || flock(grub->lock, LOCK_EX))
-        return fail("cannot lock %s: %s", grub->folder, strerror(errno));
-    if (read_text(config_path, false, &grub->config) ||
-        read_text(grub->custom_path, true, &grub->custom) || read_environment(grub))
+        return fail_on_file("lock", grub->folder);
+    if (read_text(config_path, &grub->config))
         return -1;
+    if (read_text(grub->custom_path, &grub->custom))
+        return -1;
+    if (read_text(grub->env_path, &environment))
+        return -1;
+    grub->saved_entry = value_of(environment, "\n", "saved_entry=");
+    grub->next_entry = value_of(environment, "\n", "next_entry=");
     grub->menu = menu_parse(grub->config, grub->custom);
     return read_builds(grub);
 }
@@ -150,8 +140,9 @@ static int check_one_shot(const struct grub *grub)
     if (!grub->menu->has_one_shot)
         return fail("%s/grub.cfg has no one-shot entry (next_entry): run update-grub",
                     grub->folder);
-    if (program_run(&layers, "grub-probe", "--target=abstraction", path, NULL) ||
-        program_run(&filesystem, "grub-probe", "--target=fs", path, NULL))
+    if (process_run(&layers, "grub-probe", "--target=abstraction", path, NULL))
+        return -1;
+    if (process_run(&filesystem, "grub-probe", "--target=fs", path, NULL))
         return -1;
     if (*layers || !g_strv_contains(writable, filesystem))
         return fail(
@@ -195,7 +186,9 @@ static int check_menu(const struct grub *grub)
 
 int grub_check(struct grub *grub, const struct xen_build *build)
 {
-    return check_menu(grub) || check_tools(grub, build->release) || check_one_shot(grub) ? -1 : 0;
+    if (check_menu(grub) || check_tools(grub, build->release))
+        return -1;
+    return check_one_shot(grub);
 }
 
 static GList *sorted_names(json_t *builds)
@@ -219,27 +212,23 @@ static void write_block(GString *out, const struct grub *grub)
     if (out->len && out->str[out->len - 1] != '\n')
         g_string_append_c(out, '\n');
     g_string_append(out, BLOCK_BEGIN);
-    for (GList *name = names; name; name = name->next) {
-        json_t *build = json_object_get(grub->builds, name->data);
-
-        entry_write(out, host, name->data, text_at(build, "xen_args"));
-    }
+    for (GList *name = names; name; name = name->next)
+        entry_write(out, host, name->data,
+                    text_at(json_object_get(grub->builds, name->data), "xen_args"));
     g_string_append(out, BLOCK_END);
 }
 
 static int check_default_stays(const struct grub *grub, const char *custom)
 {
-    struct menu *menu = menu_parse(grub->config, custom);
+    g_autoptr(Menu) menu = menu_parse(grub->config, custom);
     const struct menu_item *before = menu_default(grub->menu, grub->saved_entry);
     const struct menu_item *after = menu_default(menu, grub->saved_entry);
-    int status = 0;
 
     if (before && (!after || strcmp(before->title, after->title) != 0))
-        status = fail("this would change GRUB's default entry from '%s' to '%s': name the one you "
-                      "want by its title or id in GRUB_DEFAULT, and run update-grub",
-                      before->title, after ? after->title : "none");
-    menu_free(menu);
-    return status;
+        return fail("this would change GRUB's default entry from '%s' to '%s': name the one you "
+                    "want by its title or id in GRUB_DEFAULT, and run update-grub",
+                    before->title, after ? after->title : "none");
+    return 0;
 }
 
 /* custom.cfg with entries for grub->builds, and the rest of it as it is. NULL on failure. */
@@ -262,28 +251,18 @@ static char *compose_custom(const struct grub *grub)
 
 static int store_custom(struct grub *grub, const char *text)
 {
-    if (*text ? write_durably(grub->custom_path, text, -1) : delete_file(grub->custom_path))
-        return -1;
     g_free(grub->custom);
     grub->custom = g_strdup(text);
-    return 0;
+    return *text ? file_write(grub->custom_path, text, -1) : delete_file(grub->custom_path);
 }
 
 static int store_build(struct grub *grub, const char *name, const char *source)
 {
-    g_autofree char *folder = g_build_filename(grub->builds_path, name, NULL);
-    g_autofree char *image_path = g_build_filename(folder, "xen.gz", NULL);
-    g_autofree char *record_path = g_build_filename(folder, "entry.json", NULL);
+    g_autofree char *image_path = g_build_filename(grub->builds_path, name, "xen.gz", NULL);
+    g_autofree char *record_path = g_build_filename(grub->builds_path, name, "entry.json", NULL);
     g_autofree char *record = json_dumps(json_object_get(grub->builds, name), JSON_INDENT(2));
-    g_autofree char *image = NULL;
-    g_autoptr(GError) error = NULL;
-    gsize size;
 
-    if (!g_file_get_contents(source, &image, &size, &error))
-        return fail("%s", error->message);
-    if (make_folder(folder))
-        return -1;
-    return write_durably(image_path, image, size) ?: write_durably(record_path, record, -1);
+    return file_copy(source, image_path) ? -1 : file_write(record_path, record, -1);
 }
 
 int grub_add(struct grub *grub, const char *name, const struct xen_build *build,
@@ -315,26 +294,27 @@ static int check_known(const struct grub *grub, const char *name)
     return 0;
 }
 
+/* Sets GRUB's choice for the next boot, or with NULL takes it back. */
+static int set_next_entry(struct grub *grub, const char *id)
+{
+    g_autofree char *setting = g_strconcat("next_entry", id ? "=" : NULL, id, NULL);
+
+    g_free(grub->next_entry);
+    grub->next_entry = g_strdup(id);
+    return process_run(NULL, "grub-editenv", grub->env_path, id ? "set" : "unset", setting, NULL);
+}
+
 int grub_once(struct grub *grub, const char *name)
 {
-    g_autofree char *setting = g_strconcat("next_entry=" ENTRY_ID_PREFIX, name, NULL);
+    g_autofree char *id = g_strconcat(ENTRY_ID_PREFIX, name, NULL);
     g_autofree char *custom = NULL;
 
     if (check_known(grub, name) || check_menu(grub) || check_one_shot(grub))
         return -1;
     custom = compose_custom(grub);
-    if (!custom || store_custom(grub, custom) ||
-        program_run(NULL, "grub-editenv", grub->env_path, "set", setting, NULL))
+    if (!custom || store_custom(grub, custom))
         return -1;
-    g_free(grub->next_entry);
-    grub->next_entry = g_strconcat(ENTRY_ID_PREFIX, name, NULL);
-    return 0;
-}
-
-static int cancel_once(struct grub *grub)
-{
-    g_clear_pointer(&grub->next_entry, g_free);
-    return program_run(NULL, "grub-editenv", grub->env_path, "unset", "next_entry", NULL);
+    return set_next_entry(grub, id);
 }
 
 int grub_remove(struct grub *grub, const char *name)
@@ -349,8 +329,15 @@ int grub_remove(struct grub *grub, const char *name)
         return -1;
     json_object_del(grub->builds, name);
     custom = compose_custom(grub);
-    if (!custom || (!g_strcmp0(grub->next_entry, id) && cancel_once(grub)) ||
-        store_custom(grub, custom) || delete_file(record_path) || delete_file(image_path))
+    if (!custom)
+        return -1;
+    if (!g_strcmp0(grub->next_entry, id) && set_next_entry(grub, NULL))
+        return -1;
+    if (store_custom(grub, custom))
+        return -1;
+    if (delete_file(record_path))
+        return -1;
+    if (delete_file(image_path))
         return -1;
     rmdir(folder);
     rmdir(grub->builds_path);

@@ -6,16 +6,18 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 
 #include "grub/build.h"
 
-struct grub;
+typedef struct grub Grub;
 
 /* `root` is "/" but in tests. One process at a time has it open; others wait. */
 struct grub *grub_open(const char *root);
 void grub_close(struct grub *grub);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grub, grub_close)
 
 /* Whether the build could be added and booted once. Changes nothing. */
 int grub_check(struct grub *grub, const struct xen_build *build);

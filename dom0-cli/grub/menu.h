@@ -22,6 +22,9 @@ struct menu {
 struct menu *menu_parse(const char *grub_cfg, const char *custom_cfg);
 void menu_free(struct menu *menu);
 
+typedef struct menu Menu;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Menu, menu_free)
+
 /* What GRUB boots when left alone; NULL if the menu is empty. */
 const struct menu_item *menu_default(const struct menu *menu, const char *saved_entry);
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/process.h"
 #include "commands/ab/shell.h"
 #include "support/scratch.h"
 
@@ -39,7 +40,7 @@ static void output_and_status_arrive(void **state G_GNUC_UNUSED)
     await_end(job);
     job_stop(&shell, job);
     assert_string_equal(job->output->str, "/usr\ntwo\n");
-    assert_int_equal(job_check(job), -1);
+    assert_int_equal(process_check(job->wait_status), -1);
     assert_string_equal(failure_message(), "exited with status 3");
     job_free(&shell, job);
     assert_null(job_start(&shell, "true", "/no/such/folder"));

@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "commands/ab/leftovers.h"
 
 enum {
@@ -108,7 +109,7 @@ static int run_command(struct bench *bench, const struct section *section, const
     g_free(bench_collect(bench, job));
 
     if (ended)
-        status = job_check(job);
+        status = process_check(job->wait_status);
     else if (shell->interruptions > tolerated)
         status = fail("was interrupted");
     else

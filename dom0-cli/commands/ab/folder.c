@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "grub/files.h"
 
 #define STATE_FILE "ab-state.json"
 
@@ -80,7 +80,7 @@ int folder_write(struct folder *folder, const char *name, const char *text)
 {
     g_autofree char *path = g_build_filename(folder->path, name, NULL);
 
-    return write_durably(path, text, -1);
+    return file_write(path, text, -1);
 }
 
 static int write_json_file(struct folder *folder, const char *name, const json_t *value)

@@ -146,7 +146,7 @@ static int restart(struct bench *bench)
     if (folder_save_state(&bench->folder) || check_guests(bench) || bench_check_interrupt(bench))
         return -1;
     sync();
-    return program_run(NULL, "systemctl", "reboot", NULL);
+    return process_run(NULL, "systemctl", "reboot", NULL);
 }
 
 int reboot_into(struct bench *bench, const struct step *step, unsigned index)

@@ -297,7 +297,7 @@ int runner_cancel(void)
 
     /* Where the service is running, this makes it put the host back and disarm itself. */
     if (job)
-        program_run(NULL, "systemctl", "stop", SERVICE_NAME, NULL);
+        process_run(NULL, "systemctl", "stop", SERVICE_NAME, NULL);
     if (bench_open(&bench) || (job && service_remove("/")) || open_job_folder(&bench, job) ||
         reboot_disarm(&bench))
         return finish(&bench, -1);

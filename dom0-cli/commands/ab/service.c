@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/ab/service.h"
 
-#include <errno.h>
-#include <string.h>
+#include <glib.h>
 #include <unistd.h>
 
-#include "base/fail.h"
-#include "grub/files.h"
+#include "base/file.h"
 
 #define STATE_FOLDER "/var/lib/xcmiss"
 #define JOB_FILE STATE_FOLDER "/ab-job.json"
@@ -40,9 +38,10 @@ static int make_link(const char *root, const char *name, const char *target)
     g_autofree char *path = g_build_filename(root, name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
 
-    if (make_folder(folder) || delete_file(path))
+    if (make_folder(folder))
         return -1;
-    return symlink(target, path) ? fail("cannot create %s: %s", path, strerror(errno)) : 0;
+    unlink(path);
+    return symlink(target, path) ? fail_on_file("create", path) : 0;
 }
 
 int service_install(const char *root, const char *program, const json_t *job)
@@ -51,10 +50,13 @@ int service_install(const char *root, const char *program, const json_t *job)
     g_autofree char *unit_path = g_build_filename(root, UNIT_FILE, NULL);
     g_autofree char *text = json_dumps(job, JSON_INDENT(2));
 
-    if (make_link(root, PROGRAM_LINK, program) || write_durably(job_path, text, -1) ||
-        make_link(root, UNIT_LINK, UNIT_FILE))
+    if (make_link(root, PROGRAM_LINK, program))
         return -1;
-    return write_durably(unit_path, unit, -1);
+    if (file_write(job_path, text, -1))
+        return -1;
+    if (make_link(root, UNIT_LINK, UNIT_FILE))
+        return -1;
+    return file_write(unit_path, unit, -1);
 }
 
 int service_remove(const char *root)

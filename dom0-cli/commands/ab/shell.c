@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/process.h"
 
 enum {
     KEPT_OUTPUT = 4 << 20,
@@ -138,40 +138,14 @@ void shell_poll(struct shell *shell, gint64 deadline)
         take_output(shell, shell->jobs->pdata[i]);
 }
 
-static int spawn(const struct shell *shell, struct job *job, const char *directory, int output)
-{
-    char *argv[] = {"sh", "-c", "--", job->command, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    int error;
-
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addchdir_np(&actions, directory);
-    error = posix_spawn(&job->pid, "/bin/sh", &actions, &attributes, argv, shell->environment);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error;
-}
-
-/* A process that kills the job's group when the lifeline closes, as it does if we are killed. */
+/* A process that kills the job's group when its pipe closes, as it does if we are killed. */
 static int start_guard(struct job *job)
 {
-    int ends[2], error;
+    int ends[2];
     char byte;
 
     if (pipe2(ends, O_CLOEXEC))
-        return errno;
+        return fail("%s", strerror(errno));
     job->guard = fork();
     if (job->guard == 0) {
         setsid();
@@ -181,33 +155,42 @@ static int start_guard(struct job *job)
             kill(-job->pid, SIGKILL);
         _exit(0);
     }
-    error = job->guard < 0 ? errno : 0;
     close(ends[0]);
-    job->lifeline = ends[1];
-    return error;
+    job->guard_pipe = ends[1];
+    return job->guard < 0 ? fail("%s", strerror(errno)) : 0;
+}
+
+static int spawn(const struct shell *shell, struct job *job, const char *directory)
+{
+    char *argv[] = {"/bin/sh", "-c", "--", job->command, NULL};
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC))
+        return fail("%s", strerror(errno));
+    job->pipe = ends[0];
+    fcntl(job->pipe, F_SETFL, O_NONBLOCK);
+
+    struct process_options options = {ends[1], ends[1], shell->environment, directory, true};
+    int status = process_start(&job->pid, argv, &options);
+
+    close(ends[1]);
+    if (status)
+        return -1;
+    return watch(shell, job->pipe) ? fail("%s", strerror(errno)) : start_guard(job);
 }
 
 struct job *job_start(struct shell *shell, const char *command, const char *directory)
 {
     struct job *job = g_new(struct job, 1);
-    int ends[2], error = pipe2(ends, O_CLOEXEC) ? errno : 0;
 
     *job = (struct job){
-        .command = g_strdup(command), .output = g_string_new(NULL), .pipe = -1, .lifeline = -1};
+        .command = g_strdup(command), .output = g_string_new(NULL), .pipe = -1, .guard_pipe = -1};
     g_ptr_array_add(shell->jobs, job);
-    if (!error) {
-        job->pipe = ends[0];
-        fcntl(job->pipe, F_SETFL, O_NONBLOCK);
-        error = watch(shell, job->pipe) ? errno : spawn(shell, job, directory, ends[1]);
-        close(ends[1]);
-    }
-    error = error ?: start_guard(job);
-    if (error) {
-        job_free(shell, job);
-        fail("cannot run /bin/sh in '%s': %s", directory, strerror(error));
-        return NULL;
-    }
-    return job;
+    if (!spawn(shell, job, directory))
+        return job;
+    job_free(shell, job);
+    fail("cannot start a command in '%s': %s", directory, failure_message());
+    return NULL;
 }
 
 static bool await_group(struct shell *shell, const struct job *job, int milliseconds)
@@ -247,19 +230,10 @@ void job_free(struct shell *shell, struct job *job)
     if (!job)
         return;
     job_stop(shell, job);
-    if (job->lifeline >= 0)
-        close(job->lifeline);
+    if (job->guard_pipe >= 0)
+        close(job->guard_pipe);
     g_ptr_array_remove(shell->jobs, job);
     g_string_free(job->output, true);
     g_free(job->command);
     g_free(job);
-}
-
-int job_check(const struct job *job)
-{
-    if (WIFSIGNALED(job->wait_status))
-        return fail("was killed by signal %d", WTERMSIG(job->wait_status));
-    if (WEXITSTATUS(job->wait_status))
-        return fail("exited with status %d", WEXITSTATUS(job->wait_status));
-    return 0;
 }

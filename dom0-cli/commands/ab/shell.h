@@ -15,7 +15,7 @@ struct job {
     int wait_status;
 
     GPid pid, guard;
-    int pipe, lifeline;
+    int pipe, guard_pipe;
 };
 
 struct shell {
@@ -40,6 +40,3 @@ struct job *job_start(struct shell *shell, const char *command, const char *dire
 /* Ends the job and whatever it left in its group, and takes in the last output. */
 void job_stop(struct shell *shell, struct job *job);
 void job_free(struct shell *shell, struct job *job);
-
-/* Fails with "exited with status 3" or the like, unless the job ended well. */
-int job_check(const struct job *job);

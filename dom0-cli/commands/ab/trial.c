@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "commands/ab/score.h"
 #include "model/run.h"
 #include "session/monitor.h"
@@ -94,7 +95,7 @@ static int check_jobs(struct trial *trial, gint64 start, gint64 *wake)
 
         if (!job)
             continue;
-        if (job->ended && job_check(job))
+        if (job->ended && process_check(job->wait_status))
             return blame(trial, i);
         if (job->ended && workload->background) {
             fail("ended before the run did: a background workload must last until it is stopped");
