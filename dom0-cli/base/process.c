@@ -81,10 +81,8 @@ int process_run(char **output, const char *program, ...)
     GPid pid;
 
     va_start(arguments, program);
-    for (size_t i = 1; argv[i - 1]; i++) {
-        g_assert(i < G_N_ELEMENTS(argv));
-        argv[i] = va_arg(arguments, char *);
-    }
+    for (size_t i = 1; (argv[i] = va_arg(arguments, char *)); i++)
+        g_assert(i + 1 < G_N_ELEMENTS(argv));
     va_end(arguments);
 
     int status = process_start(&pid, argv, &options);

@@ -66,3 +66,10 @@ char *text_fit(const char *printable, unsigned width)
         at = g_utf8_next_char(at);
     return g_strdup_printf("%.*s%s", (int)(at - printable), printable, width ? "~" : "");
 }
+
+const char *text_keep(char *text)
+{
+    g_autofree char *owned = text;
+
+    return g_intern_string(owned);
+}

@@ -18,3 +18,6 @@ unsigned text_width(const char *printable);
 
 /* A copy of printable text that fits `width` columns, ending in '~' if it had to be cut. */
 char *text_fit(const char *printable, unsigned width);
+
+/* Frees the text, and returns an interned copy, which lasts as long as the process. */
+const char *text_keep(char *text);

@@ -21,16 +21,15 @@ static int add(struct grub *grub, const struct request *request)
     g_autofree char *name = request->name ? g_strdup(request->name) : g_path_get_basename(folder);
     bool replaces = grub_has(grub, name);
     struct xen_build build;
-    int status = xen_build_read(request->operand, &build);
 
-    if (!status)
-        status = grub_add(grub, name, &build, request->xen_args ?: "");
-    if (!status)
-        printf("%s %s (build id %s). The default entry is unchanged.\n"
-               "To try it: xcmiss boot once %s, then reboot.\n",
-               replaces ? "Replaced" : "Added", name, build.id, name);
-    xen_build_clear(&build);
-    return status;
+    if (xen_build_read(request->operand, &build))
+        return -1;
+    if (grub_add(grub, name, &build, request->xen_args ?: ""))
+        return -1;
+    printf("%s %s (build id %s). The default entry is unchanged.\n"
+           "To try it: xcmiss boot once %s, then reboot.\n",
+           replaces ? "Replaced" : "Added", name, build.id, name);
+    return 0;
 }
 
 static int once(struct grub *grub, const struct request *request)

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "grub/entry.h"
 
 #define BLOCK_BEGIN "### BEGIN xcmiss: 'xcmiss boot' rewrites this block ###\n"
@@ -18,9 +19,9 @@
 
 struct grub {
     int lock;
-    char *root, *folder, *env_path, *custom_path, *builds_path;
+    const char *root, *folder, *env_path, *custom_path, *builds_path;
     char *config, *custom;
-    char *saved_entry, *next_entry;
+    const char *saved_entry, *next_entry;
     struct menu *menu;
     json_t *builds; /* By name: {version, build_id, xen_args} */
 };
@@ -35,13 +36,13 @@ static int read_text(const char *path, char **text)
 }
 
 /* What follows `key` in the first of the parts of `text` that starts with it; NULL for nothing. */
-static char *value_of(const char *text, const char *separators, const char *key)
+static const char *value_of(const char *text, const char *separators, const char *key)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, separators, -1);
 
     for (char **part = parts; *part; part++)
         if (g_str_has_prefix(*part, key) && (*part)[strlen(key)])
-            return g_strdup(*part + strlen(key));
+            return g_intern_string(*part + strlen(key));
     return NULL;
 }
 
@@ -96,11 +97,11 @@ struct grub *grub_open(const char *root)
     struct grub *grub = g_new0(struct grub, 1);
 
     grub->lock = -1;
-    grub->root = g_strdup(root);
-    grub->folder = g_build_filename(root, "boot/grub", NULL);
-    grub->env_path = g_build_filename(grub->folder, "grubenv", NULL);
-    grub->custom_path = g_build_filename(grub->folder, "custom.cfg", NULL);
-    grub->builds_path = g_build_filename(root, "boot/xcmiss", NULL);
+    grub->root = g_intern_string(root);
+    grub->folder = text_keep(g_build_filename(root, "boot/grub", NULL));
+    grub->env_path = text_keep(g_build_filename(grub->folder, "grubenv", NULL));
+    grub->custom_path = text_keep(g_build_filename(grub->folder, "custom.cfg", NULL));
+    grub->builds_path = text_keep(g_build_filename(root, "boot/xcmiss", NULL));
     if (read_all(grub))
         g_clear_pointer(&grub, grub_close);
     return grub;
@@ -117,15 +118,8 @@ void grub_close(struct grub *grub)
     }
     menu_free(grub->menu);
     json_decref(grub->builds);
-    g_free(grub->root);
-    g_free(grub->folder);
-    g_free(grub->env_path);
-    g_free(grub->custom_path);
-    g_free(grub->builds_path);
     g_free(grub->config);
     g_free(grub->custom);
-    g_free(grub->saved_entry);
-    g_free(grub->next_entry);
     g_free(grub);
 }
 
@@ -299,8 +293,7 @@ static int set_next_entry(struct grub *grub, const char *id)
 {
     g_autofree char *setting = g_strconcat("next_entry", id ? "=" : NULL, id, NULL);
 
-    g_free(grub->next_entry);
-    grub->next_entry = g_strdup(id);
+    grub->next_entry = g_intern_string(id);
     return process_run(NULL, "grub-editenv", grub->env_path, id ? "set" : "unset", setting, NULL);
 }
 
@@ -344,7 +337,7 @@ int grub_remove(struct grub *grub, const char *name)
     return 0;
 }
 
-char *grub_booted_build(const char *root)
+const char *grub_booted_build(const char *root)
 {
     g_autofree char *path = g_build_filename(root, "proc/cmdline", NULL);
     g_autofree char *line = NULL;
@@ -363,7 +356,7 @@ json_t *grub_status(struct grub *grub)
 {
     const struct menu_item *standing = menu_default(grub->menu, grub->saved_entry);
     const struct menu_item *host = menu_host_xen(grub->menu, grub->saved_entry);
-    g_autofree char *booted = grub_booted_build(grub->root);
+    const char *booted = grub_booted_build(grub->root);
     g_autofree char *running = booted ? g_strconcat(ENTRY_ID_PREFIX, booted, NULL) : NULL;
     g_autoptr(GList) names = sorted_names(grub->builds);
     json_t *builds = json_array();

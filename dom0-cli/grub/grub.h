@@ -38,5 +38,5 @@ int grub_once(struct grub *grub, const char *name);
  */
 json_t *grub_status(struct grub *grub);
 
-/* The name of the build whose entry booted this host, or NULL. The caller frees it. */
-char *grub_booted_build(const char *root);
+/* The name of the build whose entry booted this host, or NULL. */
+const char *grub_booted_build(const char *root);

@@ -87,7 +87,6 @@ static int add(const char *name, const char *xen_args)
     struct xen_build build;
     int status = xen_build_read("mine", &build) ?: grub_add(grub, name, &build, xen_args);
 
-    xen_build_clear(&build);
     grub_close(grub);
     return status;
 }

@@ -23,18 +23,17 @@ static struct experiment *parse(const char *text, bool aa)
     return experiment_read("x.ini", aa);
 }
 
-static const struct section *nth(const GPtrArray *sections, unsigned index)
+static const struct section *nth(const GArray *sections, unsigned index)
 {
-    return sections->pdata[index];
+    return section_at(sections, index);
 }
 
 static const char *definition_of(const char *text)
 {
-    struct experiment *experiment = parse(text, false);
+    g_autoptr(Experiment) experiment = parse(text, false);
     json_auto_t *definition = experiment ? experiment_definition(experiment) : NULL;
     g_autofree char *json = json_dumps(definition, JSON_SORT_KEYS);
 
-    experiment_free(experiment);
     return json ? g_intern_string(json) : failure_message();
 }
 
@@ -150,29 +149,29 @@ static void each_pair_is_shuffled_fairly_and_repeatably(void **state G_GNUC_UNUS
 {
     struct experiment *experiment =
         parse(TIMED "pairs = 3000\n" TWO_VARIANTS "[variant c]\nsetup = :", false);
-    g_autoptr(GArray) steps = plan_steps(experiment, 7);
+    g_autoptr(GArray) plan = plan_runs(experiment, 7);
     g_autoptr(GArray) shorter = NULL;
     g_autoptr(GArray) reseeded = NULL;
-    const struct step *step = (const struct step *)steps->data;
+    const struct planned_run *run = (const struct planned_run *)plan->data;
     unsigned a_first = 0, alike = 0;
 
-    for (unsigned pair = 1; pair <= 3000; pair++, step += 3) {
-        assert_int_equal(step[2].pair, pair);
-        assert_int_equal(1 << (*step[0].variant->name - 'a') | 1 << (*step[1].variant->name - 'a') |
-                             1 << (*step[2].variant->name - 'a'),
+    for (unsigned pair = 1; pair <= 3000; pair++, run += 3) {
+        assert_int_equal(run[2].pair, pair);
+        assert_int_equal(1 << (*run[0].variant->name - 'a') | 1 << (*run[1].variant->name - 'a') |
+                             1 << (*run[2].variant->name - 'a'),
                          7);
-        a_first += *step->variant->name == 'a';
+        a_first += *run->variant->name == 'a';
     }
     assert_in_range(a_first, 900, 1100);
 
     experiment->general.pairs = 100;
-    shorter = plan_steps(experiment, 7);
-    reseeded = plan_steps(experiment, 8);
+    shorter = plan_runs(experiment, 7);
+    reseeded = plan_runs(experiment, 8);
     for (unsigned i = 0; i < shorter->len; i++) {
-        const struct section *variant = g_array_index(steps, struct step, i).variant;
+        const struct section *variant = g_array_index(plan, struct planned_run, i).variant;
 
-        assert_ptr_equal(g_array_index(shorter, struct step, i).variant, variant);
-        alike += g_array_index(reseeded, struct step, i).variant == variant;
+        assert_ptr_equal(g_array_index(shorter, struct planned_run, i).variant, variant);
+        alike += g_array_index(reseeded, struct planned_run, i).variant == variant;
     }
     assert_in_range(alike, 50, 150);
     experiment_free(experiment);

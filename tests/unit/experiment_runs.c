@@ -13,7 +13,7 @@
 #include "base/fail.h"
 #include "commands/ab/folder.h"
 #include "commands/ab/leftovers.h"
-#include "commands/ab/runner.h"
+#include "commands/ab/sequence.h"
 #include "support/fake_hypervisor.h"
 #include "support/scratch.h"
 
@@ -38,8 +38,8 @@ static int run(const char *text)
     fflush(stdout);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
-    status = runner_start(
-        &(struct runner_options){.file = "x.ini", .output = "runs", .host_lock = "lock"});
+    status = sequence_start(
+        &(struct sequence_options){.file = "x.ini", .output = "runs", .host_lock = "lock"});
     fflush(stdout);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);

@@ -2,14 +2,14 @@
 /* xcmiss ab: runs an experiment, and compares its variants. */
 #include "base/fail.h"
 #include "base/options.h"
-#include "commands/ab/folder.h"
-#include "commands/ab/runner.h"
+#include "commands/ab/resume.h"
+#include "commands/ab/sequence.h"
 #include "commands/commands.h"
 #include "comparison/compare.h"
 
-static int show_plan(const struct runner_options *options)
+static int show_plan(const struct sequence_options *options)
 {
-    struct experiment *experiment = experiment_read(options->file, options->aa);
+    g_autoptr(Experiment) experiment = experiment_read(options->file, options->aa);
     uint64_t seed;
 
     if (!experiment)
@@ -20,13 +20,12 @@ static int show_plan(const struct runner_options *options)
     plan_print(experiment, seed == NO_SEED ? g_random_int() : seed, stdout);
     if (seed == NO_SEED)
         puts("The real order gets a new seed, unless the file has one.");
-    experiment_free(experiment);
     return 0;
 }
 
 int command_ab(int argc, char **argv)
 {
-    struct runner_options run = {.host_lock = HOST_LOCK};
+    struct sequence_options run = {.host_lock = HOST_LOCK};
     bool dry_run = false, resume = false, cancel = false;
     const struct option_spec options[] = {
         {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},
@@ -59,7 +58,7 @@ int command_ab(int argc, char **argv)
         return fail_usage("--resume and --cancel stand alone, and are for experiments that reboot: "
                           "to resume any experiment, repeat the command that began it");
     if (resume || cancel)
-        return resume ? runner_resume() : runner_cancel();
+        return resume ? resume_after_boot() : resume_cancel();
     if (!line.operand_count)
         return fail_usage("name an experiment file: see 'xcmiss ab --help'");
     run.file = line.operands[0];
@@ -67,5 +66,5 @@ int command_ab(int argc, char **argv)
         return show_plan(&run);
     if (!run.output)
         return fail_usage("name a folder for the runs with -o DIR");
-    return runner_start(&run);
+    return sequence_start(&run);
 }

@@ -18,46 +18,35 @@ enum {
     MAX_NAME = 200,
 };
 
-static void section_clear(struct section *section)
+static void section_clear(void *data)
 {
-    keys_free(section);
-    xen_build_clear(&section->build);
-    g_free(section->name);
-    g_free(section->title);
-}
+    struct section *section = data;
 
-static void section_free(void *section)
-{
-    section_clear(section);
-    g_free(section);
+    g_strfreev(section->setup);
+    g_strfreev(section->teardown);
+    g_strfreev(section->guests);
 }
 
 void experiment_free(struct experiment *experiment)
 {
-    if (!experiment)
-        return;
     section_clear(&experiment->general);
-    g_ptr_array_unref(experiment->variants);
-    g_ptr_array_unref(experiment->workloads);
-    g_free(experiment->path);
-    g_free(experiment->directory);
+    g_array_unref(experiment->variants);
+    g_array_unref(experiment->workloads);
     g_free(experiment);
 }
 
-static struct section *add_section(GPtrArray *list, const char *kind, const char *name,
-                                   unsigned line)
+/* The result is valid until the next is added. */
+static struct section *add_section(GArray *list, const char *kind, const char *name, unsigned line)
 {
-    struct section *section = g_new0(struct section, 1);
+    struct section section = {name, text_keep(g_strdup_printf("[%s %s]", kind, name)),
+                              .line = line};
 
-    section->name = g_strdup(name);
-    section->title = g_strdup_printf("[%s %s]", kind, name);
-    section->line = line;
-    g_ptr_array_add(list, section);
-    return section;
+    g_array_append_val(list, section);
+    return section_at(list, list->len - 1);
 }
 
 /* A variant's name is also that of its folder. */
-static int check_name(const GPtrArray *list, const char *kind, const char *name)
+static int check_name(const GArray *list, const char *kind, const char *name)
 {
     g_autofree char *printable = text_printable(name);
 
@@ -70,12 +59,9 @@ static int check_name(const GPtrArray *list, const char *kind, const char *name)
                     MAX_NAME);
     if (list->len == MAX_SECTIONS)
         return fail("the limit is %d of [%s]", MAX_SECTIONS, kind);
-    for (unsigned i = 0; i < list->len; i++) {
-        const struct section *other = list->pdata[i];
-
+    array_foreach (const struct section, other, list)
         if (!g_ascii_strcasecmp(name, other->name))
             return fail("line %u has %s already: rename one", other->line, other->title);
-    }
     return 0;
 }
 
@@ -83,7 +69,7 @@ static struct section *open_section(struct experiment *experiment, const struct 
                                     enum section_kind *kind)
 {
     const char *meant = nearest(line->kind, section_kinds);
-    GPtrArray *list;
+    GArray *list;
 
     for (*kind = 0; section_kinds[*kind] && strcmp(line->kind, section_kinds[*kind]) != 0;)
         ++*kind;
@@ -112,8 +98,7 @@ static int read_sections(struct experiment *experiment)
     struct section *section = NULL;
     uint32_t seen = 0;
 
-    for (unsigned i = 0; lines && i < lines->len; i++) {
-        const struct line *line = &g_array_index(lines, struct line, i);
+    array_foreach (const struct line, line, lines) {
         int status;
 
         if (line->kind) {
@@ -126,38 +111,34 @@ static int read_sections(struct experiment *experiment)
             status = fail("'%s' needs a heading above it, such as [experiment]", line->key);
         }
         if (status)
-            return fail_at(experiment->path, line->number, "%s", failure_message());
+            return fail_at(experiment->path, line->number);
     }
     return lines ? 0 : -1;
 }
 
 /* The first variant against itself. */
-static void make_aa(GPtrArray *variants)
+static void make_aa(GArray *variants)
 {
-    const struct section *first = variants->pdata[0];
-    g_autofree char *name = g_strconcat(first->name, "-again", NULL);
-    struct section *copy;
+    struct section copy = *section_at(variants, 0);
 
-    g_ptr_array_set_size(variants, 1);
-    copy = add_section(variants, "variant", name, first->line);
-    copy->setup = g_strdupv(first->setup);
-    copy->teardown = g_strdupv(first->teardown);
-    copy->scheduler = g_strdup(first->scheduler);
-    copy->xen = g_strdup(first->xen);
-    copy->xen_args = g_strdup(first->xen_args);
-    copy->timeout_ns = first->timeout_ns;
+    copy.name = text_keep(g_strconcat(copy.name, "-again", NULL));
+    copy.title = text_keep(g_strdup_printf("[variant %s]", copy.name));
+    copy.setup = g_strdupv(copy.setup);
+    copy.teardown = g_strdupv(copy.teardown);
+    g_array_set_size(variants, 1);
+    g_array_append_val(variants, copy);
 }
 
 static int complete_variant(const struct experiment *experiment, struct section *variant)
 {
     const struct section *general = &experiment->general;
-    g_autofree char *own_args = variant->xen_args;
+    char *xen_args = g_strjoin(" ", general->xen_args ?: "", variant->xen_args ?: "", NULL);
     g_autofree char *folder = NULL;
 
     variant->timeout_ns = variant->timeout_ns ?: general->timeout_ns;
-    variant->scheduler = variant->scheduler ?: g_strdup(general->scheduler);
-    variant->xen = variant->xen ?: g_strdup(general->xen);
-    variant->xen_args = g_strstrip(g_strjoin(" ", general->xen_args ?: "", own_args ?: "", NULL));
+    variant->scheduler = variant->scheduler ?: general->scheduler;
+    variant->xen = variant->xen ?: general->xen;
+    variant->xen_args = text_keep(g_strstrip(xen_args));
 
     if (!variant->xen && experiment->reboots)
         return fail("has no 'xen', but another variant has: name a build for each");
@@ -177,13 +158,9 @@ static bool same_commands(char **a, char **b)
     return a && b ? g_strv_equal((const char **)a, (const char **)b) : a == b;
 }
 
-static int check_distinct(const GPtrArray *variants, unsigned index)
+static int check_distinct(const GArray *variants, const struct section *variant)
 {
-    const struct section *variant = variants->pdata[index];
-
-    for (unsigned i = 0; i < index; i++) {
-        const struct section *other = variants->pdata[i];
-
+    for (const struct section *other = section_at(variants, 0); other < variant; other++)
         if (!g_strcmp0(variant->build.id, other->build.id) &&
             !strcmp(variant->xen_args, other->xen_args) &&
             same_commands(variant->setup, other->setup) &&
@@ -191,7 +168,6 @@ static int check_distinct(const GPtrArray *variants, unsigned index)
             return fail("has the same build%s%s, settings and commands as %s: make them differ, or "
                         "use --aa to measure the noise",
                         other->build.id ? " " : "", other->build.id ?: "", other->title);
-    }
     return 0;
 }
 
@@ -213,12 +189,13 @@ static int complete_workload(const struct experiment *experiment, struct section
 
 static int fail_in(const struct experiment *experiment, const struct section *section)
 {
-    return fail_at(experiment->path, section->line, "%s %s", section->title, failure_message());
+    fail("%s %s", section->title, failure_message());
+    return fail_at(experiment->path, section->line);
 }
 
 static int complete(struct experiment *experiment)
 {
-    GPtrArray *variants = experiment->variants, *workloads = experiment->workloads;
+    GArray *variants = experiment->variants;
     bool ends = experiment->general.duration_ns;
 
     if (experiment->aa && variants->len)
@@ -227,16 +204,15 @@ static int complete(struct experiment *experiment)
         return fail("%s needs two [variant NAME] sections, or one with --aa", experiment->path);
 
     experiment->reboots = experiment->general.xen;
-    for (unsigned i = 0; i < variants->len; i++)
-        experiment->reboots |= ((struct section *)variants->pdata[i])->xen != NULL;
-    for (unsigned i = 0; i < variants->len; i++)
-        if (complete_variant(experiment, variants->pdata[i]) ||
-            (!experiment->aa && check_distinct(variants, i)))
-            return fail_in(experiment, variants->pdata[i]);
-
-    for (unsigned i = 0; i < workloads->len; i++) {
-        struct section *workload = workloads->pdata[i];
-
+    array_foreach (const struct section, variant, variants)
+        experiment->reboots |= variant->xen != NULL;
+    array_foreach (struct section, variant, variants) {
+        if (complete_variant(experiment, variant))
+            return fail_in(experiment, variant);
+        if (!experiment->aa && check_distinct(variants, variant))
+            return fail_in(experiment, variant);
+    }
+    array_foreach (struct section, workload, experiment->workloads) {
         if (complete_workload(experiment, workload))
             return fail_in(experiment, workload);
         ends |= !workload->background;
@@ -255,27 +231,32 @@ struct experiment *experiment_read(const char *path, bool aa)
     bool is_pipe = !g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_str_has_prefix(path, "/dev/");
 
     *experiment = (struct experiment){
-        .path = g_strdup(path),
-        .directory = is_pipe ? g_get_current_dir() : g_path_get_dirname(absolute),
-        .general = {.title = g_strdup("[experiment]"),
+        .path = g_intern_string(path),
+        .directory = text_keep(is_pipe ? g_get_current_dir() : g_path_get_dirname(absolute)),
+        .general = {.title = "[experiment]",
                     .pairs = DEFAULT_PAIRS,
                     .seed = NO_SEED,
                     .timeout_ns = DEFAULT_TIMEOUT_SECONDS * NS_PER_SECOND},
-        .variants = g_ptr_array_new_with_free_func(section_free),
-        .workloads = g_ptr_array_new_with_free_func(section_free),
+        .variants = g_array_new(false, false, sizeof(struct section)),
+        .workloads = g_array_new(false, false, sizeof(struct section)),
         .aa = aa,
     };
-    if (read_sections(experiment) || complete(experiment))
-        g_clear_pointer(&experiment, experiment_free);
-    return experiment;
+    g_array_set_clear_func(experiment->variants, section_clear);
+
+    int status = read_sections(experiment);
+
+    if (!status && !complete(experiment))
+        return experiment;
+    experiment_free(experiment);
+    return NULL;
 }
 
 bool experiment_names_guest(const struct experiment *experiment, const char *name)
 {
     char **guests = experiment->general.guests;
 
-    for (unsigned i = 0; i < experiment->workloads->len; i++)
-        if (!g_strcmp0(name, ((struct section *)experiment->workloads->pdata[i])->domain))
+    array_foreach (const struct section, workload, experiment->workloads)
+        if (!g_strcmp0(name, workload->domain))
             return true;
     return guests && g_strv_contains((const char **)guests, name);
 }
@@ -286,13 +267,11 @@ json_t *experiment_definition(const struct experiment *experiment)
     json_t *definition = json_pack("{s:b, s:o}", "--aa", experiment->aa, "the variants", names);
 
     keys_describe(&experiment->general, definition);
-    for (unsigned i = 0; i < experiment->variants->len; i++) {
-        const struct section *variant = experiment->variants->pdata[i];
-
+    array_foreach (const struct section, variant, experiment->variants) {
         json_array_append_new(names, json_string(variant->name));
         keys_describe(variant, definition);
     }
-    for (unsigned i = 0; i < experiment->workloads->len; i++)
-        keys_describe(experiment->workloads->pdata[i], definition);
+    array_foreach (const struct section, workload, experiment->workloads)
+        keys_describe(workload, definition);
     return definition;
 }

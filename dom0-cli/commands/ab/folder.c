@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/ab/folder.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -46,15 +44,15 @@ static json_t *load_state(const char *folder)
 
 int folder_open(struct folder *folder, const char *path)
 {
-    *folder = (struct folder){.lock = -1};
+    *folder = (struct folder){0};
     if (make_folder(path))
         return -1;
     folder->path = realpath(path, NULL);
     folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!folder->path || folder->lock < 0 || flock(folder->lock, LOCK_EX | LOCK_NB))
-        return errno == EWOULDBLOCK
-                   ? fail("another 'xcmiss ab' is at work in '%s': wait for it, or stop it", path)
-                   : fail("cannot lock '%s': %s", path, strerror(errno));
+    if (folder->lock < 0 || !folder->path)
+        return fail_on_file("open", path);
+    if (flock(folder->lock, LOCK_EX | LOCK_NB))
+        return fail("another 'xcmiss ab' is at work in '%s': wait for it, or stop it", path);
     folder->state = load_state(folder->path);
     return folder->state ? 0 : -1;
 }
@@ -65,7 +63,6 @@ void folder_close(struct folder *folder)
         close(folder->lock);
     free(folder->path);
     json_decref(folder->state);
-    *folder = (struct folder){.lock = -1};
 }
 
 uint64_t folder_saved_seed(const char *path)
@@ -133,8 +130,10 @@ static const char *first_difference(json_t *a, json_t *b)
 
 static int check_unchanged(const struct folder *folder, json_t *then, json_t *now, uint64_t seed)
 {
-    const char *changed = first_difference(now, then) ?: first_difference(then, now);
+    const char *changed = first_difference(now, then);
 
+    if (!changed)
+        changed = first_difference(then, now);
     if (!changed && seed != NO_SEED && seed != (uint64_t)integer_at(folder->state, "seed"))
         changed = "the seed";
     if (changed)
@@ -150,7 +149,6 @@ int folder_adopt(struct folder *folder, const struct experiment *experiment)
     json_auto_t *now = experiment_definition(experiment);
     json_t *then = json_object_get(folder->state, "definition");
     uint64_t seed = experiment->general.seed;
-    g_autofree char *id = NULL;
 
     if (variant_with_runs(folder, then))
         return check_unchanged(folder, then, now, seed);
@@ -161,8 +159,7 @@ int folder_adopt(struct folder *folder, const struct experiment *experiment)
         return 0;
 
     /* With no run to keep, a mended file simply starts afresh. */
-    id = g_uuid_string_random();
-    json_object_set_new(folder->state, "id", json_string(id));
+    json_object_set_new(folder->state, "id", json_string(text_keep(g_uuid_string_random())));
     json_object_set_new(folder->state, "seed",
                         json_integer(seed == NO_SEED ? g_random_int() : seed));
     json_object_set(folder->state, "definition", now);
@@ -170,36 +167,31 @@ int folder_adopt(struct folder *folder, const struct experiment *experiment)
     return folder_save_state(folder);
 }
 
-static char *step_file(const struct step *step, const char *suffix)
+static char *run_file(const struct planned_run *run, const char *suffix)
 {
-    return g_strdup_printf("%s/%03u.%s", step->variant->name, step->pair, suffix);
+    return g_strdup_printf("%s/%03u.%s", run->variant->name, run->pair, suffix);
 }
 
-static int store_transcript(struct folder *folder, const struct step *step, const char *suffix,
-                            const char *transcript)
-{
-    g_autofree char *parent = g_build_filename(folder->path, step->variant->name, NULL);
-    g_autofree char *name = step_file(step, suffix);
-
-    return make_folder(parent) ?: folder_write(folder, name, transcript);
-}
-
-int folder_store_run(struct folder *folder, const struct step *step, const json_t *run,
+int folder_store_run(struct folder *folder, const struct planned_run *run, const json_t *json,
                      const char *transcript)
 {
-    g_autofree char *name = step_file(step, "json");
+    g_autofree char *log = run_file(run, "log"), *name = run_file(run, "json");
 
-    return store_transcript(folder, step, "log", transcript) ?: write_json_file(folder, name, run);
+    return folder_write(folder, log, transcript) ? -1 : write_json_file(folder, name, json);
 }
 
-int folder_store_failure(struct folder *folder, const struct step *step, const char *transcript)
+int folder_store_failure(struct folder *folder, const struct planned_run *run,
+                         const char *transcript)
 {
-    return store_transcript(folder, step, "failed", transcript);
+    g_autofree char *name = run_file(run, "failed");
+    g_autofree char *text = g_strdup_printf("%s\nFailed: %s\n", transcript, failure_message());
+
+    return folder_write(folder, name, text);
 }
 
-bool folder_has_run(const struct folder *folder, const struct step *step)
+bool folder_has_run(const struct folder *folder, const struct planned_run *run)
 {
-    g_autofree char *name = step_file(step, "json");
+    g_autofree char *name = run_file(run, "json");
 
     return !faccessat(folder->lock, name, F_OK, 0);
 }

@@ -2,7 +2,7 @@
 /*
  * The folder of an experiment's results:
  *
- *   VARIANT/NNN.json    the run of pair NNN; that it exists is what marks the step as done
+ *   VARIANT/NNN.json    the run of pair NNN; that it exists is what marks it as done
  *   VARIANT/NNN.log     what its commands printed
  *   VARIANT/NNN.failed  the same for a failed run, with the reason
  *   ab-state.json       {version, id, seed, definition, undo, ...}
@@ -32,11 +32,12 @@ int folder_adopt(struct folder *folder, const struct experiment *experiment);
 /* Whole or not at all, and on disk when they return. */
 int folder_save_state(struct folder *folder);
 int folder_write(struct folder *folder, const char *name, const char *text);
-int folder_store_run(struct folder *folder, const struct step *step, const json_t *run,
+int folder_store_run(struct folder *folder, const struct planned_run *run, const json_t *json,
                      const char *transcript);
-int folder_store_failure(struct folder *folder, const struct step *step, const char *transcript);
+int folder_store_failure(struct folder *folder, const struct planned_run *run,
+                         const char *transcript);
 
-bool folder_has_run(const struct folder *folder, const struct step *step);
+bool folder_has_run(const struct folder *folder, const struct planned_run *run);
 
 /* Adds a line to the log; folder_say shows it on standard error too. */
 void folder_log(struct folder *folder, const char *line);

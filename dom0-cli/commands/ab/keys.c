@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/nearest.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "commands/ab/lines.h"
 #include "commands/ab/score.h"
@@ -35,20 +36,14 @@ enum {
     MAY_CHANGE = 1 << 3, /* Stored runs stay valid if it does. */
 };
 
-static int check_word(char **value, const char *what, const char *const *words)
-{
-    g_autofree char *typed = *value;
-    g_autofree char *choices = g_strjoinv(", ", (char **)words);
-
-    *value = g_ascii_strdown(typed, -1);
-    if (!g_strv_contains(words, *value))
-        return fail("'%s' is no %s: use one of %s", typed, what, choices);
-    return 0;
-}
-
 static int check_better(void *field)
 {
-    return check_word(field, "direction", (const char *[]){"higher", "lower", NULL});
+    const char **better = field, *typed = *better;
+
+    *better = text_keep(g_ascii_strdown(typed, -1));
+    if (strcmp(*better, "higher") != 0 && strcmp(*better, "lower") != 0)
+        return fail("'%s' is no direction: use one of higher, lower", typed);
+    return 0;
 }
 
 static int check_score(void *field)
@@ -143,7 +138,7 @@ static int parse_flag(const char *text, bool *flag)
 static int parse_value(const struct key *key, const char *value, void *field)
 {
     bool verbatim = key->kind == VALUE_VERBATIM || key->kind == VALUE_COMMANDS;
-    g_autofree char *text = verbatim ? g_strdup(value) : plain_value(value);
+    const char *text = verbatim ? value : plain_value(value);
 
     if (!*text)
         return key->kind == VALUE_COMMANDS ? 0 : fail("it has no value");
@@ -152,10 +147,10 @@ static int parse_value(const struct key *key, const char *value, void *field)
     switch (key->kind) {
     case VALUE_TEXT:
     case VALUE_VERBATIM:
-        *(char **)field = g_steal_pointer(&text);
+        *(const char **)field = text;
         return 0;
     case VALUE_COMMANDS:
-        return append(field, g_steal_pointer(&text));
+        return append(field, g_strdup(text));
     case VALUE_NAMES:
         return append_names(field, value);
     case VALUE_INTEGER:
@@ -201,9 +196,12 @@ int key_set(struct section *section, enum section_kind kind, const char *name, c
         if (*seen & 1U << i && key->kind != VALUE_COMMANDS && key->kind != VALUE_NAMES)
             return fail("%s has '%s' twice: keep one", section->title, name);
         *seen |= 1U << i;
-        if (parse_value(key, value, field) || (key->check && key->check(field)))
-            return fail("%s: %s", name, failure_message());
-        return 0;
+
+        int status = parse_value(key, value, field);
+
+        if (!status && key->check)
+            status = key->check(field);
+        return status ? fail("%s: %s", name, failure_message()) : 0;
     }
     return fail_unknown(kind, name);
 }
@@ -244,17 +242,5 @@ void keys_describe(const struct section *section, json_t *definition)
         else if (!(key->flags & MAY_CHANGE))
             json_object_set_new(definition, label,
                                 describe_value(key->kind, (const char *)section + key->offset));
-    }
-}
-
-void keys_free(struct section *section)
-{
-    for (const struct key *key = keys; key < keys + G_N_ELEMENTS(keys); key++) {
-        void *field = (char *)section + key->offset;
-
-        if (key->kind == VALUE_TEXT || key->kind == VALUE_VERBATIM)
-            g_free(*(char **)field);
-        else if (key->kind == VALUE_COMMANDS || key->kind == VALUE_NAMES)
-            g_strfreev(*(char ***)field);
     }
 }

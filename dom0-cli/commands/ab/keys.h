@@ -19,5 +19,3 @@ int key_set(struct section *section, enum section_kind kind, const char *name, c
 
 /* Adds the keys that bear on a result, as experiment_definition describes. */
 void keys_describe(const struct section *section, json_t *definition);
-
-void keys_free(struct section *section);

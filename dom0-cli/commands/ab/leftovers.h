@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What one variant's run may leave behind for the next.  */
+/* What one variant's run may leave behind for the next. */
 #pragma once
 
 #include "commands/ab/experiment.h"

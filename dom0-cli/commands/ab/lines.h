@@ -10,15 +10,15 @@
 /* A heading has a kind and perhaps a name; any other line has a key and a value. */
 struct line {
     unsigned number;
-    char *kind, *name;
-    char *key, *value;
+    const char *kind, *name;
+    const char *key, *value;
 };
 
 /* An array of struct line, without comments and blank lines. Kinds and keys are in lower case. */
 GArray *lines_read(const char *path);
 
-/* Puts the file and the line before the message. Returns -1. */
-int fail_at(const char *path, unsigned number, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Puts the file and the line before the last failure's message. Returns -1. */
+int fail_at(const char *path, unsigned number);
 
-/* A value that is no command, without its quotes or its comment. The caller frees it. */
-char *plain_value(const char *value);
+/* A value that is no command, without its quotes or its comment. */
+const char *plain_value(const char *value);

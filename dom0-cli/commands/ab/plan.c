@@ -7,21 +7,21 @@
 
 #include "base/text.h"
 
-GArray *plan_steps(const struct experiment *experiment, uint32_t seed)
+GArray *plan_runs(const struct experiment *experiment, uint32_t seed)
 {
     unsigned width = experiment->variants->len;
-    GArray *steps = g_array_new(false, false, sizeof(struct step));
+    GArray *plan = g_array_new(false, false, sizeof(struct planned_run));
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
 
     gsl_rng_set(random, seed);
     for (unsigned pair = 1; pair <= experiment->general.pairs; pair++) {
-        for (unsigned i = 0; i < width; i++)
-            g_array_append_vals(steps, &(struct step){pair, experiment->variants->pdata[i]}, 1);
-        gsl_ran_shuffle(random, &g_array_index(steps, struct step, steps->len - width), width,
-                        sizeof(struct step));
+        array_foreach (const struct section, variant, experiment->variants)
+            g_array_append_vals(plan, &(struct planned_run){pair, variant}, 1);
+        gsl_ran_shuffle(random, plan_at(plan, plan->len - width), width,
+                        sizeof(struct planned_run));
     }
     gsl_rng_free(random);
-    return steps;
+    return plan;
 }
 
 struct shown show_time(double seconds)
@@ -58,10 +58,8 @@ static void print_list(FILE *out, const char *key, char **values)
         print_value(out, key, *values);
 }
 
-static void print_section(void *data, void *out)
+static void print_section(const struct section *section, FILE *out)
 {
-    const struct section *section = data;
-
     fprintf(out, "%s\n", section->title);
     print_time(out, "warmup", section->warmup_ns);
     print_time(out, "duration", section->duration_ns);
@@ -83,25 +81,27 @@ static void print_section(void *data, void *out)
 void plan_print(const struct experiment *experiment, uint32_t seed, FILE *out)
 {
     const struct section *general = &experiment->general;
-    g_autoptr(GArray) steps = plan_steps(experiment, seed);
-    double seconds = (general->warmup_ns + general->duration_ns) / 1e9 * steps->len;
+    g_autoptr(GArray) plan = plan_runs(experiment, seed);
+    double seconds = (general->warmup_ns + general->duration_ns) / 1e9 * plan->len;
 
-    print_section((void *)general, out);
-    g_ptr_array_foreach(experiment->variants, print_section, out);
-    g_ptr_array_foreach(experiment->workloads, print_section, out);
+    print_section(general, out);
+    array_foreach (const struct section, variant, experiment->variants)
+        print_section(variant, out);
+    array_foreach (const struct section, workload, experiment->workloads)
+        print_section(workload, out);
 
     fprintf(out, "\nOrder, with seed = %u:", seed);
-    for (unsigned i = 0; i < steps->len; i++) {
-        const struct step *step = &g_array_index(steps, struct step, i);
+    for (unsigned i = 0; i < plan->len; i++) {
+        const struct planned_run *run = plan_at(plan, i);
 
         if (i % experiment->variants->len == 0)
-            fprintf(out, "\n  pair %-6u%s", step->pair, step->variant->name);
+            fprintf(out, "\n  pair %-6u%s", run->pair, run->variant->name);
         else
-            fprintf(out, ", %s", step->variant->name);
+            fprintf(out, ", %s", run->variant->name);
     }
-    fprintf(out, "\n\n%u runs take %s, plus the time of their %s", steps->len,
+    fprintf(out, "\n\n%u runs take %s, plus the time of their %s", plan->len,
             show_time(seconds).text, general->duration_ns ? "setup" : "workloads and setup");
     if (experiment->reboots)
-        fprintf(out, " and of %u reboots", steps->len + 1);
+        fprintf(out, " and of %u reboots", plan->len + 1);
     fputs(".\n", out);
 }

@@ -7,13 +7,16 @@
 #include "base/units.h"
 #include "commands/ab/experiment.h"
 
-struct step {
+struct planned_run {
     unsigned pair; /* From 1. */
     const struct section *variant;
 };
 
-/* An array of struct step. Each pair is shuffled anew; adding pairs keeps the earlier ones. */
-GArray *plan_steps(const struct experiment *experiment, uint32_t seed);
+#define plan_at(plan, index) (&g_array_index(plan, struct planned_run, index))
+
+/* An array of struct planned_run. Each pair is shuffled anew; adding pairs keeps the earlier ones.
+ */
+GArray *plan_runs(const struct experiment *experiment, uint32_t seed);
 
 void plan_print(const struct experiment *experiment, uint32_t seed, FILE *out);
 

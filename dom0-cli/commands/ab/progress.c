@@ -1,18 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/ab/progress.h"
 
-#include <stdlib.h>
-
 #include "base/fail.h"
 #include "comparison/compare.h"
 
-unsigned progress_missing(const struct folder *folder, const GArray *steps, unsigned from)
+unsigned progress_missing(const struct runner *runner, unsigned from)
 {
     unsigned missing = 0;
 
-    for (unsigned i = from; i < steps->len; i++)
-        missing += !folder_has_run(folder, &g_array_index(steps, struct step, i));
+    for (unsigned i = from; i < runner->plan->len; i++)
+        missing += !folder_has_run(&runner->folder, plan_at(runner->plan, i));
     return missing;
+}
+
+unsigned progress_next(const struct runner *runner, unsigned from)
+{
+    while (from < runner->plan->len && folder_has_run(&runner->folder, plan_at(runner->plan, from)))
+        from++;
+    return from;
 }
 
 static double figure(const struct folder *folder, const char *key)
@@ -36,18 +41,18 @@ int progress_count(struct folder *folder)
     return folder_save_state(folder);
 }
 
-void progress_announce(struct bench *bench, const GArray *steps, unsigned index, unsigned left)
+void progress_announce(struct runner *runner, unsigned index, unsigned left)
 {
-    const struct step *step = &g_array_index(steps, struct step, index);
-    const struct section *general = &bench->experiment->general;
-    double timed = figure(&bench->folder, "timed_steps");
-    double each = timed ? figure(&bench->folder, "timed_seconds") / timed
+    const struct planned_run *run = plan_at(runner->plan, index);
+    const struct section *general = &runner->experiment->general;
+    double timed = figure(&runner->folder, "timed_steps");
+    double each = timed ? figure(&runner->folder, "timed_seconds") / timed
                         : (general->warmup_ns + general->duration_ns) / 1e9;
     g_autofree char *estimate =
         g_strdup_printf(", %s %s left", timed ? "about" : "at least", show_time(each * left).text);
 
-    folder_say(&bench->folder, "run %u of %u: %s, pair %u%s", index + 1, steps->len,
-               step->variant->name, step->pair, each ? estimate : "");
+    folder_say(&runner->folder, "run %u of %u: %s, pair %u%s", index + 1, runner->plan->len,
+               run->variant->name, run->pair, each ? estimate : "");
 }
 
 static int store_result(struct folder *folder, const struct comparison *comparison)
@@ -61,27 +66,26 @@ static int store_result(struct folder *folder, const struct comparison *comparis
     return folder_write(folder, "ab-result.txt", text);
 }
 
-int progress_conclude(struct bench *bench, const GArray *steps, enum format format)
+int progress_conclude(struct runner *runner, enum format format)
 {
-    const GPtrArray *variants = bench->experiment->variants;
-    unsigned missing = progress_missing(&bench->folder, steps, 0);
+    const GArray *variants = runner->experiment->variants;
+    unsigned missing = progress_missing(runner, 0);
     g_auto(GStrv) paths = g_new0(char *, variants->len + 1);
     struct comparison *comparison;
     int status = -1;
 
     for (unsigned i = 0; i < variants->len; i++)
-        paths[i] = g_build_filename(bench->folder.path,
-                                    ((struct section *)variants->pdata[i])->name, NULL);
+        paths[i] = g_build_filename(runner->folder.path, section_at(variants, i)->name, NULL);
     comparison = compare_paths(paths, &(struct compare_options){0});
     if (comparison) {
         compare_write(comparison, format, stdout);
-        status = store_result(&bench->folder, comparison);
+        status = store_result(&runner->folder, comparison);
         comparison_free(comparison);
     }
     if (missing)
         return fail(
             "%u of %u runs failed, and are left out: see the .failed files in '%s'. The same "
             "command tries them again",
-            missing, steps->len, bench->folder.path);
+            missing, runner->plan->len, runner->folder.path);
     return status;
 }

@@ -3,19 +3,22 @@
 #pragma once
 
 #include "base/format.h"
-#include "commands/ab/bench.h"
+#include "commands/ab/runner.h"
 
-/* How many of the steps from `from` on have no run. */
-unsigned progress_missing(const struct folder *folder, const GArray *steps, unsigned from);
+/* How many of the planned runs from index `from` on are not stored. */
+unsigned progress_missing(const struct runner *runner, unsigned from);
 
-/* Starts the clock of the next step. It is part of the state, so that it runs through a reboot. */
+/* The index of the first of those; the plan's length if there is none. */
+unsigned progress_next(const struct runner *runner, unsigned from);
+
+/* Starts the clock of the next run. It is part of the state, so that it runs through a reboot. */
 void progress_restart(struct folder *folder);
 
-/* Counts the time on that clock as one step's, and restarts it. */
+/* Counts the time on that clock as one run's, and restarts it. */
 int progress_count(struct folder *folder);
 
-/* `left` steps are to come, this one included. */
-void progress_announce(struct bench *bench, const GArray *steps, unsigned index, unsigned left);
+/* `left` runs are to come, this one included. */
+void progress_announce(struct runner *runner, unsigned index, unsigned left);
 
 /* Prints and stores the comparison of the runs that there are. Fails if some are missing. */
-int progress_conclude(struct bench *bench, const GArray *steps, enum format format);
+int progress_conclude(struct runner *runner, enum format format);

@@ -35,35 +35,31 @@ static int check_lasting(const char *path)
     return 0;
 }
 
-static int check_guests(struct bench *bench)
+static int check_guests(struct runner *runner)
 {
-    g_autoptr(Host) host = hypervisor_describe(bench->hypervisor, true);
-    g_autoptr(GString) strangers = g_string_new(NULL);
+    g_autoptr(Host) host = hypervisor_describe(runner->hypervisor, true);
+    g_autoptr(GString) unnamed = g_string_new(NULL);
 
     if (!host)
         return -1;
     array_foreach (const struct host_domain, domain, host->domains)
-        if (domain->id && !experiment_names_guest(bench->experiment, domain->name))
-            g_string_append_printf(strangers, "%s'%s'", strangers->len ? ", " : "", domain->name);
-    if (strangers->len)
+        if (domain->id && !experiment_names_guest(runner->experiment, domain->name))
+            g_string_append_printf(unnamed, "%s'%s'", unnamed->len ? ", " : "", domain->name);
+    if (unnamed->len)
         return fail("not rebooting, since guests run that the file does not name: %s. Shut them "
                     "down, or list them in 'guests' under [experiment]",
-                    strangers->str);
+                    unnamed->str);
     return 0;
 }
 
 static int check_builds(const struct experiment *experiment)
 {
-    struct grub *grub = grub_open(ROOT);
-    int status = grub ? 0 : -1;
+    g_autoptr(Grub) grub = grub_open(ROOT);
 
-    for (unsigned i = 0; !status && i < experiment->variants->len; i++) {
-        const struct section *variant = experiment->variants->pdata[i];
-
-        status = check_lasting(variant->build.image) ?: grub_check(grub, &variant->build);
-    }
-    grub_close(grub);
-    return status;
+    array_foreach (const struct section, variant, experiment->variants)
+        if (!grub || check_lasting(variant->build.image) || grub_check(grub, &variant->build))
+            return -1;
+    return 0;
 }
 
 static int check_no_other(const char *output)
@@ -79,104 +75,116 @@ static int check_no_other(const char *output)
     return 0;
 }
 
-int reboot_check(struct bench *bench, const char *output)
+int reboot_check(struct runner *runner, const char *output)
 {
     g_autofree char *program = realpath("/proc/self/exe", NULL);
 
     if (access("/run/systemd/system", F_OK))
         return fail("resuming after a reboot takes systemd, which this host does not run");
-    if (check_no_other(output) || check_lasting(output) || check_lasting(bench->experiment->path) ||
-        check_lasting(program ?: ROOT) || check_builds(bench->experiment))
+    if (check_no_other(output) || check_lasting(output) ||
+        check_lasting(runner->experiment->path) || check_lasting(program ?: ROOT) ||
+        check_builds(runner->experiment))
         return -1;
-    return check_guests(bench);
+    return check_guests(runner);
 }
 
 static int remove_entry(struct folder *folder)
 {
-    json_t *boot = json_object_get(folder->state, "boot");
-    const char *name = text_at(boot, "entry");
-    struct grub *grub = name ? grub_open(ROOT) : NULL;
-    int status = name && !grub ? -1 : 0;
+    const char *name = text_at(json_object_get(folder->state, "boot"), "entry");
+    g_autoptr(Grub) grub = name ? grub_open(ROOT) : NULL;
 
-    if (grub && grub_has(grub, name))
-        status = grub_remove(grub, name);
-    grub_close(grub);
-    if (status || !boot)
-        return status;
+    if (!name)
+        return 0;
+    if (!grub || (grub_has(grub, name) && grub_remove(grub, name)))
+        return -1;
     json_object_del(folder->state, "boot");
     return folder_save_state(folder);
 }
 
-int reboot_disarm(struct bench *bench)
+int reboot_uninstall(struct runner *runner)
 {
-    return service_remove(ROOT) ?: remove_entry(&bench->folder);
+    return service_remove(ROOT) ? -1 : remove_entry(&runner->folder);
 }
 
-static int install_service(const struct bench *bench)
+int reboot_abandon(struct runner *runner)
+{
+    struct failure reason = failure_keep();
+
+    if (reboot_uninstall(runner))
+        folder_say(&runner->folder, "%s", failure_message());
+    return fail_again(reason);
+}
+
+static int install_service(const struct runner *runner)
 {
     g_autofree char *program = realpath("/proc/self/exe", NULL);
-    g_autofree char *file = g_canonicalize_filename(bench->experiment->path, NULL);
+    g_autofree char *file = g_canonicalize_filename(runner->experiment->path, NULL);
     json_auto_t *job =
         json_pack("{s:i, s:s, s:s, s:b, s:s?}", "version", 1, "file", file, "output",
-                  bench->folder.path, "aa", bench->experiment->aa, "path", getenv("PATH"));
+                  runner->folder.path, "aa", runner->experiment->aa, "path", getenv("PATH"));
 
     if (!program || !job)
         return fail("cannot note how to resume: xcmiss has been deleted, or a path is not UTF-8");
     return service_install(ROOT, program, job);
 }
 
-static int arm(const char *name, const struct section *variant)
+static int add_entry(const char *name, const struct section *variant)
 {
-    struct grub *grub = grub_open(ROOT);
-    int status =
-        !grub || grub_add(grub, name, &variant->build, variant->xen_args) || grub_once(grub, name);
+    g_autoptr(Grub) grub = grub_open(ROOT);
 
-    grub_close(grub);
-    return -status;
+    if (!grub || grub_add(grub, name, &variant->build, variant->xen_args))
+        return -1;
+    return grub_once(grub, name);
 }
 
 /* Every reboot comes through here, and spends one of those that the user's command allowed. */
-static int restart(struct bench *bench)
+static int restart(struct runner *runner)
 {
-    json_t *left = json_object_get(bench->folder.state, "reboots_left");
+    json_t *left = json_object_get(runner->folder.state, "reboots_left");
 
     if (json_integer_value(left) <= 0)
         return fail("the experiment has used up its reboots: the same command resumes it");
     json_integer_set(left, json_integer_value(left) - 1);
-    if (folder_save_state(&bench->folder) || check_guests(bench) || bench_check_interrupt(bench))
+    if (folder_save_state(&runner->folder))
+        return -1;
+    if (check_guests(runner) || runner_check_interrupt(runner))
         return -1;
     sync();
     return process_run(NULL, "systemctl", "reboot", NULL);
 }
 
-int reboot_into(struct bench *bench, const struct step *step, unsigned index)
+int reboot_into(struct runner *runner, unsigned index)
 {
-    json_t *state = bench->folder.state;
+    const struct section *variant = plan_at(runner->plan, index)->variant;
+    json_t *state = runner->folder.state;
     g_autofree char *name = g_strdup_printf("ab-%.8s-%u", text_at(state, "id"), index + 1);
 
-    if (remove_entry(&bench->folder))
+    if (remove_entry(&runner->folder))
         return -1;
     json_object_set_new(
         state, "boot",
         json_pack("{s:i, s:s, s:s}", "step", index, "entry", name, "from", boot_id()));
-    if (folder_save_state(&bench->folder) || arm(name, step->variant) || install_service(bench))
+    if (folder_save_state(&runner->folder))
         return -1;
-    folder_say(&bench->folder, "rebooting into the build of %s", step->variant->title);
-    return restart(bench);
+    if (add_entry(name, variant))
+        return -1;
+    if (install_service(runner))
+        return -1;
+    folder_say(&runner->folder, "rebooting into the build of %s", variant->title);
+    return restart(runner);
 }
 
-int reboot_home(struct bench *bench)
+int reboot_into_default(struct runner *runner)
 {
-    folder_say(&bench->folder, "rebooting into the host's own Xen");
-    return restart(bench);
+    folder_say(&runner->folder, "rebooting into the host's own Xen");
+    return restart(runner);
 }
 
-int reboot_verify(struct bench *bench, const struct step *step)
+int reboot_verify(struct runner *runner, const struct section *variant)
 {
-    const struct section *variant = step->variant;
-    json_t *boot = json_object_get(bench->folder.state, "boot");
-    g_autofree char *booted = grub_booted_build(ROOT);
-    g_autoptr(Host) host = hypervisor_describe(bench->hypervisor, false);
+    json_t *boot = json_object_get(runner->folder.state, "boot");
+    const char *booted = grub_booted_build(ROOT);
+    g_autoptr(Host) host = hypervisor_describe(runner->hypervisor, false);
     const char *id = host ? host->xen.build_id : NULL;
 
     if (!host)
@@ -193,5 +201,5 @@ int reboot_verify(struct bench *bench, const struct step *step)
         return fail("%s should have build id %s, but the running Xen has %s: nothing was recorded. "
                     "Build it again with 'make xen'",
                     variant->title, variant->build.id, id ?: "none");
-    return remove_entry(&bench->folder);
+    return remove_entry(&runner->folder);
 }

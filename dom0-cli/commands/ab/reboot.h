@@ -5,19 +5,22 @@
  */
 #pragma once
 
-#include "commands/ab/bench.h"
+#include "commands/ab/runner.h"
 
 /* Whether this host can see the experiment through, with results in `output`. Changes nothing. */
-int reboot_check(struct bench *bench, const char *output);
+int reboot_check(struct runner *runner, const char *output);
 
-/* Reboots into the build of step `index`, where the service resumes. */
-int reboot_into(struct bench *bench, const struct step *step, unsigned index);
+/* Reboots into the build of the planned run `index`, where the service resumes. */
+int reboot_into(struct runner *runner, unsigned index);
 
-/* Fails unless this boot is the one that reboot_into asked for, with the step's build. */
-int reboot_verify(struct bench *bench, const struct step *step);
+/* Fails unless this boot is the one that reboot_into asked for, with the variant's build. */
+int reboot_verify(struct runner *runner, const struct section *variant);
 
 /* Removes the service and the experiment's GRUB entry. */
-int reboot_disarm(struct bench *bench);
+int reboot_uninstall(struct runner *runner);
+
+/* The same after a failure, which it passes on. */
+int reboot_abandon(struct runner *runner);
 
 /* Reboots into the host's default entry. */
-int reboot_home(struct bench *bench);
+int reboot_into_default(struct runner *runner);

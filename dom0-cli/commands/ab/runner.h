@@ -1,25 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A whole experiment, from its file to its comparison, which goes to standard output. */
+/* What an experiment in progress works with. */
 #pragma once
 
-#include <stdbool.h>
+#include "commands/ab/folder.h"
+#include "commands/ab/shell.h"
+#include "hypervisor/hypervisor.h"
 
-#include "base/format.h"
-
-#define HOST_LOCK "/run/xcmiss-ab.lock"
-
-struct runner_options {
-    const char *file, *output;
-    const char *host_lock; /* HOST_LOCK, but in tests. */
-    enum format format;    /* Of the comparison. */
-    bool aa, allow_reboot;
+/* Beside 0 and fail()'s -1, which stops the experiment: this run is lost, the next may work. */
+enum {
+    RUN_FAILED = 1
 };
 
-/* Makes the runs that the output folder lacks; or, with builds, reboots into the first of them. */
-int runner_start(const struct runner_options *options);
+struct runner {
+    struct experiment *experiment;
+    GArray *plan; /* struct planned_run */
+    struct folder folder;
+    struct shell shell;
+    struct hypervisor *hypervisor;
+    int host_lock;
+    GString *transcript; /* The commands of this run so far, and what they printed. */
+};
 
-/* After such a reboot: makes that run, and reboots again. */
-int runner_resume(void);
+/* Call runner_close after a failure too. It logs and returns `status`. */
+int runner_open(struct runner *runner);
+int runner_close(struct runner *runner, int status);
 
-/* Ends the experiment that is rebooting this host. */
-int runner_cancel(void);
+/* Opens the hypervisor, and keeps other experiments off the host: they would undo its settings. */
+int runner_claim_host(struct runner *runner, const char *lock_path);
+
+/* Sets a variable for the commands, or with NULL unsets it. */
+void runner_set_variable(struct runner *runner, const char *name, const char *value);
+
+/* Fails if the user has asked us to stop. */
+int runner_check_interrupt(struct runner *runner);
+
+/* Stops the job, adds it to the transcript, and returns what it printed, as valid UTF-8. */
+char *runner_collect(struct runner *runner, struct job *job);
+
+/* Shows the end of a job's output, and puts its command before fail()'s message. */
+int runner_fail_job(struct runner *runner, const struct section *section, const struct job *job);
+
+/* Runs a setup or teardown command. Gives up after more interruptions than `tolerated`. */
+int runner_command(struct runner *runner, const struct section *section, const char *command,
+                   unsigned tolerated);
+
+/* Differs from boot to boot. */
+const char *boot_id(void);

@@ -51,7 +51,8 @@ int shell_open(struct shell *shell)
         .jobs = g_ptr_array_new(),
     };
     /* What a command leaves behind becomes our child, so that we can tell when it has gone. */
-    if (watch(shell, shell->signals) || prctl(PR_SET_CHILD_SUBREAPER, 1))
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (watch(shell, shell->signals))
         return fail("cannot watch commands: %s", strerror(errno));
     return 0;
 }

@@ -2,7 +2,7 @@
 /* One run: a variant's setup, the warm-up, the measurement, and putting the host back. */
 #pragma once
 
-#include "commands/ab/bench.h"
+#include "commands/ab/runner.h"
 
 /* Stores the run and returns 0; or stores what went wrong, and returns RUN_FAILED or -1. */
-int trial_run(struct bench *bench, const struct step *step);
+int run_make(struct runner *runner, const struct planned_run *planned);

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "commands/ab/resume.h"
+
+#include "base/fail.h"
+#include "base/json.h"
+#include "base/process.h"
+#include "commands/ab/progress.h"
+#include "commands/ab/reboot.h"
+#include "commands/ab/sequence.h"
+#include "commands/ab/service.h"
+#include "grub/grub.h"
+
+/* The index of the run that this boot is for, checked against what has booted; or -1. */
+static int find_run(struct runner *runner)
+{
+    json_t *boot = json_object_get(runner->folder.state, "boot");
+    unsigned index = integer_at(boot, "step");
+
+    if (!boot)
+        return fail("the host went down during a run, so its Xen may have crashed: nothing was "
+                    "recorded of that run. The command that began the experiment resumes it");
+    if (index >= runner->plan->len)
+        return fail("the experiment now has fewer pairs: the command that began it concludes it");
+    if (!reboot_verify(runner, plan_at(runner->plan, index)->variant))
+        return index;
+    folder_store_failure(&runner->folder, plan_at(runner->plan, index), "");
+    return -1;
+}
+
+static int conclude(struct runner *runner)
+{
+    int status = reboot_uninstall(runner);
+
+    if (!status)
+        status = progress_conclude(runner, FORMAT_TEXT);
+    if (status)
+        folder_say(&runner->folder, "%s", failure_message());
+    fflush(stdout);
+    return reboot_into_default(runner) ? -1 : status;
+}
+
+static int check_unchanged(const struct runner *runner)
+{
+    json_auto_t *definition = experiment_definition(runner->experiment);
+    const char *path = runner->experiment->path;
+    uint64_t seed = runner->experiment->general.seed;
+
+    if (!json_equal(definition, json_object_get(runner->folder.state, "definition")))
+        return fail("%s, or a build that it names, has changed since the experiment began", path);
+    /* With no run yet, the folder would take the new seed, and with it another order. */
+    if (seed != NO_SEED && seed != folder_saved_seed(runner->folder.path))
+        return fail("the seed in %s has changed since the experiment began", path);
+    return 0;
+}
+
+static int resume(struct runner *runner, const json_t *job)
+{
+    if (text_at(job, "path")) {
+        g_setenv("PATH", text_at(job, "path"), true);
+        runner_set_variable(runner, "PATH", text_at(job, "path"));
+    }
+    runner->experiment =
+        experiment_read(text_at(job, "file") ?: "", json_is_true(json_object_get(job, "aa")));
+    if (!runner->experiment)
+        return -1;
+    if (runner_claim_host(runner, HOST_LOCK))
+        return grub_booted_build("/")
+                   ? -1
+                   : fail("the host fell back to its default entry: %s", failure_message());
+    if (check_unchanged(runner))
+        return -1;
+    if (sequence_prepare(runner))
+        return -1;
+
+    int index = find_run(runner);
+
+    if (index < 0 || sequence_run(runner, index, index + 1))
+        return -1;
+
+    unsigned next = progress_next(runner, index + 1);
+
+    return next < runner->plan->len ? reboot_into(runner, next) : conclude(runner);
+}
+
+static int open_job(struct runner *runner, const json_t *job)
+{
+    const char *output = text_at(job, "output");
+
+    if (runner_open(runner))
+        return -1;
+    if (!output)
+        return fail("no experiment is rebooting this host");
+    if (g_file_test(output, G_FILE_TEST_IS_DIR))
+        return folder_open(&runner->folder, output);
+    return service_remove("/") ? -1 : fail("the experiment's folder '%s' has gone", output);
+}
+
+int resume_after_boot(void)
+{
+    json_auto_t *job = service_job("/");
+    struct runner runner;
+    int status = open_job(&runner, job);
+
+    if (!status && resume(&runner, job)) {
+        fail("the experiment has stopped: %s", failure_message());
+        status = reboot_abandon(&runner);
+    }
+    return runner_close(&runner, status);
+}
+
+int resume_cancel(void)
+{
+    json_auto_t *job = service_job("/");
+    struct runner runner;
+
+    /* Where the service is running, this makes it put the host back and remove itself. */
+    if (job)
+        process_run(NULL, "systemctl", "stop", SERVICE_NAME, NULL);
+    if (job && service_remove("/"))
+        return -1;
+
+    int status = open_job(&runner, job);
+
+    if (!status)
+        status = reboot_uninstall(&runner);
+    if (!status)
+        folder_say(&runner.folder, "cancelled: the command that began the experiment resumes it");
+    return runner_close(&runner, status);
+}

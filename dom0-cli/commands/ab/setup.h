@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The setup of [experiment] or of a variant, and undoing it. */
+#pragma once
+
+#include "commands/ab/runner.h"
+
+/* Notes the scheduler settings on disk, and runs the setup. setup_undo must follow in any case. */
+int setup_begin(struct runner *runner, const struct section *section);
+
+/* How many setups are in force, also those of a process that crashed. */
+size_t setup_depth(const struct runner *runner);
+
+/* Undoes them down to `depth`, after work that gave `status`. Returns the last failure. */
+int setup_undo(struct runner *runner, size_t depth, int status);
