@@ -3,8 +3,8 @@
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/measurement.h"
 #include "base/options.h"
-#include "base/span.h"
 #include "commands/commands.h"
 #include "model/run.h"
 #include "render/totals.h"
@@ -42,7 +42,7 @@ static int parse(struct settings *settings, int argc, char **argv)
     if (options_parse(&line, argc, argv) < 0)
         return -1;
     settings->command = line.command;
-    return span_check(settings->duration_ns, settings->command);
+    return measurement_check(settings->duration_ns, settings->command);
 }
 
 static void print_table(const struct summary *summary, const struct host *host, enum format format,
@@ -81,16 +81,16 @@ static int measure(const struct settings *settings, struct monitor *monitor, FIL
 {
     gint64 started = g_get_real_time();
     struct usage usage;
-    struct span span;
+    struct measurement measurement;
     int result = 0;
 
-    if (span_begin(&span, settings->duration_ns, settings->command,
-                   out == stdout && settings->format != FORMAT_TEXT) < 0)
+    if (measurement_begin(&measurement, settings->duration_ns, settings->command,
+                          out == stdout && settings->format != FORMAT_TEXT) < 0)
         return -1;
     if (!settings->duration_ns && !settings->command)
         notice("counting until Ctrl-C");
-    while (result >= 0 && !span_over(&span))
-        result = monitor_wait(monitor, span.deadline, span.fd);
+    while (result >= 0 && !measurement_over(&measurement))
+        result = monitor_wait(monitor, measurement.deadline, measurement.fd);
 
     usage_init(&usage);
     if (result >= 0)
@@ -99,7 +99,7 @@ static int measure(const struct settings *settings, struct monitor *monitor, FIL
         result = print(settings, monitor, &usage, started, out);
     usage_free(&usage);
 
-    int status = span_end(&span);
+    int status = measurement_end(&measurement);
 
     return result < 0 ? -1 : status;
 }

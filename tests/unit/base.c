@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Numbers in and out, the command line, and the span of a measurement. */
+/* Numbers in and out, the command line, and the measurement of a measurement. */
 #include <math.h>
 #include <poll.h>
 #include <setjmp.h>
@@ -8,8 +8,8 @@
 #include <stddef.h>
 
 #include "base/fail.h"
+#include "base/measurement.h"
 #include "base/options.h"
-#include "base/span.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -96,36 +96,38 @@ static void the_format_follows_the_file_unless_it_is_given(void **state G_GNUC_U
 
 static int status_of(char *script)
 {
-    struct span span;
+    struct measurement measurement;
 
-    assert_int_equal(span_begin(&span, 0, (char *[]){"sh", "-c", script, NULL}, false), 0);
-    return span_end(&span);
+    assert_int_equal(
+        measurement_begin(&measurement, 0, (char *[]){"sh", "-c", script, NULL}, false), 0);
+    return measurement_end(&measurement);
 }
 
 static void a_span_has_its_commands_status(void **state G_GNUC_UNUSED)
 {
-    struct span span;
+    struct measurement measurement;
 
     assert_int_equal(status_of("exit 7"), 7);
     assert_int_equal(status_of("kill -KILL $$"), 128 + SIGKILL);
     assert_int_equal(status_of("kill -TERM $PPID; exec sleep 60"), 128 + SIGTERM);
-    assert_int_equal(span_begin(&span, 0, (char *[]){"/no/such/program", NULL}, false), -1);
+    assert_int_equal(
+        measurement_begin(&measurement, 0, (char *[]){"/no/such/program", NULL}, false), -1);
     assert_int_equal(failure_status(), 127);
-    assert_int_equal(span_begin(&span, 0, (char *[]){"/", NULL}, false), -1);
+    assert_int_equal(measurement_begin(&measurement, 0, (char *[]){"/", NULL}, false), -1);
     assert_int_equal(failure_status(), 126);
 }
 
 static void a_signal_ends_a_span_even_if_it_comes_twice(void **state G_GNUC_UNUSED)
 {
-    struct span span;
+    struct measurement measurement;
 
-    assert_int_equal(span_begin(&span, 0, NULL, false), 0);
-    assert_false(span_over(&span));
+    assert_int_equal(measurement_begin(&measurement, 0, NULL, false), 0);
+    assert_false(measurement_over(&measurement));
     raise(SIGINT);
     raise(SIGINT);
-    assert_int_equal(poll(&(struct pollfd){.fd = span.fd, .events = POLLIN}, 1, 0), 1);
-    assert_true(span_over(&span));
-    assert_int_equal(span_end(&span), 0);
+    assert_int_equal(poll(&(struct pollfd){.fd = measurement.fd, .events = POLLIN}, 1, 0), 1);
+    assert_true(measurement_over(&measurement));
+    assert_int_equal(measurement_end(&measurement), 0);
 }
 
 int main(void)

@@ -2,8 +2,8 @@
 /* xcmiss profile: samples where an event happens, into a file for perf report. */
 #include "base/array.h"
 #include "base/fail.h"
+#include "base/measurement.h"
 #include "base/options.h"
-#include "base/span.h"
 #include "commands/commands.h"
 #include "commands/profile/perf_file.h"
 #include "commands/profile/sampler.h"
@@ -61,7 +61,7 @@ static int parse(struct settings *settings, int argc, char **argv)
     if (settings->period > MAX_PERIOD)
         return fail_usage("--period: the most is %d", MAX_PERIOD);
     settings->command = line.command;
-    return span_check(settings->duration_ns, settings->command);
+    return measurement_check(settings->duration_ns, settings->command);
 }
 
 /* Does all that can be refused, but for the start itself. */
@@ -110,12 +110,12 @@ static int store_samples(struct profile *profile)
     return perf_file_checkpoint(profile->file);
 }
 
-static int follow(struct profile *profile, struct span *span)
+static int follow(struct profile *profile, struct measurement *measurement)
 {
-    while (!span_over(span)) {
-        gint64 due = MIN(span->deadline, g_get_monotonic_time() + FETCH_INTERVAL_US);
+    while (!measurement_over(measurement)) {
+        gint64 due = MIN(measurement->deadline, g_get_monotonic_time() + FETCH_INTERVAL_US);
 
-        if (monitor_wait(profile->monitor, due, span->fd) < 0)
+        if (monitor_wait(profile->monitor, due, measurement->fd) < 0)
             return -1;
         if (store_samples(profile) < 0)
             return -1;
@@ -158,13 +158,13 @@ static int finish(struct profile *profile, const struct settings *settings, bool
 /* Returns the command's status. */
 static int measure(struct profile *profile, const struct settings *settings)
 {
-    struct span span;
+    struct measurement measurement;
 
     if (sampler_start(&profile->sampler, monitor_session(profile->monitor), &profile->plan) < 0)
         return -1;
 
-    int result = span_begin(&span, settings->duration_ns, settings->command,
-                            settings->format != FORMAT_TEXT);
+    int result = measurement_begin(&measurement, settings->duration_ns, settings->command,
+                                   settings->format != FORMAT_TEXT);
 
     /* Only now, so that --force costs no old profile if there is to be no new one. */
     if (result >= 0)
@@ -172,10 +172,10 @@ static int measure(struct profile *profile, const struct settings *settings)
             perf_file_open(settings->path, settings->force, &profile->plan, profile->symbols);
     if (profile->file && !settings->duration_ns && !settings->command)
         notice("sampling until Ctrl-C");
-    result = profile->file ? follow(profile, &span) : -1;
+    result = profile->file ? follow(profile, &measurement) : -1;
     result = finish(profile, settings, result < 0);
 
-    int status = span_end(&span);
+    int status = measurement_end(&measurement);
 
     return result < 0 ? -1 : status;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/measurement.h"
 #include "base/options.h"
-#include "base/span.h"
 #include "commands/commands.h"
 #include "commands/record/recorder.h"
 
@@ -31,7 +31,7 @@ int command_record(int argc, char **argv)
 
     if (options_parse(&line, argc, argv) < 0)
         return -1;
-    if (span_check(request.duration_ns, line.command) < 0)
+    if (measurement_check(request.duration_ns, line.command) < 0)
         return -1;
     if (!request.path)
         return fail_usage("name the recording with -o FILE, such as -o run.xcm");

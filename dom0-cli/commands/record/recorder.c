@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "base/span.h"
+#include "base/measurement.h"
 #include "recording/writer.h"
 #include "session/monitor.h"
 
@@ -30,7 +30,7 @@ struct recorder {
     struct writer *writer;
     const struct writer_progress *progress;
     struct usage usage;
-    struct span span;
+    struct measurement measurement;
     gint64 time_zero;
     uint64_t start_bytes, last_chunk_bytes;
     bool shows_progress, full;
@@ -100,23 +100,23 @@ static bool chunk_is_large(const struct recorder *recorder)
 
 static int drain(struct recorder *recorder)
 {
-    struct span *span = &recorder->span;
+    struct measurement *measurement = &recorder->measurement;
     gint64 period = recorder->request->period_ns / NS_PER_US, start = recorder->time_zero;
     gint64 due = start + period;
 
     show_progress(recorder);
     while (!recorder->progress->ended) {
         /* A checkpoint just before the end would leave a sliver of a chunk. */
-        if (due > span->deadline - period / 10)
-            due = span->deadline;
+        if (due > measurement->deadline - period / 10)
+            due = measurement->deadline;
 
         gint64 cut = g_get_monotonic_time() + g_random_int_range(MIN_CUT_US, MAX_CUT_US);
-        int status = monitor_wait(recorder->monitor, MIN(due, cut), span->fd);
+        int status = monitor_wait(recorder->monitor, MIN(due, cut), measurement->fd);
         gint64 now = g_get_monotonic_time();
 
         if (status < 0)
             return -1;
-        if (span_over(span))
+        if (measurement_over(measurement))
             return checkpoint(recorder, ENDED_AS_ASKED);
         if (now >= due || chunk_is_large(recorder)) {
             status = checkpoint(recorder, nearly_full(recorder) ? ENDED_AT_MAX_SIZE : NULL);
@@ -163,8 +163,9 @@ static int start(struct recorder *recorder)
     signal(SIGXFSZ, note_signal);
     recorder->writer =
         writer_open(&recorder->output, monitor_events(recorder->monitor), host, request->max_size);
-    if (!recorder->writer || span_begin(&recorder->span, request->duration_ns, request->command,
-                                        recorder->output.stream == stdout) < 0) {
+    if (!recorder->writer ||
+        measurement_begin(&recorder->measurement, request->duration_ns, request->command,
+                          recorder->output.stream == stdout) < 0) {
         /* Nothing was recorded, and the file would only stand in the way of the next try. */
         if (!replaces && writes_to_file(recorder))
             unlink(recorder->output.path);
@@ -218,10 +219,10 @@ int record(const struct record_request *request)
         fputs("\r\033[K", stderr);
     status = status < 0 ? keep_what_there_is(&recorder) : finish(&recorder);
     g_clear_pointer(&recorder.monitor, monitor_close);
-    if (status < 0 && request->command && !span_over(&recorder.span))
+    if (status < 0 && request->command && !measurement_over(&recorder.measurement))
         notice("the recording has failed: waiting for the command to end");
 
-    int command_status = span_end(&recorder.span);
+    int command_status = measurement_end(&recorder.measurement);
 
     status = status ?: command_status;
 out:

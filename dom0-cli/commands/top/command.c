@@ -109,7 +109,8 @@ static int await(struct top *top, gint64 deadline)
     int result;
 
     while ((result = monitor_wait(top->monitor, deadline, top->wake_fd)) > 0) {
-        if (span_over(&top->span) || (top->screen && !screen_handle_input(top->screen)))
+        if (measurement_over(&top->measurement) ||
+            (top->screen && !screen_handle_input(top->screen)))
             break;
         if (top->screen)
             screen_draw(top->screen, top->heading, NULL);
@@ -170,12 +171,12 @@ static int start(struct top *top)
         return -1;
     if (refresh_host(top) < 0)
         return -1;
-    if (span_begin(&top->span, 0, NULL, false) < 0)
+    if (measurement_begin(&top->measurement, 0, NULL, false) < 0)
         return -1;
 
     rows_init(&top->rows, monitor_events(top->monitor));
     top->screen = top->batch ? NULL : screen_open(&top->rows, top->by);
-    top->wake_fd = top->screen ? screen_fd(top->screen, top->span.fd) : top->span.fd;
+    top->wake_fd = top->screen ? screen_fd(top->screen, top->measurement.fd) : top->measurement.fd;
     if (top->screen)
         screen_draw(top->screen, top->heading, NULL);
     return 0;

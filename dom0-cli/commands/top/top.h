@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "base/span.h"
+#include "base/measurement.h"
 #include "commands/top/prometheus.h"
 #include "commands/top/screen.h"
 #include "session/monitor.h"
@@ -16,7 +16,7 @@ struct top {
     bool batch, force;
 
     struct monitor *monitor;
-    struct span span;
+    struct measurement measurement;
     int wake_fd;
     gint64 began;
     struct usage usage;

@@ -4,8 +4,8 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/measurement.h"
 #include "base/options.h"
-#include "base/span.h"
 #include "commands/commands.h"
 #include "commands/trace/switches.h"
 #include "session/monitor.h"
@@ -55,16 +55,16 @@ static int add_slices(void *context, unsigned cpu, uint64_t lost, const struct s
 static int follow(struct trace *trace, struct usage *usage)
 {
     uint64_t time_ns = 0;
-    struct span span;
+    struct measurement measurement;
 
-    if (span_begin(&span, trace->duration_ns, NULL, false) < 0)
+    if (measurement_begin(&measurement, trace->duration_ns, NULL, false) < 0)
         return -1;
     for (bool last = false; !last;) {
         gint64 next = g_get_monotonic_time() + PRINT_PERIOD_US;
 
-        if (monitor_wait(trace->monitor, MIN(next, span.deadline), span.fd) < 0)
+        if (monitor_wait(trace->monitor, MIN(next, measurement.deadline), measurement.fd) < 0)
             return -1;
-        last = span_over(&span);
+        last = measurement_over(&measurement);
         if (monitor_read(trace->monitor, usage, last) < 0)
             return -1;
         time_ns += usage->elapsed_ns;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/span.h"
+#include "base/measurement.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -60,53 +60,55 @@ static int catch_signals(void)
     return 0;
 }
 
-int span_check(uint64_t duration_ns, char **command)
+int measurement_check(uint64_t duration_ns, char **command)
 {
     return duration_ns && command ? fail_usage("give either -d or a command, not both") : 0;
 }
 
-int span_begin(struct span *span, uint64_t duration_ns, char **command, bool stdout_taken)
+int measurement_begin(struct measurement *measurement, uint64_t duration_ns, char **command,
+                      bool stdout_taken)
 {
     struct process_options options = {.out = stdout_taken ? STDERR_FILENO : 0};
 
-    *span = (struct span){.deadline = G_MAXINT64};
+    *measurement = (struct measurement){.deadline = G_MAXINT64};
     if (catch_signals() < 0)
         return -1;
-    span->fd = wake_fd;
+    measurement->fd = wake_fd;
     if (duration_ns)
-        span->deadline = g_get_monotonic_time() + duration_ns / NS_PER_US;
-    return command ? process_start(&span->child, command, &options) : 0;
+        measurement->deadline = g_get_monotonic_time() + duration_ns / NS_PER_US;
+    return command ? process_start(&measurement->child, command, &options) : 0;
 }
 
-static void follow_child(struct span *span)
+static void follow_child(struct measurement *measurement)
 {
     int number = signal_to_forward, status;
 
     if (number) {
         signal_to_forward = 0;
-        kill(span->child, number);
+        kill(measurement->child, number);
     }
-    if (waitpid(span->child, &status, WNOHANG) != span->child)
+    if (waitpid(measurement->child, &status, WNOHANG) != measurement->child)
         return;
-    span->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    span->child = 0;
-    span->deadline = 0;
+    measurement->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    measurement->child = 0;
+    measurement->deadline = 0;
 }
 
-bool span_over(struct span *span)
+bool measurement_over(struct measurement *measurement)
 {
     eventfd_t ignored;
 
-    eventfd_read(span->fd, &ignored);
-    span->signal = stop_signal;
-    if (span->child)
-        follow_child(span);
-    return !span->child && (span->signal || g_get_monotonic_time() >= span->deadline);
+    eventfd_read(measurement->fd, &ignored);
+    measurement->signal = stop_signal;
+    if (measurement->child)
+        follow_child(measurement);
+    return !measurement->child &&
+           (measurement->signal || g_get_monotonic_time() >= measurement->deadline);
 }
 
-int span_end(struct span *span)
+int measurement_end(struct measurement *measurement)
 {
-    while (span->child && !span_over(span))
-        poll(&(struct pollfd){.fd = span->fd, .events = POLLIN}, 1, -1);
-    return span->status;
+    while (measurement->child && !measurement_over(measurement))
+        poll(&(struct pollfd){.fd = measurement->fd, .events = POLLIN}, 1, -1);
+    return measurement->status;
 }
