@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_SEED := tests/data/v1-moves.xcm
 FUZZ := $(BUILD)/fuzz
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o, \
-	$(wildcard $(patsubst %,dom0-cli/%/*.c,base events model render recording commands/report)))
+	$(wildcard $(patsubst %,dom0-cli/%/*.c,base events model render recording analysis commands/report)))
 
 $(FUZZ)/%.o: %.c mk/cli.mk | libraries
 	@mkdir -p $(@D)

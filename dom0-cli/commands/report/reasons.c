@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "commands/report/joiner.h"
+#include "analysis/joiner.h"
 #include "model/slice.h"
 
 enum {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/joiner.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "commands/report/joiner.h"
 #include "commands/report/reasons.h"
 #include "commands/report/report.h"
 #include "model/slice.h"

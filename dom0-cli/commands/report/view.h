@@ -2,7 +2,7 @@
 /* A view is an analysis that reads the slices of an interval, and makes a table of it. */
 #pragma once
 
-#include "commands/report/analysis.h"
+#include "analysis/analysis.h"
 #include "recording/interval.h"
 #include "render/table.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "commands/report/estimator.h"
+#include "analysis/estimator.h"
 
 #include <glib.h>
 #include <gsl/gsl_cdf.h>
@@ -159,7 +159,9 @@ static bool try_rate(const struct moments *all, const struct rate *rate, enum ba
         estimate->basis = TOO_UNCERTAIN;
         return false;
     }
-    *estimate = (struct estimate){all->n, (all->y - rate->value * all->x) / all->n, margin, basis};
+    estimate->misses = (all->y - rate->value * all->x) / all->n;
+    estimate->margin = margin;
+    estimate->basis = basis;
     return true;
 }
 
@@ -172,7 +174,7 @@ struct estimate estimate_rewarm(const struct slice_sums *cold, const struct slic
     for (unsigned bin = 0; cold && bin < SIZE_BINS; bin++)
         merge(&all, &cold->by_duration[bin]);
 
-    struct estimate estimate = {all.n, NAN, NAN, TOO_FEW_SLICES};
+    struct estimate estimate = {all.n, NAN, NAN, all.n ? 0 : NAN, all.y / all.n, TOO_FEW_SLICES};
 
     if (!cold || all.n < MIN_COLD_SLICES || all.x <= 0)
         return estimate;

@@ -2,7 +2,7 @@
 /* Joins the pieces that flushes cut a slice into, and tells how each slice began. */
 #pragma once
 
-#include "commands/report/analysis.h"
+#include "analysis/analysis.h"
 
 /* What ran on the slice's CPU since its vCPU last did. Idle time makes no difference. */
 enum origin {

@@ -36,7 +36,8 @@ enum basis {
 
 struct estimate {
     uint64_t slices;
-    double misses, margin; /* A slice's, and half the width of its 95% interval. NaN for none. */
+    double misses, margin;    /* A slice's, and half the width of its 95% interval. NaN for none. */
+    double at_least, at_most; /* Bounds on a slice's extra misses. NaN if there were no slices. */
     enum basis basis;
 };
 

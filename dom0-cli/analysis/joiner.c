@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "commands/report/joiner.h"
+#include "analysis/joiner.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "commands/report/analysis.h"
+#include "analysis/analysis.h"
 
 #include "base/fail.h"
 #include "model/summary.h"
