@@ -48,7 +48,7 @@ setup_file() {
 
 @test "a hang ends at the time-out, and leaves no emulator and no files" {
     mkdir "$BATS_TEST_TMPDIR/tmp"
-    TMPDIR=$BATS_TEST_TMPDIR/tmp run -1 lab_run --timeout 3 <<<"sleep 1000"
+    TMPDIR=$BATS_TEST_TMPDIR/tmp run -1 lab_run --timeout 3 --clock real <<<"sleep 1000"
     [[ $output == *"last lines"*"timed out after 3 seconds"* ]]
     [ -z "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$BATS_TEST_TMPDIR/*" 2>/dev/null)" ]
     rmdir "$BATS_TEST_TMPDIR/tmp"
@@ -58,7 +58,7 @@ emulator_of() { find /proc/[0-9]*/cwd -maxdepth 0 -lname "$1/*" -execdir cat com
 
 @test "the emulator dies with a runner that is killed" {
     TMPDIR=$BATS_TEST_TMPDIR "$LAB_ROOT/tools/lab/run" --xen none --xcmiss none \
-        --xen-release "${XEN_RELEASE:-4.17}" <<<"sleep 1000" 3>&- &
+        --xen-release "${XEN_RELEASE:-4.17}" --clock real <<<"sleep 1000" 3>&- &
     local runner=$! tries
     until emulator_of "$BATS_TEST_TMPDIR"; do
         kill -0 "$runner"

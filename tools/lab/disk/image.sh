@@ -39,10 +39,15 @@ fill_disk_kernel() {
     fill_kernel bookworm "$1"
 }
 
-# make_filesystem DIR IMAGE OFFSET_MIB SIZE_MIB [OPTION...]: ext4, with DIR's files owned by root.
+# make_filesystem DIR IMAGE OFFSET_MIB SIZE_MIB: ext4, with DIR's files owned by root. Its dates
+# and identifiers are fixed, so that runs repeat.
 make_filesystem() {
-    fakeroot mke2fs -q -t ext4 -O ^metadata_csum,^metadata_csum_seed,^orphan_file "${@:5}" \
-        -E "offset=$(($3 << 20)),nodiscard" -d "$1" "$2" "$4M"
+    local uuid
+    printf -v uuid '00000000-0000-4000-8000-%012d' $(($3 + 1))
+    find "$1" -exec touch --no-dereference --date="@$MACHINE_EPOCH" {} +
+    E2FSPROGS_FAKE_TIME=$MACHINE_EPOCH fakeroot mke2fs -q -t ext4 -U "$uuid" \
+        -O ^metadata_csum,^metadata_csum_seed,^orphan_file \
+        -E "offset=$(($3 << 20)),nodiscard,hash_seed=$uuid" -d "$1" "$2" "$4M"
 }
 
 install_kernel() {
@@ -78,8 +83,9 @@ fill_disk_image() {
 
     ln -s "$kernel/vmlinux" vmlinux
     machine_args "$qemu" none 1 '' ''
-    start_emulator 400 "$qemu/qemu-system-x86_64" "${MACHINE_ARGS[@]}" -m 1024 -nodefaults \
-        -display none -vga none -no-reboot -serial file:console.log \
+    clock_args model 0
+    start_emulator 900 "$qemu/qemu-system-x86_64" "${MACHINE_ARGS[@]}" "${CLOCK_ARGS[@]}" \
+        -m 1024 -nodefaults -display none -vga none -no-reboot -serial file:console.log \
         -drive file=disk.img,format=raw,if=none,cache=unsafe,id=disk \
         -device "virtio-blk-pci,drive=disk,$VIRTIO" -kernel vmlinux -initrd initrd \
         -append "console=ttyS0 quiet $linux_args program=/first-boot"

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # dom0's root, as cpio layers. Linux unpacks them in turn, so a later one wins.
-# Source debian-tree.sh first.
+# Source debian-tree.sh and qemu/machine.sh first.
 
-# pack_layer DIR: the folder as a cpio archive, owned by root.
-pack_layer() { (cd "$1" && find . -mindepth 1 -print0 | cpio -0 -o -H newc -R 0:0 --quiet); }
+# pack_layer DIR: the folder as a cpio archive, owned by root. The same files give the same bytes,
+# whenever and wherever they were made.
+pack_layer() (
+    cd "$1" || exit
+    find . -exec touch --no-dereference --date="@$MACHINE_EPOCH" {} +
+    find . -mindepth 1 -print0 | sort -z | cpio -0 -o -H newc -R 0:0 --reproducible --quiet
+)
 
 # copy_with_libraries ROOT PATH...: copies from the Debian tree, which is the current folder.
 copy_with_libraries() {

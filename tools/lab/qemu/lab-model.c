@@ -12,6 +12,7 @@
 static const char usage[] =
     "usage: lab-model                  print every key and its value\n"
     "       lab-model get KEY...       print these keys' values\n"
+    "       lab-model booted           let misses take time from now on\n"
     "       lab-model prefetch on|off  switch the L2 prefetcher of all CPUs\n"
     "       lab-model probe start\n"
     "       lab-model probe stop NAME  write NAME.* to the --out folder\n";
@@ -72,6 +73,8 @@ int main(int argc, char **argv)
 
         for (int i = 2; i < argc; i++)
             printf("%llu\n", value_of(report, argv[i]));
+    } else if (argc == 2 && !strcmp(argv[1], "booted")) {
+        send_request(REQUEST_BOOTED, NULL, 0);
     } else if (argc == 3 && is_command(argv, "prefetch", "on")) {
         send_request(REQUEST_PREFETCH_ON, NULL, 0);
     } else if (argc == 3 && is_command(argv, "prefetch", "off")) {

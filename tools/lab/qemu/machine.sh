@@ -6,9 +6,9 @@ MACHINE_CPUS="intel amd none hybrid amd-zen4 amd-zen5 intel-unknown"
 MACHINE_FAULTS="firmware-counter global-ctrl-clear wrap msr-fault reads-zero counts-nothing"
 
 # cpu_definition CPU: the value of QEMU's -cpu. Under emulation SMAP crashes a PV dom0, MWAIT
-# panics Xen, and RDTSCP kills a PVH Linux guest.
+# panics Xen, and RDTSCP kills a PVH Linux guest. With ERMS, Linux would copy memory a byte at a time.
 cpu_definition() {
-    local common=check=off,-smap,-monitor
+    local common=check=off,-smap,-monitor,-erms
     local intel=Skylake-Server,$common amd=EPYC,$common,-rdtscp,+svm,+npt
     case $1 in
     intel) echo "$intel,model-id=Lab Skylake-SP (emulated PMU)" ;;
@@ -78,10 +78,27 @@ machine_args() {
 
     settings+=("llc=${llc_kib}K")
     [[ -z $out ]] || settings+=("out=$out")
-    MACHINE_ARGS=(-accel "tcg,thread=multi" -cpu "$definition" -L "$qemu/firmware"
+    MACHINE_ARGS=(-cpu "$definition" -L "$qemu/firmware"
         -smp "$cpus,sockets=$sockets,cores=$((cpus / sockets / threads)),threads=$threads")
     for option in "${settings[@]}"; do
         MACHINE_ARGS+=(-global "lab-model.$option")
     done
     ((nodes == 1)) || add_nodes "$nodes" "$cpus" "$6"
+}
+
+# The date at power-on under the model's clock: 2026-01-01.
+MACHINE_EPOCH=1767225600
+
+# clock_args CLOCK SEED [SECONDS]: fills the array CLOCK_ARGS. Under the model's clock, the machine
+# is switched on SECONDS after MACHINE_EPOCH, and SEED decides what RDRAND gives.
+# shellcheck disable=SC2034 # for the caller
+clock_args() {
+    local date
+    [[ $2 =~ ^(0|[1-9][0-9]{0,17})$ ]] || usage_error "--seed takes a whole number, not '$2'"
+    date=$(date -u -d "@$((MACHINE_EPOCH + ${3:-0}))" +%FT%T)
+    case $1 in
+    model) CLOCK_ARGS=(-accel "tcg,thread=model" -rtc "base=$date,clock=vm" -seed "$2") ;;
+    real) CLOCK_ARGS=(-accel "tcg,thread=multi" -seed "$2") ;;
+    *) usage_error "--clock takes model or real, not '$1'" ;;
+    esac
 }

@@ -10,7 +10,6 @@
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
-#include "qemu/timer.h"
 
 #define XEN_CODE_PREFIX 0xffff82d0
 #define NOINLINE __attribute__((noinline))
@@ -23,21 +22,15 @@ static const unsigned prefetch_cycles[] = {
     [FROM_L2] = 0, [FROM_LLC] = 2, [FROM_LOCAL] = 10, [FROM_REMOTE] = 20};
 #define WALK_CYCLES 20
 #define BRANCH_MISS_CYCLES 15
-#define PAUSE_CYCLES 140
-
-/* PAUSEs this close together are one spin, and after so many of them the thread naps. */
-#define SPIN_GAP_NS 10000
-#define PAUSES_BEFORE_NAP 256
-#define PAUSES_BETWEEN_NAPS 16
-#define NAP_US 50
-/* Xen's watchdog test compares a spin's cycles with the TSC, so a nap has to count. */
-#define NAP_CYCLES (NAP_US * 5000)
+#define DEVICE_READ_CYCLES 1000
 
 static inline void tally(LabCpu *cpu, Signal signal, uint64_t count)
 {
     Tally *entry = &cpu->mode[signal];
 
     entry->count += count;
+    if (signal == CYCLES)
+        lab_clock_balance(env_cpu(cpu->env)) -= count;
     if (unlikely(entry->count >= entry->threshold))
         cpu->threshold_reached = true;
 }
@@ -284,22 +277,22 @@ void lab_interrupt(CPUX86State *env)
     cpu->owner = &cpu->owners[OWNER_OTHER];
 }
 
-/*
- * A long spin usually waits for a CPU whose thread has no real core to run on: make room for it.
- * This holds whether or not the model is running.
- */
+/* A stall that takes time whether or not the model is running. */
+static void stall(CPUX86State *env, unsigned cycles)
+{
+    if (env->hflags & HF_LAB_MODEL_MASK)
+        tally(env->lab, CYCLES, cycles);
+    else
+        lab_clock_balance(env_cpu(env)) -= cycles;
+}
+
 void lab_pause(CPUX86State *env)
 {
-    LabCpu *cpu = env->lab;
-    unsigned cycles = PAUSE_CYCLES;
+    stall(env, lab_clock_pause(env_cpu(env)));
+}
 
-    if (get_clock() - cpu->last_pause_ns > SPIN_GAP_NS)
-        cpu->pauses = 0;
-    if (++cpu->pauses >= PAUSES_BEFORE_NAP && cpu->pauses % PAUSES_BETWEEN_NAPS == 0) {
-        g_usleep(NAP_US);
-        cycles += NAP_CYCLES;
-    }
-    cpu->last_pause_ns = get_clock();
-    if (env->hflags & HF_LAB_MODEL_MASK)
-        tally(cpu, CYCLES, cycles);
+/* Were it as quick as other instructions, polling the timers would double a boot's real time. */
+void lab_device_read(void)
+{
+    stall(current_cpu->env_ptr, DEVICE_READ_CYCLES);
 }

@@ -6,6 +6,8 @@
 #include "cpu.h"
 #include "exec/memopidx.h"
 
+#include "clock.h"
+
 /*
  * Spare bits of hflags, which is part of a translated block's key. Plain and instrumented code
  * are cached side by side, so a CPU switches between them at once and with no flush.

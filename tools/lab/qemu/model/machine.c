@@ -15,6 +15,7 @@
 
 const LabSettings *lab_settings;
 bool lab_prefetching;
+static bool keep_modelling;
 
 static Property properties[] = {
     DEFINE_PROP_STRING("cpu", LabSettings, cpu),
@@ -119,10 +120,26 @@ void lab_choose_code(LabCpu *cpu)
     env->hflags &= ~(HF_LAB_MODEL_MASK | HF_LAB_PROBE_MASK);
     if (cpu->probe)
         env->hflags |= HF_LAB_MODEL_MASK | HF_LAB_PROBE_MASK;
-    else if (cpu->counting)
+    else if (cpu->counting || keep_modelling)
         env->hflags |= HF_LAB_MODEL_MASK;
     else
         env->lab_begun = env->lab_branched = cpu->retired = 0;
+}
+
+static void start_modelling(CPUState *caller G_GNUC_UNUSED, run_on_cpu_data data G_GNUC_UNUSED)
+{
+    CPUState *state;
+
+    keep_modelling = true;
+    CPU_FOREACH (state) {
+        lab_choose_code(lab_cpu(state));
+    }
+}
+
+void lab_keep_modelling(CPUState *caller)
+{
+    if (lab_model_clock)
+        async_safe_run_on_cpu(caller, start_modelling, RUN_ON_CPU_NULL);
 }
 
 /* INIT leaves the PMU as it is. */

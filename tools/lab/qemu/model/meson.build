@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 i386_softmmu_ss.add(files(
   'cache.c',
+  'clock.c',
   'cores.c',
   'counters.c',
   'cpuid.c',

@@ -120,9 +120,6 @@ typedef struct LabCpu {
     bool counting;
     GHashTable *event_increments; /* of counters that have since been reprogrammed */
 
-    int64_t last_pause_ns;
-    unsigned pauses; /* in the current spin */
-
     struct Probe *probe; /* NULL while it is off */
     const Core *core;
     CPUX86State *env;
@@ -142,6 +139,8 @@ extern const LabSettings *lab_settings;
 extern bool lab_prefetching; /* starts as the setting, and follows requests */
 /* Chooses between plain and instrumented code. Call it only where a block ends. */
 void lab_choose_code(LabCpu *cpu);
+/* Under the model's clock, runs the model from now on, so that a miss takes time even uncounted. */
+void lab_keep_modelling(CPUState *caller);
 
 static inline LabCpu *lab_cpu(CPUState *state)
 {

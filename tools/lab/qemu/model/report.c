@@ -204,6 +204,9 @@ static int64_t serve(CPUX86State *env, uintptr_t ra)
     switch ((uint32_t)env->regs[R_ECX]) {
     case REQUEST_READ:
         return read_report(env, env->regs[R_EBX], env->regs[R_EDX], ra);
+    case REQUEST_BOOTED:
+        lab_keep_modelling(env_cpu(env));
+        return 0;
     case REQUEST_PROBE_START:
         return lab_settings->out ? probe_start(env_cpu(env)) : REQUEST_NO_FOLDER;
     case REQUEST_PROBE_STOP:

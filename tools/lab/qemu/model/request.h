@@ -17,6 +17,7 @@ enum lab_request_type {
     REQUEST_PROBE_STOP,  /* the buffer holds the stem of the files to write */
     REQUEST_PREFETCH_ON,
     REQUEST_PREFETCH_OFF,
+    REQUEST_BOOTED, /* takes no buffer */
 };
 
 enum lab_request_error {

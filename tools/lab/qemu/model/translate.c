@@ -30,6 +30,7 @@ void lab_gen_instruction(const DisasContextBase *block)
     uint32_t offset = block->pc_next - block->pc_first;
     uint32_t line = ((uintptr_t)block->host_addr[0] + offset) >> LINE_BITS;
 
+    lab_clock_gen_instruction(block);
     current.modelled = flags & HF_LAB_MODEL_MASK;
     if (!current.modelled)
         return;
