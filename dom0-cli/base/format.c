@@ -14,6 +14,8 @@ static const struct {
     [FORMAT_LATEX] = {"latex", ".tex"},
     [FORMAT_HTML] = {"html", ".html"},
     [FORMAT_SVG] = {"svg", ".svg"},
+    [FORMAT_PDF] = {"pdf", ".pdf"},
+    [FORMAT_PNG] = {"png", ".png"},
     [FORMAT_PERFETTO] = {"perfetto", ".pftrace"},
     [FORMAT_PROMETHEUS] = {"prometheus", ".prom"},
 };

@@ -10,6 +10,8 @@ enum format {
     FORMAT_LATEX,
     FORMAT_HTML,
     FORMAT_SVG,
+    FORMAT_PDF,
+    FORMAT_PNG,
     FORMAT_PERFETTO,
     FORMAT_PROMETHEUS,
 };

@@ -2,7 +2,7 @@
 /* One side of a comparison: the runs that a path stands for. */
 #pragma once
 
-#include "model/run.h"
+#include "model/stored_run.h"
 
 struct side {
     char *name, *path;
