@@ -5,6 +5,7 @@
 #include "qemu/processor.h"
 
 #include "cache.h"
+#include "clock.h"
 
 #define SPINS_BEFORE_YIELD 64
 
@@ -33,6 +34,10 @@ bool cache_touch_shared(Cache *cache, uint32_t line)
 {
     bool *locked = &cache->sets[line % CACHE_SETS].locked;
     bool hit;
+
+    /* One thread runs all CPUs. */
+    if (lab_model_clock)
+        return cache_touch(cache, line);
 
     /* There may be more emulated CPUs than real ones, so the holder may not be running. */
     for (unsigned spins = 1; __atomic_test_and_set(locked, __ATOMIC_ACQUIRE); spins++) {

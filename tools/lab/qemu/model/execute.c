@@ -22,7 +22,6 @@ static const unsigned prefetch_cycles[] = {
     [FROM_L2] = 0, [FROM_LLC] = 2, [FROM_LOCAL] = 10, [FROM_REMOTE] = 20};
 #define WALK_CYCLES 20
 #define BRANCH_MISS_CYCLES 15
-#define DEVICE_READ_CYCLES 1000
 
 static inline void tally(LabCpu *cpu, Signal signal, uint64_t count)
 {
@@ -277,22 +276,17 @@ void lab_interrupt(CPUX86State *env)
     cpu->owner = &cpu->owners[OWNER_OTHER];
 }
 
-/* A stall that takes time whether or not the model is running. */
-static void stall(CPUX86State *env, unsigned cycles)
+void lab_stall(unsigned cycles)
 {
+    CPUX86State *env = current_cpu->env_ptr;
+
     if (env->hflags & HF_LAB_MODEL_MASK)
         tally(env->lab, CYCLES, cycles);
     else
-        lab_clock_balance(env_cpu(env)) -= cycles;
+        lab_clock_balance(current_cpu) -= cycles;
 }
 
 void lab_pause(CPUX86State *env)
 {
-    stall(env, lab_clock_pause(env_cpu(env)));
-}
-
-/* Were it as quick as other instructions, polling the timers would double a boot's real time. */
-void lab_device_read(void)
-{
-    stall(current_cpu->env_ptr, DEVICE_READ_CYCLES);
+    lab_stall(lab_clock_pause(env_cpu(env)));
 }
