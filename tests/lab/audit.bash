@@ -7,11 +7,7 @@
 TALLIES='def tallies: [splits("\n") | select(. != "") | split(" ") | {(.[0]): (.[1] | tonumber)}] | add;'
 
 # compile_audit NAME [GCC_ARGUMENT...]: with xcmiss's access to Xen.
-compile_audit() {
-    local cli=$LAB_ROOT/dom0-cli
-    lab_cc "$@" "$LAB_ROOT/tests/lab/programs/audit.c" "$cli"/live/session.c "$cli"/events/*.c \
-        "$cli"/hypervisor/hypervisor.c "$cli"/base/{fail,nearest,text}.c
-}
+compile_audit() { lab_cc "$@" "$LAB_ROOT/tests/lab/programs/audit.c" -lxcmiss; }
 
 # install_audit: gives dom0 /in/audited.
 install_audit() {

@@ -13,7 +13,8 @@ setup_file() {
     install_audit
     sed 's/\(XEN_XCMISS_ABI_VERSION \).*/\1 999/' "$LAB_ROOT/xen-patches/src/xen/include/public/xcmiss.h" \
         >"$BATS_FILE_TMPDIR/future.h"
-    compile_audit future -O0 -include stdint.h -include "$BATS_FILE_TMPDIR/future.h"
+    compile_audit future -O0 -include stdint.h -include "$BATS_FILE_TMPDIR/future.h" \
+        "$LAB_ROOT"/dom0-cli/hypervisor/hypervisor.c
     lab_cc churn "$BATS_TEST_DIRNAME/programs/churn.c" -lxenguest
     lab_boot_each counting counting.sh
 }

@@ -5,10 +5,7 @@
 load ../lab/lab
 
 setup_file() {
-    local cli=$LAB_ROOT/dom0-cli
-    lab_cc toggle "$LAB_ROOT/tests/lab/programs/toggle.c" "$cli"/profiling/{plan,sampler}.c \
-        "$cli"/live/session.c "$cli"/events/*.c "$cli"/hypervisor/hypervisor.c \
-        "$cli"/base/{fail,nearest,text}.c
+    lab_cc toggle "$LAB_ROOT/tests/lab/programs/toggle.c" -lxcmiss
     LAB_XEN=debug lab_boot_each profile-stress profile.sh
 }
 
