@@ -40,9 +40,13 @@ test-cli: TESTED := sanitized/xcmiss
 test-cli: all $(BUILD)/sanitized/xcmiss
 	$(BATS) tests/cli
 
-test-lab: all
-	$(BATS) tests/lab
+# An emulator takes one core, so that many test files run at a time.
+LAB_JOBS ?= $(shell nproc)
+LAB_BATS = $(BATS) $(if $(filter-out 1,$(LAB_JOBS)),--jobs $(LAB_JOBS) --no-parallelize-within-files)
+
+test-lab: all $(BUILD)/sanitized/xcmiss
+	$(LAB_BATS) tests/lab
 
 stress: packages-build packages-test all
-	$(BATS) tests/stress
+	$(LAB_BATS) tests/stress
 	LAB_FIRMWARE=uefi $(BATS) tests/lab/boot.bats

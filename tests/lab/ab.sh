@@ -22,8 +22,8 @@ settings >settings.before
 cat >slice.ini <<'END'
     [experiment]
     pairs = 6
-    warmup = 100ms
-    duration = 400ms
+    warmup = 30ms
+    duration = 120ms
     scheduler = credit
     [variant base]
     setup = xl sched-credit -s -t 30
@@ -33,11 +33,6 @@ END
 ab slice --format json
 sed 's/pairs = 6/pairs = 4/' slice.ini >aa.ini
 ab aa --aa --format json
-# By design one A/A experiment in 20 shows some difference. A real bias would show twice.
-if grep -qE '"(higher|lower)"' aa.out; then
-    rm -r aa aa.status
-    ab aa --aa --format json
-fi
 xl pause left
 xl pause right
 

@@ -8,7 +8,7 @@ load disk
 setup_file() {
     disk_build good
     disk_build panic --patch "$BATS_TEST_DIRNAME/panic.patch"
-    disk_boot boot "$BATS_TEST_DIRNAME/boot.sh" --boots 4 --timeout 300 --firmware "${LAB_FIRMWARE:-bios}"
+    disk_boot boot "$BATS_TEST_DIRNAME/boot.sh" --boots 4 --firmware "${LAB_FIRMWARE:-bios}"
 }
 
 setup() { cd "$LAB_RESULTS/boot" || return; }
@@ -36,9 +36,9 @@ info() { sed -n "s/^$2 *: //p" "info.$1"; }
 
 @test "no reboot without --allow-reboot, with a stranger's guest, or with results in /tmp" {
     [ "$(cat unasked.status stranger.status volatile.status | xargs)" = "2 1 1" ]
-    grep -q -- --allow-reboot unasked.out
-    grep -q "does not name: 'stranger'\." stranger.out
-    grep -q 'would not survive a reboot' volatile.out
+    grep -q -- --allow-reboot unasked.err
+    grep -q "does not name: 'stranger'\." stranger.err
+    grep -q 'would not survive a reboot' volatile.err
     run ! grep -x runs refused.files
 }
 

@@ -3,15 +3,9 @@
 # On the disk host. Boot 1 is Debian's Xen; boot 2 is a build, chosen once; then an experiment
 # reboots into a build that panics, and boot 3 is the fallback.
 set -eu
+# shellcheck source=capture.sh
+. /in/capture.sh
 cd /out
-
-# keep NAME COMMAND...: stores what it prints, and its status.
-keep() {
-    name=$1 status=0
-    shift
-    "$@" >"$name.out" 2>&1 || status=$?
-    echo $status >"$name.status"
-}
 
 xl info >"info.$BOOT"
 if xl dmesg | grep -q "EFI RAM map"; then echo uefi; else echo bios; fi >"firmware.$BOOT"
@@ -37,11 +31,11 @@ xen = /in/panic
 [variant b]
 xen-args = smt=0
 END
-    keep unasked xcmiss ab panic.ini -o runs
-    keep volatile xcmiss ab panic.ini -o /tmp/runs --allow-reboot
+    capture unasked xcmiss ab panic.ini -o runs
+    capture volatile xcmiss ab panic.ini -o /tmp/runs --allow-reboot
     guest start named sleep ms=1000
     guest start stranger sleep ms=1000
-    keep stranger xcmiss ab panic.ini -o runs --allow-reboot
+    capture stranger xcmiss ab panic.ini -o runs --allow-reboot
     ls >refused.files
     guest stop stranger
     xcmiss ab panic.ini -o runs --allow-reboot

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# Guests are made beforehand and paused, since dom0 is slow while counters run.
+# Guests are made beforehand and paused, so that a measurement holds their whole lives.
 set -eu
 cd /out
 xl vcpu-pin 0 0 0
@@ -40,10 +40,10 @@ guest start yielder yield size=16K cpus=1
 guest start sleeper sleep ms=5 cpus=1
 guest start spinner spin cpus=1
 guest start rover sleep size=512K ms=20 vcpus=2 cpus=1
-xcmiss trace -d 1 --format json >trace.json
+xcmiss trace -d 0.3 --format json >trace.json
 guest stop yielder spinner
 /in/audited audit-user :u sh -ec 'xl vcpu-pin rover all 0; xl destroy mortal'
-/in/audited audit-all '' sleep 0.3
+/in/audited audit-all '' sleep 0.1
 guest stop sleeper rover
 
 # The lab has hardware virtualisation only on AMD.

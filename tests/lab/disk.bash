@@ -8,7 +8,6 @@ disk_build() {
     build=$("$LAB_ROOT/tools/xen/build" "${@:2}" 3>&-)
     mkdir "$LAB_IN/$1"
     cp "$build"/{xen.gz,build-id,config} "$LAB_IN/$1"
-    mkdir -p "$LAB_RESULTS"
     cp "$build/build-id" "$LAB_RESULTS/$1.build-id"
 }
 
@@ -17,6 +16,7 @@ disk_boot() {
     local out=$LAB_RESULTS/$1
     [[ -z ${LAB_REUSE-} || ! -e $out/.passed ]] || return 0
     rm -rf "$out"
-    "$LAB_ROOT/tools/lab/disk/run" --in "$LAB_IN" --out "$out" "${@:3}" "$2" 3>&- || return
+    "$LAB_ROOT/tools/lab/disk/run" --in "$LAB_IN" --out "$out" --timeout "$LAB_TIMEOUT" \
+        "${@:3}" "$2" 3>&- || return
     touch "$out/.passed"
 }

@@ -6,6 +6,7 @@
 #   XEN_RELEASE  the release to boot (4.17)
 #   LAB_XEN      the build to boot, as for --xen (patched)
 #   LAB_CPUS     what lab_boot_each boots (intel amd)
+#   LAB_SANITIZE if set, dom0's xcmiss runs under ASan and UBSan (Xen 4.17 only)
 #   LAB_REUSE    if set, examine the last results again and boot only for those that are missing
 
 bats_require_minimum_version 1.5.0
@@ -14,13 +15,16 @@ LAB_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 LAB_RESULTS=$LAB_ROOT/build/lab/${XEN_RELEASE:-4.17}/$(basename "$BATS_TEST_FILENAME" .bats)
 # Every boot of this file finds this folder at /in, unless it has an --in of its own.
 LAB_IN=$BATS_FILE_TMPDIR/in
-mkdir -p "$LAB_IN"
+mkdir -p "$LAB_IN" "$LAB_RESULTS"
+cp "$LAB_ROOT/tests/lab/capture.sh" "$LAB_IN"
+# In real seconds. It only ends a hang, so it is far above what any boot needs on a loaded machine.
+LAB_TIMEOUT=1800
 
 # lab_run [OPTION...] SCRIPT: tools/lab/run with the release and build under test. dom0 gets one
-# vCPU, which halves its time on a loaded machine; a test's own --xen-args can ask for more.
+# vCPU, which is quicker to emulate; a test's own --xen-args can ask for more.
 lab_run() {
     "$LAB_ROOT/tools/lab/run" --xen-release "${XEN_RELEASE:-4.17}" --xen "${LAB_XEN:-patched}" \
-        --xen-args dom0_max_vcpus=1 --in "$LAB_IN" "$@" 3>&-
+        --xen-args dom0_max_vcpus=1 --in "$LAB_IN" --timeout "$LAB_TIMEOUT" "$@" 3>&-
 }
 
 # lab_cc PROGRAM GCC_ARGUMENT...: compiles a C program that dom0 finds as /in/PROGRAM.
@@ -29,7 +33,7 @@ lab_cc() { "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/$1" "${@:2}"; }
 # lab_cc_region PROGRAM FILE: the same, with the library for regions as pkg-config gives it.
 lab_cc_region() {
     local flags
-    make -s -C "$LAB_ROOT" region
+    lab_make region
     flags=$(PKG_CONFIG_PATH=$LAB_ROOT/build/region/lib/pkgconfig pkg-config --cflags --libs xcmiss-region)
     xargs "$LAB_ROOT/tools/lab/cc" -o "$LAB_IN/$1" "$2" <<<"$flags"
 }
@@ -45,16 +49,29 @@ lab_console_is_clean() {
     ! grep -aE -B2 -A30 -m1 "$signs" "$1"
 }
 
+# lab_make TARGET: test files run side by side, so they take turns at the build folder.
+lab_make() { MAKEFLAGS='' flock "$LAB_ROOT/build/lab.lock" make -s -j"$(nproc)" -C "$LAB_ROOT" "$1"; }
+
+# lab_sanitizers_are_quiet FOLDER: fails if ASan or UBSan has left a report there.
+lab_sanitizers_are_quiet() { ! find "$1" -name 'sanitizer.*' -exec cat {} + | grep .; }
+
 # lab_boot NAME SCRIPT [OPTION...]: boots and runs SCRIPT, a path from the test file's folder. The
 # results land in $LAB_RESULTS/NAME, with the script's `stdout` and `stderr`. Fails unless the
-# script succeeds and the console is clean.
+# script succeeds, the console is clean and no sanitizer reports.
 lab_boot() {
-    local out=$LAB_RESULTS/$1 script=$2 status=0
+    local out=$LAB_RESULTS/$1 script=$2 status=0 options=()
     [[ $script == /* ]] || script=$BATS_TEST_DIRNAME/$script
     [[ -z ${LAB_REUSE-} || ! -e $out/.passed ]] || return 0
     rm -rf "$out"
     mkdir -p "$out"
-    lab_run --out "$out" --timeout 400 "${@:3}" "$script" >"$out/stdout" 2>"$out/stderr" || status=$?
+    if [[ ${LAB_SANITIZE-} ]]; then
+        lab_make build/sanitized/xcmiss || return
+        # Linux puts what it does not know on its boot line into init's environment.
+        options=(--xcmiss "$LAB_ROOT/build/sanitized/xcmiss"
+            --dom0-args "ASAN_OPTIONS=log_path=/out/sanitizer UBSAN_OPTIONS=log_path=/out/sanitizer")
+    fi
+    lab_run --out "$out" "${options[@]}" "${@:3}" "$script" >"$out/stdout" 2>"$out/stderr" || status=$?
+    lab_sanitizers_are_quiet "$out" || return
     if ((status)); then
         tail -n 70 "$out/stdout" "$out/stderr"
         echo "boot '$1' ended with status $status; its files are in $out"

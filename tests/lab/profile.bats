@@ -12,7 +12,7 @@ setup_file() {
     debug) build=$("$LAB_ROOT/tools/xen/build" --release "${XEN_RELEASE:-4.17}" --debug) ;;
     esac
     objcopy --strip-debug "$build/xen-syms" "$LAB_IN/xen-syms"
-    lab_boot_each profile profile.sh --timeout 150
+    lab_boot_each profile profile.sh
 }
 
 # report FILE [OPTION...]: perf report, finding dom0's /in and /out here.
@@ -48,7 +48,7 @@ assert_split() {
         .lost == 0, .throttles == 0,
         ((["split-pv"] + if $cpu == "amd" then ["split-pvh"] else [] end)[] as $name
         | ($stat[0] | domain($name).counts["llc-misses"]) as $counted
-        | domain($name) | (.samples * 40009 | near($counted; 0.02)), .counted == $counted)'
+        | domain($name) | (.samples * 10007 | near($counted; 0.02)), .counted == $counted)'
 }
 
 assert_xen_is_named() {

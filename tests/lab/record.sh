@@ -1,8 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# dom0's part of record.bats. CPUs 0 and 1 share a cache, and so do 2 and 3. dom0 is slow while
-# counters run, so guests start between recordings.
+# dom0's part of record.bats. CPUs 0 and 1 share a cache, and so do 2 and 3.
 set -eu
 cd /out
 xl vcpu-pin 0 0 0
@@ -14,22 +13,22 @@ until_readable() {
 guest start resident resident size=700K cpus=2
 guest start streamer stream cpus=2
 guest start bystander stream cpus=1
-xcmiss record -o before.xcm -d 7
+xcmiss record -o before.xcm -d 2
 guest stop resident streamer
 
 guest start victim resident size=1900K cpus=2 paused=1
 guest start innocent sleep cpus=3
-guest start culprit stream size=8M ms=400 cpus=3
+guest start culprit stream size=8M ms=100 cpus=3
 xl unpause victim
-xcmiss record -o beside.xcm -d 4
+xcmiss record -o beside.xcm -d 1
 guest stop victim culprit innocent bystander
 
 guest start sleeper sleep size=32K ms=5 vcpus=2 cpus=1-3
 guest start brief stream size=8M passes=3 cpus=2 paused=1
 guest start '"quoted", <script>alert(1)</script>' yield size=64K cpus=1
 guest start "=1+1 $(printf '\033[31m')žluť" yield size=256K cpus=1
-xcmiss top -b -d 0.5 -i 4 --format json >top.json &
-xcmiss record -o mixed.xcm -- sh -c 'xl unpause brief; guest wait brief; sleep 2'
+xcmiss top -b -d 0.05 -i 4 --format json >top.json &
+xcmiss record -o mixed.xcm -- sh -c 'xl unpause brief; guest wait brief; sleep 0.1'
 wait $!
 
 mkdir /small

@@ -41,7 +41,7 @@ setup_file() {
 }
 
 @test "a panic ends the run at once with the console's last lines, even with noreboot" {
-    run -1 lab_run --xen-args "noreboot dom0_mem=1M" --out "$BATS_TEST_TMPDIR" --timeout 300 /dev/null
+    run -1 lab_run --xen-args "noreboot dom0_mem=1M" --out "$BATS_TEST_TMPDIR" /dev/null
     [[ $output == *"Panic on CPU 0"*"crashed or shut down"* ]]
     run -1 lab_console_is_clean "$BATS_TEST_TMPDIR/console.log"
 }
@@ -59,14 +59,14 @@ emulator_of() { find /proc/[0-9]*/cwd -maxdepth 0 -lname "$1/*" -execdir cat com
 @test "the emulator dies with a runner that is killed" {
     TMPDIR=$BATS_TEST_TMPDIR "$LAB_ROOT/tools/lab/run" --xen none --xcmiss none \
         --xen-release "${XEN_RELEASE:-4.17}" --clock real <<<"sleep 1000" 3>&- &
-    local runner=$! tries
+    local runner=$! deadline
     until emulator_of "$BATS_TEST_TMPDIR"; do
         kill -0 "$runner"
         sleep 0.1
     done
     kill -KILL "$runner"
-    for ((tries = 0; tries < 300; tries++)); do
-        emulator_of "$BATS_TEST_TMPDIR" || break
+    deadline=$((SECONDS + LAB_TIMEOUT / 10))
+    while emulator_of "$BATS_TEST_TMPDIR" && ((SECONDS < deadline)); do
         sleep 0.1
     done
     run -1 emulator_of "$BATS_TEST_TMPDIR"
@@ -81,6 +81,10 @@ emulator_of() { find /proc/[0-9]*/cwd -maxdepth 0 -lname "$1/*" -execdir cat com
     [[ $output == *"cannot read the script"* ]]
     run -2 lab_run --xen /no/such/xen /dev/null
     [[ $output == *"no file"* ]]
+    run -2 lab_run --clock fast /dev/null
+    [[ $output == *"model or real"* ]]
+    run -2 lab_run --seed -1 /dev/null
+    [[ $output == *"whole number"* ]]
     run -2 lab_run --cpu z80 /dev/null
     [[ $output == *"unknown CPU"* ]]
 }

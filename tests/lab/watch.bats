@@ -5,15 +5,14 @@
 load lab
 
 setup_file() {
-    cp "$BATS_TEST_DIRNAME/attempt.sh" "$LAB_IN"
-    lab_boot_each watch watch.sh --timeout 240
+    lab_boot_each watch watch.sh
     lab_boot stock watch-refused.sh --xen stock
     lab_boot no-pmu watch-refused.sh --cpu none
 }
 
 has() { grep -E -- "$2" "$1" || { cat "$1" && return 1; }; }
 
-# ended NAME STATUS [PATTERN]: how an attempt of the dom0 script ended, and what it said.
+# ended NAME STATUS [PATTERN]: how a command that dom0 captured ended, and what it said.
 ended() {
     has "$1.status" "^$2\$"
     [[ -z ${3-} ]] || has "$1.err" "$3"
@@ -37,7 +36,7 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
 @test "a pinned, busy guest shows in the first interval, under credit and credit2" {
     for run in credit.json credit2.json; do
         lab_assert watch $run '.interval == 1 and (domain("busy") |
-            (.metrics.cpu_percent | near(100; 0.3)) and .counts["llc-misses"] > 1000)'
+            (.metrics.cpu_percent | near(100; 0.01)) and .counts["llc-misses"] > 1000)'
     done
     lab_assert watch credit.json 'domain("calm") | [.vcpus[].vcpu] == [0, 1] and
         ([.vcpus[].counts.instructions] | add) == .counts.instructions'

@@ -2,12 +2,12 @@
 # shellcheck shell=dash
 # In dom0, for watch.bats.
 set -eu
-# shellcheck source=attempt.sh
-. /in/attempt.sh
+# shellcheck source=capture.sh
+. /in/capture.sh
 cd /out
 export LANG=C.UTF-8
 
-# Starting a process is slow while the lab counts, so waiting uses builtins where it can.
+# Starting a process is slow to emulate, so waiting uses builtins where it can.
 clock() { IFS=. read -r seconds _ </proc/uptime; }
 
 # await COMMAND...: until it succeeds, or for a minute.
@@ -22,7 +22,6 @@ await() {
     done
 }
 
-# Guests start much faster while nothing counts.
 first_intervals() {
     # Stock Xen 4.17 can crash on taking a CPU from credit that has run nothing: docs/status.md.
     xl vcpu-pin Domain-0 all 1
@@ -32,19 +31,19 @@ first_intervals() {
     guest start calm sleep vcpus=2 cpus=0 ms=100
     guest start spare sleep cpus=0 ms=1000
     guest start busy stream size=8M pool=second cpus=1
-    xcmiss top -d 0.3 -i 1 --format json >credit2.json
+    xcmiss top -d 0.1 -i 1 --format json >credit2.json
     xcmiss top -d 0.1 -i 2 >batch.txt
     xl cpupool-migrate busy Pool-0
     xl cpupool-destroy second
     xl cpupool-cpu-add Pool-0 1
     xl vcpu-pin busy 0 1
-    xcmiss top -d 0.3 -i 1 --by vcpu --format json >credit.json
+    xcmiss top -d 0.1 -i 1 --by vcpu --format json >credit.json
     xl info build_id >build-id
 }
 
 births_and_deaths() {
     guest start first sleep cpus=0 ms=100
-    attempt lives xcmiss stat --format json -- sh -ec '
+    capture lives xcmiss stat --format json -- sh -ec '
         echo noise
         sleep 0.2
         xl destroy first
@@ -52,7 +51,7 @@ births_and_deaths() {
         xl rename second renamed
         xl destroy renamed
         exit 7'
-    attempt missing xcmiss stat -- /no/such/program
+    capture missing xcmiss stat -- /no/such/program
 }
 
 hostile_names() {
@@ -63,7 +62,7 @@ hostile_names() {
     xcmiss top -d 0.05 -i 1 -o names.txt
     xcmiss top -d 0.05 -i 3 --format prometheus >counters.txt
     xcmiss top -d 0.05 -i 2 -o names.prom
-    attempt clobber xcmiss top -d 0.05 -i 1 --format prometheus -o names.csv
+    capture clobber xcmiss top -d 0.05 -i 1 --format prometheus -o names.csv
     xenstore-rm "$name_node"
     xcmiss stat -d 0.05 -o nameless.json
     xenstore-write "$name_node" spare
@@ -79,7 +78,7 @@ shot() {
 screen_shows() {
     local file=screen-$1 text=$2 line
     shift 2
-    tmux ${1+"$@" ';' run-shell -d 0.3 ';'} capture-pane -p >"$file"
+    tmux ${1+"$@" ';' run-shell -d 0.05 ';'} capture-pane -p >"$file"
     while read -r line; do
         case $line in *"$text"*) return 0 ;; esac
     done <"$file"
@@ -87,10 +86,10 @@ screen_shows() {
 }
 
 screen() {
-    tmux -u new-session -d -x 80 -y 24 'xcmiss top -d 0.5; echo $? >/out/screen.status'
-    shot first '(host)' run-shell -d 1
+    tmux -u new-session -d -x 80 -y 24 'xcmiss top -d 0.2; echo $? >/out/screen.status'
+    shot first '(host)' run-shell -d 0.5
     shot paused PAUSED send-keys p
-    shot still PAUSED run-shell -d 0.5
+    shot still PAUSED run-shell -d 0.25
     shot by-name 'by NAME, reversed' send-keys Left Left Left r
     shot vcpus '5 vCPUs' send-keys v
     shot help 'any key' send-keys h
@@ -120,8 +119,8 @@ sharing() {
     xcmiss stat >lapsed.out 2>lapsed.err &
     lapsed=$!
     await test -s stopped.json -a -s killed.json -a -s lapsed.err -a -s /tmp/xentrace.out
-    attempt subset xcmiss stat -d 0.2 -e llc-misses --format json
-    attempt refused xcmiss stat -d 0.1 -e branch-misses
+    capture subset xcmiss stat -d 0.2 -e llc-misses --format json
+    capture refused xcmiss stat -d 0.1 -e branch-misses
     kill -INT $tracer
     wait $tracer
     wc -c </tmp/xentrace.out >xentrace-bytes
@@ -133,9 +132,9 @@ abandoning() {
     local status=0
     kill -STOP "$stopped" "$lapsed"
     kill -KILL "$killed"
-    attempt same-events xcmiss stat -d 0.1
+    capture same-events xcmiss stat -d 0.1
     lab-model get enabled >enabled-abandoned
-    attempt other-events xcmiss stat -d 0.1 -e branch-misses --format json
+    capture other-events xcmiss stat -d 0.1 -e branch-misses --format json
     lab-model get enabled >enabled-at-last
 
     intervals=$(wc -l <stopped.json)
@@ -154,7 +153,7 @@ steps='births_and_deaths'
 if grep -q GenuineIntel /proc/cpuinfo; then steps='hostile_names traces'; fi
 
 mkfifo /tmp/silence
-attempt not-root start-stop-daemon -S -c user -x "$(which xcmiss)" -- top
+capture not-root start-stop-daemon -S -c user -x "$(which xcmiss)" -- top
 for step in first_intervals $steps screen sharing; do
     clock
     echo "$seconds s: $step"

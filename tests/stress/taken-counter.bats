@@ -8,7 +8,6 @@ setup_file() {
     LAB_XEN=$(lab_xen_with "$BATS_TEST_DIRNAME/debug-keys.patch")
     export LAB_XEN
     lab_cc_region regions "$LAB_ROOT/tests/lab/programs/regions.c"
-    cp "$LAB_ROOT/tests/lab/attempt.sh" "$LAB_IN"
     lab_boot_each taken taken-counter.sh
 }
 
