@@ -76,7 +76,7 @@ assert_counts() { assert_json "$LAB_RESULTS/$1/$2.json" --argjson lines "$NEAR_L
     for cpu in amd amd-zen4; do
         assert_counts $cpu prefetched-near.cpu '(.demand, .l2 | near($lines * 2 / 64; 0.05)),
             (.prefetches, ."l2-hits" | near($lines * 62 / 64; 0.01)), .zen5 == 0'
-        assert_counts $cpu prefetched-resident.cpu "200 * $RESIDENT_LINES"' as $all
+        assert_counts $cpu prefetched-resident.cpu "$((200 * RESIDENT_LINES))"' as $all
             | (.demand | near($all * 2 / 64; 0.05)), (.prefetches | near($all * 62 / 64; 0.01))'
     done
 }
