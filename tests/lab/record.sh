@@ -40,6 +40,9 @@ xl destroy '"quoted", <script>alert(1)</script>'
 xl pause "=1+1 $(printf '\033[31m')žluť"
 
 guest start mover sleep
+# Xen can safely take a CPU from its pool once dom0 has run there: docs/status.md.
+xl vcpu-pin 0 0 3
+xl vcpu-pin 0 0 0
 xcmiss record -o moves.xcm --period 0.2 &
 until_readable moves.xcm
 xl cpupool-cpu-remove Pool-0 3

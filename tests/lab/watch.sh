@@ -23,22 +23,25 @@ await() {
 }
 
 first_intervals() {
-    # Stock Xen 4.17 can crash on taking a CPU from credit that has run nothing: docs/status.md.
+    xl vcpu-pin Domain-0 all 0
+    guest start calm sleep vcpus=2 cpus=0 ms=100
+    guest start spare sleep cpus=0 ms=1000
+    guest start busy stream size=8M cpus=1
+    xcmiss top -d 0.1 -i 1 --by vcpu --format json >credit.json
+    xl info build_id >build-id
+}
+
+# This comes last, since destroying the pool could crash Xen. So could taking CPU 1 before dom0 has
+# run on it: docs/status.md.
+second_pool() {
+    guest stop busy
     xl vcpu-pin Domain-0 all 1
     xl vcpu-pin Domain-0 all 0
     xl cpupool-cpu-remove Pool-0 1
     xl cpupool-create 'name="second"' 'sched="credit2"' 'cpus=["1"]' >/dev/null
-    guest start calm sleep vcpus=2 cpus=0 ms=100
-    guest start spare sleep cpus=0 ms=1000
     guest start busy stream size=8M pool=second cpus=1
     xcmiss top -d 0.1 -i 1 --format json >credit2.json
     xcmiss top -d 0.1 -i 2 >batch.txt
-    xl cpupool-migrate busy Pool-0
-    xl cpupool-destroy second
-    xl cpupool-cpu-add Pool-0 1
-    xl vcpu-pin busy 0 1
-    xcmiss top -d 0.1 -i 1 --by vcpu --format json >credit.json
-    xl info build_id >build-id
 }
 
 births_and_deaths() {
@@ -154,7 +157,7 @@ if grep -q GenuineIntel /proc/cpuinfo; then steps='hostile_names traces'; fi
 
 mkfifo /tmp/silence
 capture not-root start-stop-daemon -S -c user -x "$(which xcmiss)" -- top
-for step in first_intervals $steps screen sharing; do
+for step in first_intervals $steps screen sharing second_pool; do
     clock
     echo "$seconds s: $step"
     # In the background, a step can fail under `set -e` and leave the others their turn.

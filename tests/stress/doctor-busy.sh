@@ -24,5 +24,8 @@ xcmiss stat -e llc-misses:u,r00c0 -o stat.json -- sh -c 'xcmiss doctor --format 
 xcmiss stat -e cycles:k -o kernel.json -- sh -c 'xcmiss doctor --format json >excluded.json'
 guest stop noisy
 
+# Xen can safely take a CPU from its pool once dom0 has run there: docs/status.md.
+xl vcpu-pin 0 all 1
+xl vcpu-pin 0 all all
 xl cpupool-cpu-remove Pool-0 1
 xcmiss doctor --format json >p-cores-only.json

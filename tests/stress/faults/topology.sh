@@ -9,6 +9,14 @@ prepare() {
     for scheduler in credit2 rtds null; do ready_sweep $scheduler; done
 }
 
+# Taking a CPU offline makes all the others run their idle vCPU afresh. Without that, Xen writes to
+# freed memory when the pool loses its CPU: docs/status.md.
+destroy_pool() {
+    xen-hptool cpu-offline 2
+    xen-hptool cpu-online 2
+    xl cpupool-destroy "$1"
+}
+
 # CPU 1 was offline when counting began, and leaves a gap in the numbers.
 disturb() {
     xen-hptool cpu-offline 2
@@ -23,7 +31,7 @@ disturb() {
         xl cpupool-migrate $scheduler $scheduler
         sweep $scheduler
         # Xen 4.17, patched or not, crashes on taking the last CPU from an RTDS pool.
-        [ $scheduler = rtds ] || xl cpupool-destroy $scheduler
+        [ $scheduler = rtds ] || destroy_pool $scheduler
     done
     sweep sweeper
     xen-hptool cpu-offline 2
