@@ -19,11 +19,12 @@ void check_schedulers(GArray *findings, const struct host *host)
     else if (all_credit)
         finding(findings, "scheduler", VERDICT_OK, NULL, "%s", list->str);
     else
-        finding(findings, "scheduler", VERDICT_NOTE,
-                "to study credit, boot Xen with sched=credit, or create a cpupool that runs it",
-                "%s. Every scheduler is measured, but changes to credit.c act, and the trace "
-                "says why a vCPU was picked, only where credit runs",
-                list->str);
+        finding(
+            findings, "scheduler", VERDICT_NOTE,
+            "to study credit, boot Xen with sched=credit, or give it a cpupool right after booting",
+            "%s. Every scheduler is measured, but changes to credit.c act, and the trace "
+            "says why a vCPU was picked, only where credit runs",
+            list->str);
 }
 
 void check_counter_access(GArray *findings, const struct probe *probe)
