@@ -73,6 +73,14 @@ struct host *hypervisor_describe(struct hypervisor *hypervisor, bool with_domain
  */
 int hypervisor_restore(struct hypervisor *hypervisor, const struct host *earlier);
 
+enum domain_state {
+    DOMAIN_RUNNING, /* Or blocked, or waiting for a CPU. */
+    DOMAIN_PAUSED,
+    DOMAIN_GONE, /* Also one that has shut down or crashed. */
+};
+
+enum domain_state hypervisor_domain_state(struct hypervisor *hypervisor, unsigned domid);
+
 /* Sets a vCPU's affinities, which are spelled as xl does. */
 int hypervisor_pin(struct hypervisor *hypervisor, unsigned domid, unsigned vcpu, const char *hard,
                    const char *soft);

@@ -148,3 +148,14 @@ int describe_domains(struct hypervisor *hypervisor, struct host *host)
         next = infos[count - 1].domain + 1;
     }
 }
+
+enum domain_state hypervisor_domain_state(struct hypervisor *hypervisor, unsigned domid)
+{
+    xc_domaininfo_t info;
+
+    if (xc_domain_getinfolist(hypervisor->xc, domid, 1, &info) != 1 || info.domain != domid)
+        return DOMAIN_GONE;
+    if (info.flags & (XEN_DOMINF_dying | XEN_DOMINF_shutdown))
+        return DOMAIN_GONE;
+    return info.flags & XEN_DOMINF_paused ? DOMAIN_PAUSED : DOMAIN_RUNNING;
+}

@@ -445,6 +445,16 @@ int hypervisor_restore(struct hypervisor *hypervisor G_GNUC_UNUSED,
     return 0;
 }
 
+enum domain_state hypervisor_domain_state(struct hypervisor *hypervisor G_GNUC_UNUSED,
+                                          unsigned domid)
+{
+    LOCKED();
+
+    if (!host.domains[domid])
+        return DOMAIN_GONE;
+    return fake.state_of ? fake.state_of(domid) : DOMAIN_RUNNING;
+}
+
 int hypervisor_pin(struct hypervisor *hypervisor G_GNUC_UNUSED, unsigned domid G_GNUC_UNUSED,
                    unsigned vcpu G_GNUC_UNUSED, const char *hard G_GNUC_UNUSED,
                    const char *soft G_GNUC_UNUSED)

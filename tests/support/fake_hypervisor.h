@@ -28,6 +28,7 @@ extern struct fake {
     bool lease_falls; /* Each get_info takes 3 s off the lease, where others would renew it. */
     /* Called before each command, but for the renewals of other threads. */
     void (*before_call)(const struct xen_xcmiss_op *op);
+    enum domain_state (*state_of)(unsigned domid); /* By default, every domain runs. */
 } fake;
 
 /* Starts afresh, with no domain and no session. `config` may be NULL. */
