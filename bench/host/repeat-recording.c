@@ -68,7 +68,7 @@ static void copy_round(struct writer *writer, const char *path, uint64_t round, 
             copy_batch(writer, batch, recording->chunk.vcpus, round * recording->duration_ns);
         must(writer_checkpoint(
             writer, &(struct checkpoint){&recording->chunk.usage, recording->domains,
-                                         recording->host_after, ends ? ENDED_AS_ASKED : NULL}));
+                                         recording->host_after, ends ? ENDED_AS_ASKED : NULL, 0}));
     }
 }
 

@@ -73,6 +73,8 @@ const struct analysed_domain *analysis_domain(struct analysis *analysis, uint32_
 {
     if (serial == IDLE_SERIAL)
         return &analysis->idle;
+    /* A guest that migrated to this host is one domain here. */
+    serial = domains_find(analysis->recording->domains, serial)->latest;
 
     struct analysed_domain *domain =
         g_hash_table_lookup(analysis->domain_of_serial, GUINT_TO_POINTER(serial));

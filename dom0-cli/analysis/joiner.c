@@ -65,6 +65,8 @@ static void begin_part(struct lane *lane, const struct batch *batch, size_t at)
     struct whole_slice *slice = &lane->slice;
 
     slice->start_ns = lane->end_ns;
+    slice->wait_ns = batch_wait_ns(batch, at);
+    slice->woken = batch_woken(batch, at);
     slice->duration_ns = batch->duration_ns[at];
     slice->has_late = false;
     /* All of them, as that takes no loop. Those past the batch's events are 0. */
@@ -118,6 +120,7 @@ static void add_piece(struct joiner *joiner, struct lane *lane, const struct bat
         else
             begin_part(lane, batch, at);
         lane->slice.end = end;
+        lane->slice.tag = batch->tags[at];
         lane->holding = goes_on;
         if (!goes_on)
             joiner->handler(joiner->context, &lane->slice);

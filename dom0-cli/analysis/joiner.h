@@ -19,6 +19,9 @@ struct whole_slice {
     const struct analysed_domain *domain;
     uint64_t start_ns, duration_ns;
     uint16_t cpu, vcpu;
+    uint64_t wait_ns; /* These three need recording_want_waits. 0 if its start was not seen. */
+    uint16_t tag;
+    bool woken;
     uint16_t from_cpu; /* Only AFTER_MIGRATION. */
     uint8_t origin, pick;
     uint8_t end; /* XEN_XCMISS_END_RUNNING if its end was not seen. */

@@ -79,6 +79,30 @@ static int open_temporary(struct output *output, const struct stat *old)
     return fd;
 }
 
+/*
+ * Keeps other xcmiss processes from the name until we end, or claim another. The lock is on a byte
+ * of the folder, so it needs no file and outlasts a rename. A folder takes only shared locks, so we
+ * take one and then look for others.
+ */
+static int claim_name(const char *path)
+{
+    static int folder = -1;
+    g_autofree char *target = realpath(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(target ?: path);
+    g_autofree char *name = g_path_get_basename(target ?: path);
+    struct flock lock = {.l_type = F_RDLCK, .l_start = g_str_hash(name), .l_len = 1};
+
+    if (folder >= 0)
+        close(folder);
+    folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fcntl(folder, F_SETLK, &lock) < 0)
+        return 0;
+    lock.l_type = F_WRLCK;
+    if (fcntl(folder, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
+        return 0;
+    return fail("process %d is writing %s: stop it, or choose another name", lock.l_pid, path);
+}
+
 int output_open(struct output *output, const char *path, unsigned flags)
 {
     struct stat old;
@@ -91,7 +115,10 @@ int output_open(struct output *output, const char *path, unsigned flags)
     }
 
     bool exists = !stat(path, &old), is_stderr = !strcmp(path, "/dev/stderr");
+    bool is_file = !is_stderr && (!exists || S_ISREG(old.st_mode));
 
+    if (is_file && !(flags & OUTPUT_SYSTEM) && claim_name(path) < 0)
+        return -1;
     if (!(flags & OUTPUT_REPLACE) && !is_stderr && holds_data(path))
         return fail("%s exists: choose another name, or replace it with --force", path);
     output->path = g_strdup(path);

@@ -70,7 +70,7 @@ int measurement_begin(struct measurement *measurement, uint64_t duration_ns, cha
 {
     struct process_options options = {.out = stdout_taken ? STDERR_FILENO : 0};
 
-    *measurement = (struct measurement){.deadline = G_MAXINT64};
+    *measurement = (struct measurement){.deadline = G_MAXINT64, .has_end = duration_ns || command};
     if (catch_signals() < 0)
         return -1;
     measurement->fd = wake_fd;
@@ -104,6 +104,11 @@ bool measurement_over(struct measurement *measurement)
         follow_child(measurement);
     return !measurement->child &&
            (measurement->signal || g_get_monotonic_time() >= measurement->deadline);
+}
+
+int measurement_cut_short(const struct measurement *measurement)
+{
+    return measurement->has_end ? measurement->signal : 0;
 }
 
 int measurement_end(struct measurement *measurement)

@@ -20,6 +20,7 @@ struct measurement {
     gint64 deadline; /* By g_get_monotonic_time; G_MAXINT64 for none. */
     int fd;          /* Readable when measurement_over may have changed its answer. */
     int signal;      /* The one that asked us to stop; 0 if none. */
+    bool has_end;    /* A duration or a command. */
     GPid child;
     int status;
 };
@@ -32,6 +33,9 @@ int measurement_begin(struct measurement *measurement, uint64_t duration_ns, cha
                       bool stdout_taken);
 
 bool measurement_over(struct measurement *measurement);
+
+/* The signal that ended it before its duration or its command was over, or 0. */
+int measurement_cut_short(const struct measurement *measurement);
 
 /* Waits for a command that still runs. Returns its status (128 + n after signal n), or 0. */
 int measurement_end(struct measurement *measurement);

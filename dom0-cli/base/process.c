@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -98,4 +99,11 @@ int process_run(char **output, const char *program, ...)
     if (!status && output)
         *output = g_steal_pointer(&printed);
     return status;
+}
+
+const char *signal_name(int number)
+{
+    g_autofree char *name = g_strconcat("SIG", sigabbrev_np(number), NULL);
+
+    return g_intern_string(name);
 }

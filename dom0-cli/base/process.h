@@ -20,3 +20,6 @@ int process_check(int wait_status);
 
 /* Runs a tool from PATH or /usr/sbin. Unless `output` is NULL, it gets what the tool printed. */
 int process_run(char **output, const char *program, ...) G_GNUC_NULL_TERMINATED;
+
+/* "SIGTERM". Interned. */
+const char *signal_name(int number);

@@ -141,6 +141,21 @@ struct shown show_scaled(double value)
     return shown;
 }
 
+struct shown show_ns(double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    unsigned unit = 0;
+
+    for (; fabs(ns) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        ns /= 1000;
+
+    struct shown shown = show_fixed(ns, unit && fabs(ns) < 9.95);
+
+    if (!isnan(ns))
+        g_strlcat(shown.text, units[unit], sizeof(shown.text));
+    return shown;
+}
+
 struct shown show_utc(int64_t microseconds)
 {
     time_t seconds = microseconds / G_USEC_PER_SEC;

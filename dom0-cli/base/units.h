@@ -25,4 +25,5 @@ struct shown show_integer(uint64_t value);                /* 1234567 */
 struct shown show_count(uint64_t value);                  /* 1,234,567 */
 struct shown show_fixed(double value, unsigned decimals); /* 12.35; at most 9 decimals */
 struct shown show_scaled(double value);                   /* 0.5, 12, 999, 1.23k, 45.6M */
+struct shown show_ns(double ns);                          /* 850ns, 4.5us, 30ms, 1.2s */
 struct shown show_utc(int64_t microseconds); /* 2027-01-31T12:00:00.000Z, from the epoch */

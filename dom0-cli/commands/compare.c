@@ -64,7 +64,9 @@ int command_compare(int argc, char **argv)
         FORCE_OPTION(&force),
         {0},
     };
-    g_autofree char *metrics = measure_names();
+    g_autofree char *names = measure_names();
+    g_autoptr(GRegex) line_end = g_regex_new("(.{60,76},) ", 0, 0, NULL);
+    g_autofree char *metrics = g_regex_replace(line_end, names, -1, 0, "\\1\n", 0, NULL);
     g_autofree char *description = g_strconcat(
         "Compares each SIDE with BASELINE, for each domain and for the host. A side is a\n"
         "run ('xcmiss stat --format json'), a recording, or a folder of them. A verdict\n"

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/measurement.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "commands/commands.h"
 #include "model/run.h"
 #include "render/totals.h"
@@ -45,22 +46,32 @@ static int parse(struct settings *settings, int argc, char **argv)
     return measurement_check(settings->duration_ns, settings->command);
 }
 
-static void print_table(const struct summary *summary, const struct host *host, enum format format,
-                        FILE *out)
+static void print_table(const struct run *run, enum format format, FILE *out)
 {
-    g_autoptr(Table) table = totals_table(summary, NULL);
-    g_autofree char *heading = host_heading(host);
+    g_autoptr(Table) table = totals_table(run->summary, NULL);
+    g_autofree char *heading = host_heading(run->host);
 
-    if (format == FORMAT_TEXT)
-        fprintf(out, "%s\nTotals over %.3f s\n\n", heading, summary->elapsed_ns / 1e9);
+    if (format != FORMAT_TEXT) {
+        if (run->signal)
+            table_add_constant(table, "interrupted", signal_name(run->signal));
+        table_write(table, format, out);
+        return;
+    }
+    fprintf(out, "%s\nTotals over %.3f s", heading, run->summary->elapsed_ns / 1e9);
+    if (run->signal)
+        fprintf(out, ", cut short by %s", signal_name(run->signal));
+    fputs("\n\n", out);
     table_write(table, format, out);
+    write_scheduling(run->summary, run->host, format, out);
 }
 
 static int print(const struct settings *settings, struct monitor *monitor,
-                 const struct usage *usage, gint64 started, FILE *out)
+                 const struct usage *usage, gint64 started, int signal, FILE *out)
 {
     g_autoptr(Host) host = monitor_host(monitor);
+    struct shown start = show_utc(started);
     struct summary summary;
+    const struct run run = {&summary, host, .started = start.text, .signal = signal};
 
     if (!host)
         return -1;
@@ -69,9 +80,9 @@ static int print(const struct settings *settings, struct monitor *monitor,
     if (settings->glob && !summary.domains->len)
         notice("no domain matches '%s'", settings->glob);
     if (settings->format == FORMAT_JSON)
-        write_json(out, run_json(&(struct run){&summary, host, .started = show_utc(started).text}));
+        write_json(out, run_json(&run));
     else
-        print_table(&summary, host, settings->format, out);
+        print_table(&run, settings->format, out);
     summary_free(&summary);
     return 0;
 }
@@ -96,7 +107,8 @@ static int measure(const struct settings *settings, struct monitor *monitor, FIL
     if (result >= 0)
         result = monitor_read(monitor, &usage, true);
     if (result >= 0)
-        result = print(settings, monitor, &usage, started, out);
+        result =
+            print(settings, monitor, &usage, started, measurement_cut_short(&measurement), out);
     usage_free(&usage);
 
     int status = measurement_end(&measurement);

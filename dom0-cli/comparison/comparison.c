@@ -80,6 +80,8 @@ static void select_domain(GPtrArray *domains, GHashTable *selected, const struct
     const struct figures *figures = g_hash_table_lookup(run->domains, name);
     struct domain domain = {.id = figures ? figures->id : UINT16_MAX, .name = (char *)name};
 
+    if (figures)
+        memcpy(domain.uuid, figures->uuid, sizeof(domain.uuid));
     if (!is_host(name) && domain_matches(&domain, glob) && g_hash_table_add(selected, domain.name))
         g_ptr_array_add(domains, domain.name);
 }

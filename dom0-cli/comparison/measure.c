@@ -75,6 +75,10 @@ static int choose_metric(struct chooser *chooser, enum metric metric)
     if (!metric_measured(&chooser->metrics, metric))
         return fail("%s needs %s and %s in every run, with the same :u or :k", info->name,
                     info->numerator.event, info->denominator.event);
+    if (info->denominator.quantity == PER_NOTHING)
+        return choose(chooser,
+                      (struct measure){info->name, info->name, MEASURE_FIGURE,
+                                       quantity_keys[info->numerator.quantity], .scale = 1});
     return choose(chooser, (struct measure){
                                .name = info->name,
                                .label = metric_heading(&chooser->metrics, metric),
@@ -295,6 +299,7 @@ struct observation measure_observe(const struct measure *measure, const struct s
         divisor = quantity(run, figures, measure->denominator);
         break;
     case MEASURE_TOTAL:
+    case MEASURE_FIGURE:
         break;
     }
 

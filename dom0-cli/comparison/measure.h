@@ -9,6 +9,7 @@ enum measure_kind {
     MEASURE_TOTAL,
     MEASURE_RATE,     /* Divided by the run's seconds. */
     MEASURE_QUOTIENT, /* Divided by another quantity. */
+    MEASURE_FIGURE,   /* As the run has it, and no count: a latency, or fairness. */
     MEASURE_SECONDS,
     MEASURE_SCORE,
 };

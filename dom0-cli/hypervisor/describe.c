@@ -100,6 +100,8 @@ static int describe_cpus(struct hypervisor *hypervisor, struct host *host)
         cpu->id = id;
         cpu->core = topology[id].core;
         cpu->socket = topology[id].socket;
+        if (topology[id].node != XEN_INVALID_NODE_ID)
+            cpu->node = topology[id].node;
     }
     add_caches(hypervisor, host);
     return 0;

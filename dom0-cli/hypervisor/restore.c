@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Changes to the host: puts back pools' and domains' scheduler settings and affinities. */
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/fail.h"
@@ -30,15 +29,6 @@ int hypervisor_pin(struct hypervisor *hypervisor, unsigned domid, unsigned vcpu,
     return 0;
 }
 
-/* Whether a setting is known both before and now, and differs. */
-static bool changed(const double *before, const double *now)
-{
-    for (enum setting i = 0; i < SETTING_COUNT; i++)
-        if (islessgreater(before[i], now[i]))
-            return true;
-    return false;
-}
-
 /* `result` is that of a call to libxenctrl. */
 static int check(int result, const char *name)
 {
@@ -49,7 +39,7 @@ static int check(int result, const char *name)
 static int restore_pool(xc_interface *xc, const struct host_pool *before,
                         const struct host_pool *now)
 {
-    if (!pool_runs(before, now->scheduler) || !changed(before->settings, now->settings))
+    if (!pool_runs(before, now->scheduler) || same_settings(before->settings, now->settings))
         return 0;
 
     struct xen_sysctl_credit2_schedule credit2 = {before->settings[SETTING_RATELIMIT_US]};
@@ -71,7 +61,7 @@ static int restore_vcpu(struct hypervisor *hypervisor, const struct host_domain 
 {
     const struct host_vcpu *now = &g_array_index(domain->vcpus, struct host_vcpu, id);
 
-    if (changed(before->settings, now->settings)) {
+    if (!same_settings(before->settings, now->settings)) {
         struct xen_domctl_schedparam_vcpu param = {
             .u.rtds = {before->settings[SETTING_PERIOD_US], before->settings[SETTING_BUDGET_US],
                        before->settings[SETTING_EXTRATIME] ? XEN_DOMCTL_SCHEDRT_extra : 0},
@@ -107,7 +97,7 @@ static int restore_domain(struct hypervisor *hypervisor, const struct host_domai
 
     if (!before)
         return 0;
-    if (changed(before->settings, now->settings))
+    if (!same_settings(before->settings, now->settings))
         result =
             check(set_weight_and_cap(hypervisor->xc, pool, now->id, before->settings), now->name);
     for (guint i = 0; i < MIN(array_length(before->vcpus), array_length(now->vcpus)); i++)

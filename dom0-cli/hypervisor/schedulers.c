@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "base/ranges.h"
 #include "hypervisor/handle.h"
-#include "model/usage.h"
+#include "model/domain.h"
 
 static const char *scheduler_name(uint32_t id)
 {

@@ -47,7 +47,8 @@ static const struct field processor_fields[] = {
 static const struct field cpu_fields[] = {
     FIELD(host_cpu, id, INTEGER), FIELD(host_cpu, core, INTEGER), FIELD(host_cpu, socket, INTEGER),
     FIELD(host_cpu, pool, INTEGER, .always = true), FIELD(host_cpu, core_type, TEXT),
-    FIELD(host_cpu, llc, INTEGER), FIELD(host_cpu, llc_kib, INTEGER), {0}};
+    FIELD(host_cpu, llc, INTEGER), FIELD(host_cpu, llc_kib, INTEGER),
+    FIELD(host_cpu, node, INTEGER), {0}};
 static const struct field pool_fields[] = {
     FIELD(host_pool, id, INTEGER), FIELD(host_pool, name, TEXT), FIELD(host_pool, scheduler, TEXT),
     FIELD(host_pool, settings, SETTINGS, .always = true), {0}};
@@ -166,18 +167,26 @@ static json_t *write_fields(const struct field *fields, const void *object, unsi
     return json;
 }
 
-struct host *host_from_json(json_t *json)
+static struct host *read_host(json_t *json)
 {
     struct host *host = g_rc_box_new0(struct host);
 
     host->texts = g_string_chunk_new(256);
-    host->stored = json_incref(json);
+
     return read_fields(host, host_fields, json, host);
 }
 
 struct host *host_new(void)
 {
-    return host_from_json(NULL);
+    return read_host(NULL);
+}
+
+struct host *host_from_json(json_t *json)
+{
+    struct host *host = read_host(json);
+
+    host->stored = json ? json_incref(json) : json_object();
+    return host;
 }
 
 struct host *host_ref(struct host *host)
@@ -282,6 +291,44 @@ bool hosts_agree(const struct host *a, const struct host *b, enum host_parts par
     json_auto_t *first = host_to_json(a, parts), *second = host_to_json(b, parts);
 
     return json_equal(first, second);
+}
+
+bool same_settings(const double *a, const double *b)
+{
+    for (enum setting i = 0; i < SETTING_COUNT; i++)
+        if (islessgreater(a[i], b[i]))
+            return false;
+    return true;
+}
+
+static bool same_configuration(const struct host_domain *a, const struct host_domain *b)
+{
+    for (guint i = 0; i < MIN(array_length(a->vcpus), array_length(b->vcpus)); i++) {
+        const struct host_vcpu *first = &g_array_index(a->vcpus, struct host_vcpu, i);
+        const struct host_vcpu *second = &g_array_index(b->vcpus, struct host_vcpu, i);
+
+        if (g_strcmp0(first->hard, second->hard) || g_strcmp0(first->soft, second->soft) ||
+            !same_settings(first->settings, second->settings))
+            return false;
+    }
+    return a->pool == b->pool && same_settings(a->settings, b->settings);
+}
+
+GPtrArray *host_reconfigured(const struct host *before, const struct host *after)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    GPtrArray *names = g_ptr_array_new();
+
+    array_foreach (struct host_domain, domain, before->domains)
+        g_hash_table_insert(by_id, &domain->id, domain);
+    array_foreach (const struct host_domain, domain, after->domains) {
+        const struct host_domain *earlier = g_hash_table_lookup(by_id, &domain->id);
+
+        if (earlier && domain->name && !g_strcmp0(earlier->uuid, domain->uuid) &&
+            !same_configuration(earlier, domain))
+            g_ptr_array_add(names, (char *)domain->name);
+    }
+    return names;
 }
 
 static void append_text(GString *heading, const char *before, const char *text)

@@ -30,8 +30,11 @@ enum setting {
 
 extern const char *const setting_names[SETTING_COUNT];
 
+/* Whether no setting that both know differs. */
+bool same_settings(const double *a, const double *b);
+
 struct host_cpu {
-    int64_t id, core, socket, pool, llc, llc_kib;
+    int64_t id, core, socket, pool, llc, llc_kib, node;
     const char *core_type; /* "main" or "atom" */
 };
 
@@ -117,6 +120,9 @@ struct host *host_updated(const struct host *host, json_t *json);
 json_t *host_to_json(const struct host *host, enum host_parts parts);
 
 bool hosts_agree(const struct host *a, const struct host *b, enum host_parts parts);
+
+/* The names, from `after`, of the domains of both whose pool, settings or affinities differ. */
+GPtrArray *host_reconfigured(const struct host *before, const struct host *after);
 
 /* Three printable lines, the last with no newline: the Xen build, the CPU, the schedulers. */
 char *host_heading(const struct host *host);

@@ -31,7 +31,7 @@ struct run_recording {
     bool complete, topology_changed;
     uint64_t duration_ns, from_ns, to_ns, records, lost;
     const GArray *lost_by_cpu; /* uint64_t */
-    const char *notes[2];      /* Each may be NULL. */
+    const char *notes[3];      /* Each may be NULL. */
 };
 
 /* A table of report's. */
@@ -48,6 +48,7 @@ struct run {
     uint64_t interval;   /* Its number, if it is one of several. */
     const struct run_recording *recording;
     const struct run_view *view;
+    int signal; /* The one that ended it before its time. */
 };
 
 json_t *run_json(const struct run *run);
@@ -55,4 +56,5 @@ json_t *run_json(const struct run *run);
 /* `scores` are struct score. */
 void run_add_experiment(json_t *run, const struct run_experiment *experiment, const GArray *scores);
 
-extern const char *const quantity_keys[QUANTITY_FIRST_EVENT];
+/* Where a row has each figure but the counts, as in "latency.p99_ns". */
+extern const char *const quantity_keys[FIGURE_COUNT];

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One stretch of a vCPU on a CPU, as the rings and recordings deliver it. */
+/* One stay of a vCPU on a CPU, as the rings and recordings deliver it. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include <stdbool.h>
 #include <xcmiss.h>
 
 /*
@@ -20,6 +21,9 @@ struct slice {
     uint8_t end;       /* XEN_XCMISS_END_*, never START. */
     uint8_t pick;      /* XEN_XCMISS_PICK_* */
     uint64_t counts[XEN_XCMISS_MAX_EVENTS]; /* In the order of the event set. */
+    uint64_t wait_ns; /* Runnable before the slice began. In its first piece alone. */
+    uint16_t tag;     /* From xcmiss_tag() in a scheduler; else 0. */
+    bool woken;       /* The wait began with a wake-up. */
 };
 
 /* Takes what one CPU did next: first `lost` records that were dropped, then `count` slices. */

@@ -45,8 +45,8 @@ int stored_run_event(const struct stored_run *run, const char *name)
 
 int stored_run_quantity(const struct stored_run *run, const char *name)
 {
-    for (int i = 0; i < QUANTITY_FIRST_EVENT; i++)
-        if (!strcmp(quantity_keys[i], name))
+    for (int i = 0; i < FIGURE_COUNT; i++)
+        if (!g_strcmp0(quantity_keys[i], name))
             return i;
 
     int event = stored_run_event(run, name);
@@ -70,8 +70,9 @@ static bool is_usable(const json_t *number)
 /* Keeps a domain apart from the host's row, and from every other domain. */
 static const char *domain_label(const char *name)
 {
+    g_autofree char *guest = guest_name(name);
     g_autofree char *label =
-        g_strconcat(name, g_str_has_prefix(name, HOST_LABEL) ? " (domain)" : "", NULL);
+        g_strconcat(guest, g_str_has_prefix(name, HOST_LABEL) ? " (domain)" : "", NULL);
 
     return g_intern_string(label);
 }
@@ -133,6 +134,14 @@ static int read_events(struct stored_run *run, const json_t *json)
     return 0;
 }
 
+static const json_t *get_figure(const json_t *object, const char *key)
+{
+    const char *dot = strchr(key, '.');
+
+    return dot ? json_object_get(json_object_getn(object, key, dot - key), dot + 1)
+               : json_object_get(object, key);
+}
+
 static int read_figures(const struct stored_run *run, const json_t *json, const char *owner,
                         struct figures *figures)
 {
@@ -140,11 +149,17 @@ static int read_figures(const struct stored_run *run, const json_t *json, const 
 
     if (!json_is_object(counts))
         return fail("%s has no \"counts\"", owner);
-    for (unsigned i = 0; i < QUANTITY_FIRST_EVENT + run->events.count; i++) {
-        bool is_event = i >= QUANTITY_FIRST_EVENT;
-        const char *key =
-            is_event ? run->events.events[i - QUANTITY_FIRST_EVENT].name : quantity_keys[i];
-        const json_t *value = json_object_get(is_event ? counts : json, key);
+    for (unsigned i = 0; i < FIGURE_COUNT; i++) {
+        unsigned event = i - QUANTITY_FIRST_EVENT;
+        const char *key = quantity_keys[i];
+
+        if (event < run->events.count)
+            key = run->events.events[event].name;
+        if (!key)
+            continue;
+
+        const json_t *value =
+            quantity_keys[i] ? get_figure(json, key) : json_object_get(counts, key);
 
         if (!is_absent(value) && (!is_usable(value) || json_number_value(value) < 0))
             return fail("\"%s\" of %s must be a number from 0 to 1e30, without quotes, or null",
@@ -154,21 +169,24 @@ static int read_figures(const struct stored_run *run, const json_t *json, const 
     return 0;
 }
 
+/* Percentiles and fairness cannot be had from those of the parts. */
 static void add_figures(struct figures *sum, const struct figures *part)
 {
-    for (unsigned i = 0; i < QUANTITY_COUNT; i++)
-        sum->of[i] += part->of[i];
+    for (unsigned i = 0; i < FIGURE_COUNT; i++)
+        sum->of[i] = i < QUANTITY_COUNT || !sum->parts ? sum->of[i] + part->of[i] : NAN;
+    sum->parts += MAX(part->parts, 1);
 }
 
 static int add_domain(struct stored_run *run, const json_t *json, struct figures *sum)
 {
     const char *name = text_at(json, "name");
-    struct figures figures = {.id = integer_at(json, "id")};
+    struct figures figures = {.id = integer_at(json, "id"), .parts = 1};
 
     if (!name)
         return fail("a domain has no \"name\", and domains are matched by name");
     if (read_figures(run, json, name, &figures) < 0)
         return -1;
+    parse_uuid(text_at(json, "uuid"), figures.uuid);
     name = domain_label(name);
 
     struct figures *known = g_hash_table_lookup(run->domains, name);
@@ -292,7 +310,8 @@ static void read_origin(struct stored_run *run, json_t *json)
     run->host = host_from_json(json_object_get(json, "host"));
 
     run->first_interval = interval_number(json);
-    run->incomplete = json_is_false(json_object_get(recording, "complete"));
+    run->incomplete = json_is_false(json_object_get(recording, "complete")) ||
+                      json_object_get(json, "interrupted");
 
     g_autoptr(Host) at_end = host_updated(run->host, json_object_get(json, "host_at_end"));
 

@@ -4,10 +4,12 @@
 
 #include "model/run.h"
 
-/* A tally as it is read back. What was not measured is NAN. */
+/* A row as it is read back. What was not measured is NAN. */
 struct figures {
-    double of[QUANTITY_COUNT];
+    double of[FIGURE_COUNT];
     json_int_t id;
+    uint8_t uuid[16];
+    unsigned parts;   /* How many rows were added up. */
     bool several_ids; /* Domains of one name were added up. */
 };
 

@@ -15,18 +15,24 @@ void tally_subtract(struct tally *sum, const struct tally *part)
 
 void usage_init(struct usage *usage)
 {
-    *usage = (struct usage){.vcpus = g_array_new(FALSE, FALSE, sizeof(struct vcpu_usage))};
+    *usage = (struct usage){
+        .vcpus = g_array_new(FALSE, FALSE, sizeof(struct vcpu_usage)),
+        .buckets = g_array_new(FALSE, FALSE, sizeof(struct wait_bucket)),
+    };
 }
 
 void usage_free(struct usage *usage)
 {
     g_clear_pointer(&usage->vcpus, g_array_unref);
+    g_clear_pointer(&usage->buckets, g_array_unref);
 }
 
 void usage_reset(struct usage *usage)
 {
     usage->elapsed_ns = 0;
+    usage->has_waits = usage->has_entitlements = false;
     g_array_set_size(usage->vcpus, 0);
+    g_array_set_size(usage->buckets, 0);
 }
 
 /* Past the end stands a key above all others. */
@@ -42,60 +48,70 @@ static uint64_t key_at(const GArray *vcpus, guint index)
 
 void usage_add(struct usage *sum, const struct usage *part)
 {
-    GArray *old = sum->vcpus, *new = part->vcpus;
-    GArray *merged = g_array_sized_new(FALSE, FALSE, sizeof(struct vcpu_usage), old->len);
+    static const struct vcpu_usage nothing;
+    g_autoptr(GArray) old = sum->vcpus;
+    g_autoptr(GArray) old_buckets = sum->buckets;
+    const GArray *new = part->vcpus;
 
+    sum->vcpus = g_array_sized_new(FALSE, FALSE, sizeof(struct vcpu_usage), old->len);
+    sum->buckets = g_array_sized_new(FALSE, FALSE, sizeof(struct wait_bucket), old_buckets->len);
     for (guint i = 0, j = 0; i < old->len || j < new->len;) {
         uint64_t old_key = key_at(old, i), new_key = key_at(new, j);
-        struct vcpu_usage entry = old_key <= new_key ? g_array_index(old, struct vcpu_usage, i++)
-                                                     : g_array_index(new, struct vcpu_usage, j++);
+        const struct vcpu_usage *earlier = &nothing, *later = &nothing;
+
+        if (old_key <= new_key)
+            earlier = &g_array_index(old, struct vcpu_usage, i++);
+        if (new_key <= old_key)
+            later = &g_array_index(new, struct vcpu_usage, j++);
+
+        struct vcpu_usage entry = earlier == &nothing ? *later : *earlier;
 
         if (old_key == new_key)
-            tally_add(&entry.tally, &g_array_index(new, struct vcpu_usage, j++).tally);
-        g_array_append_val(merged, entry);
+            tally_add(&entry.tally, &later->tally);
+        entry.waits =
+            waits_merge(&earlier->waits, old_buckets, &later->waits, part->buckets, sum->buckets);
+        if (later == &nothing) {
+            entry.waits.unfinished_ns = earlier->waits.unfinished_ns;
+            entry.waits.unfinished_woken = earlier->waits.unfinished_woken;
+        }
+        g_array_append_val(sum->vcpus, entry);
     }
-    g_array_unref(old);
-    sum->vcpus = merged;
     sum->elapsed_ns += part->elapsed_ns;
+    sum->has_waits |= part->has_waits;
+    sum->has_entitlements |= part->has_entitlements;
 }
 
-struct uuid_text show_uuid(const uint8_t uuid[16])
+static int by_key(const void *left, const void *right)
 {
-    static const char digits[] = "0123456789abcdef";
-    struct uuid_text shown = {0};
-    char *at = shown.text;
+    const struct vcpu_usage *a = left, *b = right;
 
-    for (unsigned i = 0; i < 16; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *at++ = '-';
-        *at++ = digits[uuid[i] >> 4];
-        *at++ = digits[uuid[i] & 15];
+    if (a->serial != b->serial)
+        return a->serial < b->serial ? -1 : 1;
+    return (int)a->vcpu - (int)b->vcpu;
+}
+
+void usage_join_guests(struct usage *usage, GHashTable *domains)
+{
+    struct vcpu_usage *kept = NULL;
+    guint count = 0;
+
+    array_foreach (struct vcpu_usage, entry, usage->vcpus) {
+        const struct domain *domain = domains_find(domains, entry->serial);
+
+        if (domain)
+            entry->serial = domain->latest;
     }
-    return shown;
-}
-
-static void domain_free(void *data)
-{
-    struct domain *domain = data;
-
-    g_free(domain->name);
-    g_free(domain);
-}
-
-GHashTable *domains_new(void)
-{
-    return g_hash_table_new_full(NULL, NULL, NULL, domain_free);
-}
-
-const struct domain *domains_find(GHashTable *domains, uint32_t serial)
-{
-    return g_hash_table_lookup(domains, GUINT_TO_POINTER(serial));
-}
-
-void domains_put(GHashTable *domains, const struct domain *domain)
-{
-    struct domain *copy = g_memdup2(domain, sizeof(*domain));
-
-    copy->name = g_utf8_make_valid(domain->name, -1);
-    g_hash_table_insert(domains, GUINT_TO_POINTER(copy->serial), copy);
+    /* The sort is stable, so a guest's domains stay in order of age. */
+    g_array_sort(usage->vcpus, by_key);
+    array_foreach (const struct vcpu_usage, entry, usage->vcpus) {
+        if (kept && !by_key(kept, entry)) {
+            tally_add(&kept->tally, &entry->tally);
+            kept->waits = waits_merge(&kept->waits, usage->buckets, &entry->waits, usage->buckets,
+                                      usage->buckets);
+        } else {
+            kept = &g_array_index(usage->vcpus, struct vcpu_usage, count++);
+            *kept = *entry;
+        }
+    }
+    g_array_set_size(usage->vcpus, count);
 }

@@ -1,18 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Who used what over a stretch of time. Live data and recordings both fill this. */
+/* Who used what over an interval. Live data and recordings both fill this. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/array.h"
 #include "events/events.h"
+#include "model/domain.h"
+#include "model/waits.h"
 
-enum {
-    IDLE_SERIAL = 0
+/* How far a vCPU moved. */
+enum distance {
+    DISTANCE_CORE,  /* To another thread of the same core. */
+    DISTANCE_CACHE, /* To another core with the same last-level cache. */
+    DISTANCE_NODE,  /* To another cache on the same node. */
+    DISTANCE_FAR,   /* To another node. */
+    DISTANCES
 };
 
 struct tally {
     uint64_t cpu_ns, wait_ns, switches, migrations;
+    uint64_t capped_ns;   /* Held back by its cap. */
+    uint64_t entitled_ns; /* See model/fairness.h. */
+    uint64_t migrations_by[DISTANCES];
     uint64_t counts[MAX_EVENTS]; /* In the order of the event set. */
 };
 
@@ -22,29 +29,29 @@ enum quantity {
     QUANTITY_WAIT_NS,
     QUANTITY_SWITCHES,
     QUANTITY_MIGRATIONS,
-    QUANTITY_FIRST_EVENT,
+    QUANTITY_CAPPED_NS,
+    QUANTITY_ENTITLED_NS,
+    QUANTITY_FIRST_DISTANCE,
+    QUANTITY_FIRST_EVENT = QUANTITY_FIRST_DISTANCE + DISTANCES,
     QUANTITY_COUNT = QUANTITY_FIRST_EVENT + MAX_EVENTS
 };
 
 G_STATIC_ASSERT(sizeof(struct tally) == QUANTITY_COUNT * sizeof(uint64_t));
 #define TALLY_AT(tally, quantity) (((uint64_t *)(tally))[quantity])
 
-struct domain {
-    uint32_t serial; /* Tells apart domains that had the same id. */
-    uint16_t id;
-    uint8_t uuid[16];
-    char *name; /* Valid UTF-8, but otherwise anything. */
-};
-
 struct vcpu_usage {
     uint32_t serial;
     uint32_t vcpu; /* For idle, the CPU. */
     struct tally tally;
+    struct waits waits;
 };
 
 struct usage {
     uint64_t elapsed_ns;
-    GArray *vcpus; /* struct vcpu_usage, ordered by serial and then vCPU. */
+    GArray *vcpus;   /* struct vcpu_usage, ordered by serial and then vCPU. */
+    GArray *buckets; /* struct wait_bucket, of their waits. */
+    bool has_waits;  /* And capped_ns and distances. Recordings of version 1 have none. */
+    bool has_entitlements;
 };
 
 void tally_add(struct tally *sum, const struct tally *part);
@@ -54,17 +61,8 @@ void usage_init(struct usage *usage);
 void usage_free(struct usage *usage);
 void usage_reset(struct usage *usage);
 
-/* Adds a later stretch of time. */
+/* Adds a later interval. */
 void usage_add(struct usage *sum, const struct usage *part);
 
-/* In the usual form, with hyphens. */
-struct uuid_text {
-    char text[37];
-} show_uuid(const uint8_t uuid[16]);
-
-/* A table of domains maps a serial to its struct domain. */
-GHashTable *domains_new(void);
-const struct domain *domains_find(GHashTable *domains, uint32_t serial);
-
-/* Adds a copy of the domain, in place of any with its serial. */
-void domains_put(GHashTable *domains, const struct domain *domain);
+/* Moves what each domain used to the latest domain of its guest, after domains_link. */
+void usage_join_guests(struct usage *usage, GHashTable *domains);

@@ -18,8 +18,9 @@ enum predictor {
 enum {
     SCALE_BITS = 20,
     PREFETCH_DISTANCE = 16,
-    /* Who, duration, then the counts. */
-    MAX_COLUMNS = 2 + MAX_EVENTS
+    /* Who, duration, the counts, and from version 2 on the wait and the tag. */
+    WAIT_COLUMNS = 2,
+    MAX_COLUMNS = 2 + MAX_EVENTS + WAIT_COLUMNS
 };
 
 struct last_slice {
@@ -181,6 +182,9 @@ static void encode_columns(struct batch_codec *codec, const struct batch *batch)
         }
         pack_best(codec, 2 + event, PREDICTORS, batch->count);
     }
+    /* Last and unpredicted, so that a reader with no use for them can stop before. */
+    pack(codec, 2 + batch->events, batch->waits, batch->count);
+    pack(codec, 3 + batch->events, batch->tags, batch->count);
 }
 
 size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t vcpus,
@@ -209,7 +213,7 @@ size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t
     sections[count++] = (struct frame_section){head->data, head->len};
     sections[count++] = (struct frame_section){batch->flags, batch->count};
     sections[count++] = (struct frame_section){origins->data, origins->len};
-    for (unsigned column = 0; column < 2 + batch->events; column++)
+    for (unsigned column = 0; column < 2 + batch->events + WAIT_COLUMNS; column++)
         sections[count++] = (struct frame_section){codec->widths[column], batch->count};
     sections[count++] = (struct frame_section){codec->bits, (codec->bit_count + 7) / 8};
     return count;
@@ -254,7 +258,8 @@ static void unpack(struct packed *packed, uint64_t *numbers, size_t count)
 
 static bool take_columns(struct cursor *in, uint64_t *who, struct batch *batch)
 {
-    struct packed packed = {.widths = take_bytes(in, (2 + batch->events) * batch->count)};
+    unsigned further = batch->version > 1 ? WAIT_COLUMNS : 0;
+    struct packed packed = {.widths = take_bytes(in, (2 + batch->events + further) * batch->count)};
 
     if (in->bad)
         return false;
@@ -264,6 +269,12 @@ static bool take_columns(struct cursor *in, uint64_t *who, struct batch *batch)
     unpack(&packed, batch->duration_ns, batch->count);
     for (unsigned event = 0; event < batch->events; event++)
         unpack(&packed, batch->counts[event], batch->count);
+    if (further && !batch->with_waits)
+        return !packed.bad && packed.position <= packed.size * 8;
+    if (further) {
+        unpack(&packed, batch->waits, batch->count);
+        unpack(&packed, batch->tags, batch->count);
+    }
     return !packed.bad && (packed.position + 7) / 8 == packed.size;
 }
 
@@ -286,11 +297,12 @@ static void take_stretches(struct cursor *in, struct batch *batch)
 static bool take_flags(struct cursor *in, struct batch *batch)
 {
     const uint8_t *flags = take_bytes(in, batch->count);
+    unsigned unused = batch->version > 1 ? 0 : SLICE_PICK_HIGH;
     bool bad = !flags;
 
     for (size_t i = 0; flags && i < batch->count; i++) {
         batch->flags[i] = flags[i];
-        bad |= (flags_end(flags[i]) > XEN_XCMISS_END_RUNNING) | (flags[i] >= SLICE_MIGRATED << 1);
+        bad |= (flags_end(flags[i]) > XEN_XCMISS_END_RUNNING) | !!(flags[i] & unused);
         if (flags[i] & SLICE_MIGRATED)
             batch->from_cpu[i] = take_number(in, XEN_XCMISS_NO_CPU - 1);
     }

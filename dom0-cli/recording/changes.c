@@ -43,25 +43,46 @@ bool events_from_json(json_t *list, struct event_set *events)
 
 json_t *domain_to_json(const struct domain *domain)
 {
-    return json_pack("{sI si ss ss}", "serial", (json_int_t)domain->serial, "id", domain->id,
-                     "uuid", show_uuid(domain->uuid).text, "name", domain->name);
+    json_t *object =
+        json_pack("{sI si ss ss}", "serial", (json_int_t)domain->serial, "id", domain->id, "uuid",
+                  show_uuid(domain->uuid).text, "name", domain->name);
+    json_auto_t *names = json_array();
+
+    for (guint i = 0; i < domain->names->len; i++)
+        if (strcmp(domain->names->pdata[i], domain->name) != 0)
+            json_array_append_new(names, json_string(domain->names->pdata[i]));
+    if (json_array_size(names))
+        json_object_set(object, "other_names", names);
+    if (domain->share.weight)
+        json_object_update_new(object, json_pack("{si si si}", "pool", domain->share.pool, "weight",
+                                                 domain->share.weight, "cap", domain->share.cap));
+    return object;
 }
 
-bool domain_from_json(json_t *object, struct domain *domain)
+ssize_t domain_from_json(json_t *object, GHashTable *domains)
 {
+    json_t *others = json_object_get(object, "other_names");
     json_int_t serial, id;
-    const char *uuid;
+    const char *uuid, *name;
+    struct domain domain = {0};
+    size_t size = 0;
 
     if (json_unpack(object, "{sI sI ss ss}", "serial", &serial, "id", &id, "uuid", &uuid, "name",
-                    &domain->name) ||
-        serial <= IDLE_SERIAL || serial > UINT32_MAX || id < 0 || id > UINT16_MAX ||
-        !g_uuid_string_is_valid(uuid))
-        return false;
-    domain->serial = serial;
-    domain->id = id;
-    for (unsigned i = 0; i < sizeof(domain->uuid); i++, uuid += 2) {
-        uuid += *uuid == '-';
-        domain->uuid[i] = g_ascii_xdigit_value(uuid[0]) * 16 + g_ascii_xdigit_value(uuid[1]);
+                    &name))
+        return -1;
+    if (serial <= IDLE_SERIAL || serial > UINT32_MAX || id < 0 || id > UINT16_MAX ||
+        !parse_uuid(uuid, domain.uuid))
+        return -1;
+    domain.serial = serial;
+    domain.id = id;
+    for (size_t i = 0; i <= json_array_size(others); i++) {
+        domain.name = (char *)(json_string_value(json_array_get(others, i)) ?: name);
+        size += strlen(domain.name) + 1;
+        domains_put(domains, &domain);
     }
-    return true;
+    domains_set_share(domains, serial,
+                      (struct domain_share){integer_at(object, "pool"),
+                                            integer_at(object, "weight"),
+                                            integer_at(object, "cap")});
+    return size;
 }

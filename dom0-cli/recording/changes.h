@@ -10,5 +10,5 @@ bool events_from_json(json_t *list, struct event_set *events);
 
 json_t *domain_to_json(const struct domain *domain);
 
-/* The name points into the JSON. */
-bool domain_from_json(json_t *object, struct domain *domain);
+/* Puts the domain in the table. Returns the size of its names, or -1 if it is malformed. */
+ssize_t domain_from_json(json_t *object, GHashTable *domains);

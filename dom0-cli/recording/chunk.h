@@ -33,4 +33,4 @@ int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out);
 
 /* The summary comes in two steps, as the first chunk's changes tell how many events there are. */
 bool chunk_decode_head(struct chunk *chunk, struct cursor *in);
-bool chunk_decode_tables(struct chunk *chunk, unsigned events, struct cursor *in);
+bool chunk_decode_tables(struct chunk *chunk, unsigned events, unsigned version, struct cursor *in);

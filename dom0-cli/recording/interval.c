@@ -2,12 +2,18 @@
 #include "recording/interval.h"
 
 #include "base/fail.h"
+#include "base/process.h"
+
+enum {
+    MOST_NAMED = 8
+};
 
 void interval_init(struct interval *interval, struct recording *recording, struct window window)
 {
     *interval = (struct interval){
         .recording = recording,
         .window = window,
+        .reconfigured = g_ptr_array_new_with_free_func(g_free),
         .lost_by_cpu = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
     };
     usage_init(&interval->usage);
@@ -17,6 +23,7 @@ void interval_free(struct interval *interval)
 {
     usage_free(&interval->usage);
     g_array_unref(interval->lost_by_cpu);
+    g_ptr_array_unref(interval->reconfigured);
     host_unref(interval->host_at_start);
     host_unref(interval->host_at_end);
 }
@@ -68,10 +75,21 @@ static void start_interval(struct interval *interval)
     interval->from_ns = interval->recording->start_ns;
     interval->slices = interval->lost = 0;
     interval->topology_changed = false;
+    g_ptr_array_set_size(interval->reconfigured, 0);
     interval->count++;
     usage_reset(&interval->usage);
     g_array_set_size(interval->lost_by_cpu, 0);
     set_host(&interval->host_at_start, interval->recording->host_before);
+}
+
+static void note_reconfigured(struct interval *interval)
+{
+    g_autoptr(GPtrArray) names = recording_reconfigured(interval->recording);
+    GPtrArray *noted = interval->reconfigured;
+
+    for (guint i = 0; i < names->len && noted->len <= MOST_NAMED; i++)
+        if (!g_ptr_array_find_with_equal_func(noted, names->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(noted, g_strdup(names->pdata[i]));
 }
 
 static void add_chunk(struct interval *interval)
@@ -84,6 +102,7 @@ static void add_chunk(struct interval *interval)
     interval->topology_changed |=
         !hosts_agree(recording->host_before, recording->host_after, HOST_TOPOLOGY);
     set_host(&interval->host_at_end, recording->host_after);
+    note_reconfigured(interval);
     array_foreach (const struct loss, loss, chunk->losses) {
         g_array_set_size(interval->lost_by_cpu, MAX(interval->lost_by_cpu->len, loss->cpu + 1));
         g_array_index(interval->lost_by_cpu, uint64_t, loss->cpu) += loss->records;
@@ -145,7 +164,10 @@ char *recording_note(const struct recording *recording)
 
     switch (recording->ending) {
     case ENDING_AS_ASKED:
-        return NULL;
+        if (!recording->signal)
+            return NULL;
+        reason = g_strdup_printf("%s cut it short", signal_name(recording->signal));
+        break;
     case ENDING_MAX_SIZE:
         reason = g_strdup("it reached its --max-size");
         break;
@@ -172,9 +194,7 @@ static int compare_losses(const void *left, const void *right)
 
 char *describe_losses(const GArray *lost_by_cpu)
 {
-    enum {
-        MOST_NAMED = 8
-    };
+
     g_autoptr(GArray) losses = g_array_new(FALSE, FALSE, sizeof(struct loss));
     GString *text = g_string_new("");
 
@@ -197,6 +217,27 @@ char *describe_losses(const GArray *lost_by_cpu)
     return g_string_free(text, FALSE);
 }
 
+char *interval_change_note(const struct interval *interval)
+{
+    const GPtrArray *names = interval->reconfigured;
+
+    if (!names->len && !interval->topology_changed)
+        return NULL;
+
+    GString *note =
+        g_string_new("The host changed during this time, so the figures mix before and after: ");
+
+    if (interval->topology_changed)
+        g_string_append_printf(note, "its CPUs, pools or scheduler settings%s",
+                               names->len ? ", and " : "");
+    for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
+        g_string_append_printf(note, "%s%s", i ? ", " : "the weight, cap, pinning or pool of ",
+                               (char *)names->pdata[i]);
+    g_string_append(note, names->len > MOST_NAMED ? " and more." : ".");
+    g_string_append(note, " --from and --to choose a part.");
+    return g_string_free(note, FALSE);
+}
+
 char *interval_loss_note(const struct interval *interval, bool uses_slices)
 {
     if (!interval->lost)
@@ -216,8 +257,9 @@ json_t *interval_json(const struct interval *interval, const struct summary *sum
     const struct recording *recording = interval->recording;
     g_autofree char *file_note = recording_note(recording);
     g_autofree char *loss_note = interval_loss_note(interval, view);
+    g_autofree char *change_note = interval_change_note(interval);
     const struct run_recording source = {
-        .complete = recording->ending == ENDING_AS_ASKED,
+        .complete = recording->ending == ENDING_AS_ASKED && !recording->signal,
         .topology_changed = interval->topology_changed,
         .duration_ns = recording->duration_ns,
         .from_ns = interval->from_ns,
@@ -225,10 +267,10 @@ json_t *interval_json(const struct interval *interval, const struct summary *sum
         .records = interval->slices,
         .lost = interval->lost,
         .lost_by_cpu = interval->lost_by_cpu,
-        .notes = {file_note, loss_note},
+        .notes = {file_note, loss_note, change_note},
     };
     uint64_t number = interval->window.interval_ns ? interval->count : 0;
 
     return run_json(&(struct run){summary, interval->host_at_start, interval->host_at_end,
-                                  recording->started, number, &source, view});
+                                  recording->started, number, &source, view, recording->signal});
 }

@@ -22,6 +22,7 @@ struct interval {
     GArray *lost_by_cpu; /* uint64_t */
     struct host *host_at_start, *host_at_end;
     bool topology_changed;
+    GPtrArray *reconfigured; /* The first few names, as recording_reconfigured gives them. */
 
     struct recording *recording;
     struct window window;
@@ -43,6 +44,7 @@ char *describe_losses(const GArray *lost_by_cpu);
 
 /* Sentences on what the reader must know, of the whole file and of the interval. NULL for none. */
 char *recording_note(const struct recording *recording);
+char *interval_change_note(const struct interval *interval);
 char *interval_loss_note(const struct interval *interval, bool uses_slices);
 
 /* The run. The summary is of the interval's usage, and `view` may be NULL. */

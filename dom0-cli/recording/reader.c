@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -77,14 +78,11 @@ static bool learn_domains(struct recording *recording, json_t *list)
     size_t i;
 
     json_array_foreach (list, i, object) {
-        struct domain domain;
+        ssize_t size = domain_from_json(object, recording->domains);
 
-        if (!domain_from_json(object, &domain))
+        recording->reader->name_bytes += size;
+        if (size < 0 || recording->reader->name_bytes > MAX_RECORDED_NAME_BYTES)
             return false;
-        recording->reader->name_bytes += strlen(domain.name);
-        if (recording->reader->name_bytes > MAX_RECORDED_NAME_BYTES)
-            return false;
-        domains_put(recording->domains, &domain);
     }
     return g_hash_table_size(recording->domains) <= MAX_RECORDED_DOMAINS;
 }
@@ -128,6 +126,8 @@ static void skim(struct recording *recording)
 
     while (!end && !(status = skim_chunk(recording)))
         end = changed_text(recording, "end");
+    if (end)
+        recording->signal = CLAMP(integer_at(recording->chunk.changes, "signal"), 0, SIGSYS);
     if (end && source->offset < source->size) {
         fail("more data follows the recording's end");
         status = FRAME_BAD;
@@ -145,7 +145,7 @@ static void skim(struct recording *recording)
     }
 }
 
-static int check_header(const char *path, int fd, off_t *size)
+static int check_header(const char *path, int fd, off_t *size, unsigned *version)
 {
     struct {
         char magic[MAGIC_SIZE];
@@ -163,9 +163,10 @@ static int check_header(const char *path, int fd, off_t *size)
         return fail("cannot read %s: %s", path, strerror(errno));
     if (memcmp(header.magic, RECORDING_MAGIC, MIN(got, MAGIC_SIZE)) != 0)
         return fail("%s is not a recording: 'xcmiss record -o FILE' makes one", path);
-    if (got == FILE_HEADER_SIZE && GUINT32_FROM_LE(header.version) != FORMAT_VERSION)
-        return fail("%s has format version %u, and this xcmiss reads version %d: use a newer one",
-                    path, GUINT32_FROM_LE(header.version), FORMAT_VERSION);
+    *version = got == FILE_HEADER_SIZE ? GUINT32_FROM_LE(header.version) : FORMAT_VERSION;
+    if (*version < 1 || *version > FORMAT_VERSION)
+        return fail("%s has format version %u, and this xcmiss reads up to %d: use a newer one",
+                    path, *version, FORMAT_VERSION);
     return 0;
 }
 
@@ -193,13 +194,14 @@ bool is_recording(const char *path)
 struct recording *recording_open(const char *path)
 {
     int fd = open_file(path);
+    unsigned version = 0;
     off_t size = 0;
 
     if (fd < 0) {
         fail("cannot open %s: %s", path, strerror(errno));
         return NULL;
     }
-    if (check_header(path, fd, &size) < 0) {
+    if (check_header(path, fd, &size, &version) < 0) {
         close(fd);
         return NULL;
     }
@@ -208,13 +210,15 @@ struct recording *recording_open(const char *path)
     struct reader *reader = recording->reader = g_new0(struct reader, 1);
 
     recording->path = g_strdup(path);
+    recording->version = reader->batch.version = version;
     recording->domains = domains_new();
-    recording->host_after = host_new();
+    recording->host_after = host_from_json(NULL);
     chunk_init(&recording->chunk);
     frame_source_init(&reader->source, fd, size);
     reader->codec = batch_codec_new();
 
     skim(recording);
+    domains_link(recording->domains);
     if (!recording->duration_ns) {
         if (recording->ending == ENDING_DAMAGED)
             fail("%s", recording->error);
@@ -273,6 +277,27 @@ static void follow_host(struct recording *recording)
     recording->host_after = json_is_object(changes) ? host_updated(host, changes) : host_ref(host);
 }
 
+void recording_want_waits(struct recording *recording)
+{
+    recording->reader->batch.with_waits = true;
+}
+
+GPtrArray *recording_reconfigured(const struct recording *recording)
+{
+    const json_t *list = json_object_get(recording->chunk.changes, "reconfigured");
+
+    /* Version 1 tells only the settings at its two ends. */
+    if (recording->version == 1 && recording->host_before != recording->host_after)
+        return host_reconfigured(recording->host_before, recording->host_after);
+
+    GPtrArray *names = g_ptr_array_new();
+
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_is_string(json_array_get(list, i)))
+            g_ptr_array_add(names, (char *)json_string_value(json_array_get(list, i)));
+    return names;
+}
+
 int recording_next_chunk(struct recording *recording)
 {
     struct reader *reader = recording->reader;
@@ -288,7 +313,7 @@ int recording_next_chunk(struct recording *recording)
         status = read_head(recording, reader->next_chunk, &content);
     if (status)
         return fail_damaged(recording, status);
-    if (!chunk_decode_tables(chunk, recording->events.count, &content) ||
+    if (!chunk_decode_tables(chunk, recording->events.count, recording->version, &content) ||
         !serials_known(recording) || (chunk->slices && !chunk->batches))
         return fail_damaged(recording, malformed("a summary"));
 

@@ -32,6 +32,7 @@ struct writer {
     GHashTable *domains;
     uint64_t name_bytes;
     json_t *topology;
+    struct host *with_domains; /* The last description that listed them. */
 
     struct chunk chunk;
     GByteArray *summary, *frames;
@@ -106,10 +107,12 @@ static void append_slice(struct writer *writer, const struct slice *slice, uint3
     struct batch *batch = &writer->batch;
     size_t at = batch->count++;
 
-    batch->flags[at] = slice->end | (slice->pick & SLICE_PICK_MASK) << SLICE_PICK_SHIFT |
+    batch->flags[at] = slice->end | pick_flags(slice->pick) |
                        (slice->from_cpu == XEN_XCMISS_NO_CPU ? 0 : SLICE_MIGRATED);
     batch->from_cpu[at] = slice->from_cpu;
     batch->who[at] = who;
+    batch->waits[at] = slice->wait_ns << 1 | slice->woken;
+    batch->tags[at] = slice->tag;
     batch->duration_ns[at] = MAX(slice->end_ns, slice->start_ns) - slice->start_ns;
     for (unsigned event = 0; event < batch->events; event++)
         batch->counts[event][at] = slice->counts[event];
@@ -243,6 +246,13 @@ static int write_empty_ending(struct writer *writer, const char *end, const char
     return MIN(written, 0);
 }
 
+static bool same_domain(const struct domain *a, const struct domain *b)
+{
+    return !strcmp(a->name, b->name) && a->names->len == b->names->len &&
+           !memcmp(a->uuid, b->uuid, sizeof(a->uuid)) &&
+           !memcmp(&a->share, &b->share, sizeof(a->share));
+}
+
 static int note_domains(struct writer *writer, GHashTable *domains)
 {
     json_auto_t *changed = json_array();
@@ -253,13 +263,12 @@ static int note_domains(struct writer *writer, GHashTable *domains)
     while (g_hash_table_iter_next(&iterator, NULL, (void **)&domain)) {
         const struct domain *known = domains_find(writer->domains, domain->serial);
 
-        if (domain->serial == IDLE_SERIAL ||
-            (known && !strcmp(known->name, domain->name) &&
-             !memcmp(known->uuid, domain->uuid, sizeof(known->uuid))))
+        if (domain->serial == IDLE_SERIAL || (known && same_domain(known, domain)))
             continue;
-        domains_put(writer->domains, domain);
-        writer->name_bytes += strlen(domain->name);
-        json_array_append_new(changed, domain_to_json(domain));
+        json_t *entry = domain_to_json(domain);
+
+        writer->name_bytes += domain_from_json(entry, writer->domains);
+        json_array_append_new(changed, entry);
     }
     if (g_hash_table_size(writer->domains) > MAX_RECORDED_DOMAINS ||
         writer->name_bytes > MAX_RECORDED_NAME_BYTES)
@@ -281,19 +290,36 @@ static void note_host(struct writer *writer, const struct host *host, bool whole
     writer->topology = topology;
 }
 
+static void note_reconfigured(struct writer *writer, const struct host *host)
+{
+    if (!host->domains || host == writer->with_domains)
+        return;
+    if (writer->with_domains) {
+        g_autoptr(GPtrArray) names = host_reconfigured(writer->with_domains, host);
+        json_auto_t *list = json_array();
+
+        for (guint i = 0; i < names->len; i++)
+            json_array_append_new(list, json_string(names->pdata[i]));
+        if (names->len)
+            json_object_set(writer->chunk.changes, "reconfigured", list);
+    }
+    host_unref(writer->with_domains);
+    writer->with_domains = host_ref((struct host *)host);
+}
+
 int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint)
 {
-    const GArray *rows = checkpoint->usage->vcpus;
-
     if (close_batch(writer) < 0)
         return -1;
     if (note_domains(writer, checkpoint->domains) < 0)
         return -1;
     note_host(writer, checkpoint->host, checkpoint->end);
+    note_reconfigured(writer, checkpoint->host);
     if (checkpoint->end)
         set_end(writer, checkpoint->end);
-    writer->chunk.usage.elapsed_ns = checkpoint->usage->elapsed_ns;
-    g_array_append_vals(writer->chunk.usage.vcpus, rows->data, rows->len);
+    if (checkpoint->signal)
+        json_object_set_new(writer->chunk.changes, "signal", json_integer(checkpoint->signal));
+    usage_add(&writer->chunk.usage, checkpoint->usage);
 
     int written = write_chunk(writer);
 
@@ -321,6 +347,7 @@ static int write_start(struct writer *writer, const struct event_set *events,
                            json_pack("{ss ss so}", "writer", "xcmiss " XCMISS_VERSION, "started",
                                      started, "events", events_to_json(events)));
     note_host(writer, host, true);
+    note_reconfigured(writer, host);
     if (build_summary(writer) < 0)
         return -1;
 
@@ -363,6 +390,7 @@ void writer_free(struct writer *writer)
     ZSTD_freeCCtx(writer->compressor);
     g_hash_table_unref(writer->domains);
     json_decref(writer->topology);
+    host_unref(writer->with_domains);
     g_byte_array_unref(writer->summary);
     g_byte_array_unref(writer->frames);
     batch_codec_free(writer->codec);

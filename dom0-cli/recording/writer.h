@@ -21,6 +21,7 @@ struct checkpoint {
     GHashTable *domains;
     const struct host *host; /* At least its CPUs and pools. Kept whole at the end. */
     const char *end;         /* One of ENDED_* for the last checkpoint, else NULL. */
+    int signal;              /* The one that ended the recording before its time, or 0. */
 };
 
 /* Writes the start of the file, which will never exceed `max_size` bytes. */

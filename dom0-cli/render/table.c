@@ -33,6 +33,7 @@ struct cell {
 struct table {
     GArray *columns, *cells;
     GStringChunk *strings;
+    unsigned gap;
 };
 
 /* How a format for people marks up a row. */
@@ -48,6 +49,7 @@ struct table *table_new(void)
     table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
     table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
     table->strings = g_string_chunk_new(4096);
+    table->gap = 2;
     return table;
 }
 
@@ -59,6 +61,11 @@ void table_free(struct table *table)
     g_array_unref(table->cells);
     g_string_chunk_free(table->strings);
     g_free(table);
+}
+
+void table_narrow(struct table *table)
+{
+    table->gap = 1;
 }
 
 static struct column *column_at(const struct table *table, unsigned index)
@@ -156,6 +163,19 @@ unsigned table_row_count(const struct table *table)
     return table->columns->len ? table->cells->len / table->columns->len : 0;
 }
 
+void table_add_constant(struct table *table, const char *key, const char *text)
+{
+    g_autoptr(GArray) cells = table->cells;
+    unsigned width = table->columns->len;
+
+    table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
+    table_column(table, key, NULL, ALIGN_LEFT);
+    for (guint first = 0; first < cells->len; first += width) {
+        g_array_append_vals(table->cells, &g_array_index(cells, struct cell, first), width);
+        table_text(table, text);
+    }
+}
+
 static json_t *cell_json(const struct cell *cell)
 {
     switch (cell->kind) {
@@ -235,7 +255,7 @@ static void write_text_row(const struct table *table, int row, FILE *out)
         for (; *text && spaces; spaces--)
             putc_unlocked(' ', out);
         fputs_unlocked(text, out);
-        spaces += 2 + (column->align == ALIGN_LEFT ? gap : 0);
+        spaces += table->gap + (column->align == ALIGN_LEFT ? gap : 0);
     }
     putc_unlocked('\n', out);
 }

@@ -27,6 +27,9 @@ void table_free(struct table *table);
 typedef struct table Table;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
+/* As text, its columns are then one space apart in place of two. */
+void table_narrow(struct table *table);
+
 /* A column with no key is for people alone; one with no heading, for programs alone. */
 void table_column(struct table *table, const char *key, const char *heading, enum align align);
 
@@ -39,6 +42,9 @@ void table_real(struct table *table, double value, unsigned decimals); /* NaN is
 
 /* A number that people see as `shown`. NaN is null. */
 void table_shown(struct table *table, double value, const char *shown);
+
+/* Adds a last column for programs to a finished table, with the same text in every row. */
+void table_add_constant(struct table *table, const char *key, const char *text);
 
 unsigned table_row_count(const struct table *table);
 

@@ -230,7 +230,7 @@ static void settle_account(struct account *account, struct usage *usage)
     account->seen = false;
     for (guint i = 0; i < account->vcpus->len; i++) {
         struct vcpu_account *vcpu = &g_array_index(account->vcpus, struct vcpu_account, i);
-        struct vcpu_usage entry = {account->serial, i, vcpu->now};
+        struct vcpu_usage entry = {account->serial, i, .tally = vcpu->now};
 
         if (!vcpu->counted)
             continue;

@@ -202,6 +202,7 @@ static int take(struct rings *rings, struct ring *ring, struct batch *batch,
     slice->cpu = batch->cpu;
     slice->from_cpu = record->from_cpu;
     slice->end = record->end;
+    slice->wait_ns = slice->tag = slice->woken = 0;
     /* Idle runs for want of a pick, and under core scheduling borrows a guest's. */
     slice->pick = record->serial == IDLE_SERIAL ? XEN_XCMISS_PICK_UNKNOWN : record->pick;
     memcpy(slice->counts, record->deltas, sizeof(slice->counts));

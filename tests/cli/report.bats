@@ -97,9 +97,9 @@ report() { "$XCMISS" report "$RECORDING" "$@"; }
     [[ $output == *"not a recording"* ]]
     run -1 "$XCMISS" report .
     [[ $output == *"not a regular file"* ]]
-    { head -c 8 "$RECORDING" && printf '\2' && tail -c +10 "$RECORDING"; } >future.xcm
+    { head -c 8 "$RECORDING" && printf '\3' && tail -c +10 "$RECORDING"; } >future.xcm
     run -1 "$XCMISS" report future.xcm
-    [[ $output == *"version 2"*newer* ]]
+    [[ $output == *"version 3"*newer* ]]
 }
 
 @test "a report never replaces a recording" {

@@ -62,7 +62,8 @@ void script_free(struct script *script)
 
 void script_domain(struct script *script, uint32_t serial, uint16_t id, const char *name)
 {
-    domains_put(script->domains, &(struct domain){serial, id, {serial, 0xab}, (char *)name});
+    domains_put(script->domains,
+                &(struct domain){serial, id, {serial, 0xab}, .name = (char *)name});
 }
 
 void script_move_cpu(struct script *script, unsigned cpu, unsigned pool, const char *name)
@@ -76,7 +77,7 @@ void script_move_cpu(struct script *script, unsigned cpu, unsigned pool, const c
     host_cpu(script->host, cpu)->pool = pool;
 }
 
-static struct tally *tally_of(struct script *script, uint32_t serial, uint32_t vcpu)
+static struct vcpu_usage *usage_of(struct script *script, uint32_t serial, uint32_t vcpu)
 {
     GArray *rows = script->usage.vcpus;
     guint low = 0, high = rows->len;
@@ -86,19 +87,37 @@ static struct tally *tally_of(struct script *script, uint32_t serial, uint32_t v
         struct vcpu_usage *row = &g_array_index(rows, struct vcpu_usage, middle);
 
         if (row->serial == serial && row->vcpu == vcpu)
-            return &row->tally;
+            return row;
         if (row->serial < serial || (row->serial == serial && row->vcpu < vcpu))
             low = middle + 1;
         else
             high = middle;
     }
-    g_array_insert_vals(rows, low, &(struct vcpu_usage){serial, vcpu, {0}}, 1);
-    return &g_array_index(rows, struct vcpu_usage, low).tally;
+    g_array_insert_vals(rows, low, &(struct vcpu_usage){.serial = serial, .vcpu = vcpu}, 1);
+    return &g_array_index(rows, struct vcpu_usage, low);
+}
+
+static void add_wait(struct script *script, struct vcpu_usage *vcpu, const struct slice *slice)
+{
+    g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(struct wait_bucket));
+    uint64_t woken_ns = slice->woken ? slice->wait_ns : 0;
+    struct waits wait = {.sum_ns = {slice->wait_ns, woken_ns},
+                         .max_ns = {slice->wait_ns, woken_ns}};
+
+    waits_append(&wait, buckets,
+                 (struct wait_bucket){wait_bucket_of(slice->wait_ns), {1, slice->woken}});
+    vcpu->waits =
+        waits_merge(&vcpu->waits, script->usage.buckets, &wait, buckets, script->usage.buckets);
+    vcpu->tally.wait_ns += slice->wait_ns;
 }
 
 void script_slice(struct script *script, const struct slice *slice)
 {
-    struct tally *tally = tally_of(script, slice->serial, slice->vcpu);
+    struct vcpu_usage *vcpu = usage_of(script, slice->serial, slice->vcpu);
+    struct tally *tally = &vcpu->tally;
+
+    if (slice->wait_ns)
+        add_wait(script, vcpu, slice);
 
     tally->cpu_ns += slice->end_ns - slice->start_ns;
     tally->switches += slice->end != XEN_XCMISS_END_RUNNING;
@@ -131,9 +150,10 @@ void script_checkpoint(struct script *script, const char *end)
     for (unsigned cpu = 0; cpu < script->cpus; cpu++)
         now_ns = MAX(now_ns, script->now_ns[cpu]);
     script->usage.elapsed_ns = now_ns - script->checkpoint_ns;
+    script->usage.has_waits = script->with_waits;
     script->checkpoint_ns = now_ns;
-    must(writer_checkpoint(
-        script->writer, &(struct checkpoint){&script->usage, script->domains, script->host, end}));
+    must(writer_checkpoint(script->writer, &(struct checkpoint){&script->usage, script->domains,
+                                                                script->host, end, 0}));
     usage_reset(&script->usage);
 }
 

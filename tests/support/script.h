@@ -21,7 +21,8 @@ struct script {
     struct usage usage; /* Since the last checkpoint. */
     unsigned cpus;
     uint64_t *now_ns, checkpoint_ns;
-    bool losing; /* Slices reach the totals alone. */
+    bool with_waits; /* The totals have the slices' waits, as from version 2 on. */
+    bool losing;     /* Slices reach the totals alone. */
 };
 
 /* CPU n is on cache n / cpus_per_llc, and all are in pool 0. The file is a temporary one. */

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/fail.h"
 #include "base/file.h"
 #include "commands/top/prometheus.h"
 #include "commands/trace/switches.h"
@@ -59,7 +60,7 @@ static const char *written(void)
 
 static void add_vcpu(uint32_t serial, uint16_t id, char *name, uint64_t misses)
 {
-    struct vcpu_usage vcpu = {serial, 0, {.cpu_ns = 5e8, .counts = {misses, 2000}}};
+    struct vcpu_usage vcpu = {serial, 0, .tally = {.cpu_ns = 5e8, .counts = {misses, 2000}}};
 
     if (serial != IDLE_SERIAL)
         domains_put(domains, &(struct domain){.serial = serial, .id = id, .name = name});
@@ -102,16 +103,17 @@ static void metrics_never_mix_filters(void **state G_GNUC_UNUSED)
                              {"cycles", "cycles", {BOTH}, 0},
                              {"instructions:u", "instructions", {USER}, 0}}};
     struct tally tally = {.counts = {10, 4000, 8000, 2000}};
-    struct metrics metrics;
+    struct summary summary = {.usage = &usage};
+    struct row row = {.tally = tally};
 
-    metrics_init(&metrics, &set);
-    assert_true(isnan(metric_value(&metrics, METRIC_MPKI, &tally, 1, NULL)));
+    metrics_init(&summary.metrics, &set);
+    assert_true(isnan(summary_metric(&summary, METRIC_MPKI, &row)));
     set.count++;
-    metrics_init(&metrics, &set);
-    assert_true(metric_value(&metrics, METRIC_MPKI, &tally, 1, NULL) == 5);
-    assert_string_equal(metric_heading(&metrics, METRIC_MPKI), "MPKI:u");
-    assert_true(metric_value(&metrics, METRIC_IPC, &tally, 1, NULL) == 0.5);
-    assert_true(isnan(metric_value(&metrics, METRIC_IPC, &(struct tally){0}, 1, NULL)));
+    metrics_init(&summary.metrics, &set);
+    assert_true(summary_metric(&summary, METRIC_MPKI, &row) == 5);
+    assert_string_equal(metric_heading(&summary.metrics, METRIC_MPKI), "MPKI:u");
+    assert_true(summary_metric(&summary, METRIC_IPC, &row) == 0.5);
+    assert_true(isnan(summary_metric(&summary, METRIC_IPC, &summary.idle)));
 }
 
 static void a_further_metric_appears_last_and_only_if_measured(void **state G_GNUC_UNUSED)
@@ -167,10 +169,13 @@ static void a_filtered_run_keeps_the_hosts_total(void **state G_GNUC_UNUSED)
 static void trace_merges_pieces_and_orders_cpus(void **state G_GNUC_UNUSED)
 {
     const struct slice first[] = {
-        {0, 10, 1, 0, 0, 3, XEN_XCMISS_END_RUNNING, XEN_XCMISS_PICK_BOOST, {1, 2}},
-        {10, 30, 1, 0, 0, XEN_XCMISS_NO_CPU, XEN_XCMISS_END_BLOCKED, XEN_XCMISS_PICK_BOOST, {3, 4}},
+        {0, 10, 1, 0, 0, 3, XEN_XCMISS_END_RUNNING, XEN_XCMISS_PICK_BOOST, .counts = {1, 2},
+         .wait_ns = 55, .woken = true},
+        {10, 30, 1, 0, 0, XEN_XCMISS_NO_CPU, XEN_XCMISS_END_BLOCKED, XEN_XCMISS_PICK_BOOST,
+         .counts = {3, 4}, .tag = 8},
     };
-    const struct slice second = {5, 20, IDLE_SERIAL, 1, 1, XEN_XCMISS_NO_CPU, 0, 0, {5, 6}};
+    const struct slice second = {5, 20, IDLE_SERIAL,     1, 1, XEN_XCMISS_NO_CPU,
+                                 0, 0,  .counts = {5, 6}};
     struct switches *switches = switches_new(&events, domains, NULL, FORMAT_CSV, out);
 
     add_vcpu(1, 7, "web", 0);
@@ -178,10 +183,11 @@ static void trace_merges_pieces_and_orders_cpus(void **state G_GNUC_UNUSED)
     switches_add(switches, 0, 0, first, 2);
     switches_add(switches, 1, 9, &second, 1);
     switches_print(switches, 25);
-    assert_string_equal(written(), "5,1,9,,,,,,,,,,\n20,1,0,,(idle),1,15,,,0,preempted,5,6\n");
+    assert_string_equal(written(),
+                        "5,1,9,,,,,,,,,,,,,\n20,1,0,,(idle),1,15,,,0,preempted,5,6,0,0,0\n");
     g_hash_table_remove_all(domains);
     assert_int_equal(switches_finish(switches), 9);
-    assert_string_equal(written(), "30,0,0,7,web,0,30,boost,3,0,blocked,4,6\n");
+    assert_string_equal(written(), "30,0,0,7,web,0,30,boost,3,0,blocked,4,6,55,8,1\n");
     switches_free(switches);
 }
 
@@ -246,6 +252,34 @@ static void a_file_is_replaced_whole_and_only_when_asked(void **state G_GNUC_UNU
     assert_int_equal(g_rmdir(folder), 0);
 }
 
+static void two_writers_never_share_a_file(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "out", NULL);
+    g_autofree char *other = g_build_filename(folder, "other", NULL);
+    struct output first, second;
+    int status;
+
+    assert_int_equal(output_open(&first, path, OUTPUT_STREAM), 0);
+    fputs("kept", first.stream);
+    output_flush(&first);
+    if (!fork()) {
+        bool refused = output_open(&second, path, OUTPUT_STREAM | OUTPUT_REPLACE) &&
+                       output_open(&second, path, OUTPUT_REPLACE);
+        bool named = strstr(failure_message(), show_integer(getppid()).text);
+        bool free_name = !output_open(&second, other, 0);
+
+        output_discard(&second);
+        _exit(!(refused && named && free_name));
+    }
+    wait(&status);
+    assert_int_equal(status, 0);
+    assert_true(holds_data(path));
+    output_discard(&first);
+    g_unlink(path);
+    g_rmdir(folder);
+}
+
 static void ctrl_c_leaves_no_half_written_file(void **state G_GNUC_UNUSED)
 {
     g_autofree char *folder = g_dir_make_tmp("xcmiss-XXXXXX", NULL);
@@ -277,6 +311,7 @@ int main(void)
         TEST(trace_merges_pieces_and_orders_cpus),
         TEST(counters_accumulate_and_no_series_repeats),
         TEST(a_file_is_replaced_whole_and_only_when_asked),
+        TEST(two_writers_never_share_a_file),
         TEST(ctrl_c_leaves_no_half_written_file),
     };
 

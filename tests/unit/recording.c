@@ -33,7 +33,8 @@ static void mix(struct digest *digest, uint64_t value)
 static void mix_slice(struct digest *digest, const struct slice *slice)
 {
     const uint64_t fields[] = {slice->start_ns, slice->end_ns,   slice->serial, slice->vcpu,
-                               slice->cpu,      slice->from_cpu, slice->end,    slice->pick};
+                               slice->cpu,      slice->from_cpu, slice->end,    slice->pick,
+                               slice->wait_ns,  slice->woken,    slice->tag};
 
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         mix(digest, fields[i]);
@@ -44,10 +45,21 @@ static void mix_slice(struct digest *digest, const struct slice *slice)
 
 static void mix_totals(struct digest *digest, const struct usage *usage, uint64_t end_ns)
 {
-    const uint64_t *words = (const void *)usage->vcpus->data;
+    array_foreach (const struct vcpu_usage, vcpu, usage->vcpus) {
+        mix(digest, (uint64_t)vcpu->serial << 32 | vcpu->vcpu);
+        for (enum quantity i = 0; i < QUANTITY_COUNT; i++)
+            mix(digest, TALLY_AT(&vcpu->tally, i));
+        for (enum wait_kind kind = 0; usage->has_waits && kind < WAIT_KINDS; kind++) {
+            struct histogram histogram = {0};
 
-    for (size_t i = 0; i < usage->vcpus->len * sizeof(struct vcpu_usage) / sizeof(*words); i++)
-        mix(digest, words[i]);
+            histogram_add_waits(&histogram, &vcpu->waits, usage->buckets, kind);
+            mix(digest, histogram.sum_ns);
+            mix(digest, histogram.max_ns);
+            for (unsigned bucket = histogram.first; bucket <= wait_bucket_of(histogram.max_ns);
+                 bucket++)
+                mix(digest, histogram.counts[bucket]);
+        }
+    }
     mix(digest, end_ns);
 }
 
@@ -85,7 +97,10 @@ static void add_random_slice(struct script *script, GRand *random, unsigned seed
     slice.vcpu = g_rand_int_range(random, 0, 20) ? 0 : g_rand_int_range(random, 65530, 65536);
     slice.from_cpu = g_rand_int_range(random, 0, 9) ? XEN_XCMISS_NO_CPU : g_rand_int(random) % 5000;
     slice.end = g_rand_int_range(random, 0, XEN_XCMISS_END_START);
-    slice.pick = g_rand_int_range(random, 0, 8);
+    slice.pick = g_rand_int_range(random, 0, 16);
+    slice.wait_ns = random_of_width(random, 38);
+    slice.woken = g_rand_boolean(random);
+    slice.tag = random_of_width(random, 16);
     for (unsigned i = 0; i < script->events.count; i++)
         slice.counts[i] = random_count(random, seed + i, &slice);
     script->losing = digest->slices && !g_rand_int_range(random, 0, 30);
@@ -103,6 +118,7 @@ static void write_random(struct script *script, unsigned seed, unsigned chunks, 
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
     script_begin(script, CPUS, 2, 1 + seed % MAX_EVENTS, UINT64_MAX);
+    script->with_waits = script->usage.has_waits = seed % 2;
     for (unsigned serial = 1; serial <= DOMAINS; serial++)
         script_domain(script, serial, serial % 3, "guest");
     for (unsigned chunk = 0; chunk < chunks; chunk++) {
@@ -139,6 +155,9 @@ static void mix_batch(struct digest *digest, const struct chunk *chunk, const st
                 batch->flags[at] & SLICE_MIGRATED ? batch->from_cpu[at] : XEN_XCMISS_NO_CPU;
             slice.end = flags_end(batch->flags[at]);
             slice.pick = flags_pick(batch->flags[at]);
+            slice.wait_ns = batch_wait_ns(batch, at);
+            slice.woken = batch_woken(batch, at);
+            slice.tag = batch->tags[at];
             for (unsigned event = 0; event < batch->events; event++)
                 slice.counts[event] = batch->counts[event][at];
             mix_slice(digest, &slice);
@@ -158,6 +177,8 @@ static struct outcome read_and_check(const char *path, const struct digest *dige
     const struct batch *batch;
     int status = -1;
 
+    if (recording)
+        recording_want_waits(recording);
     while (recording && (status = recording_next_chunk(recording)) > 0) {
         struct digest digest = {0};
 

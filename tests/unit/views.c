@@ -74,13 +74,13 @@ static void reasons_tell_how_slices_began(void **state G_GNUC_UNUSED)
     run(0, B, 1, 7000);
     run(0, DOM0, 1, 6000);
     run(0, A, 1, 8);
-    script_slice(&script, &(struct slice){8 * MS, 9 * MS, A, 1, 0, XEN_XCMISS_NO_CPU, 0, 0, {16}});
     script_slice(&script,
-                 &(struct slice){9 * MS, 10 * MS, A, 2, 0, 3, 0, XEN_XCMISS_PICK_BOOST, {32}});
-    script_slice(
-        &script,
-        &(struct slice){
-            10 * MS, 11 * MS, A, 3, 0, 3, 0, XEN_XCMISS_PICK_OVER | XEN_XCMISS_PICK_STOLEN, {64}});
+                 &(struct slice){8 * MS, 9 * MS, A, 1, 0, XEN_XCMISS_NO_CPU, 0, 0, .counts = {16}});
+    script_slice(&script, &(struct slice){9 * MS, 10 * MS, A, 2, 0, 3, 0, XEN_XCMISS_PICK_BOOST,
+                                          .counts = {32}});
+    script_slice(&script,
+                 &(struct slice){10 * MS, 11 * MS, A, 3, 0, 3, 0,
+                                 XEN_XCMISS_PICK_OVER | XEN_XCMISS_PICK_STOLEN, .counts = {64}});
 
     json_auto_t *result = report((struct report_request){SUBJECT_REASON, .glob = "a"});
 

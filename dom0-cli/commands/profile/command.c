@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/measurement.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "commands/commands.h"
 #include "commands/profile/perf_file.h"
 #include "commands/profile/sampler.h"
@@ -173,6 +174,8 @@ static int measure(struct profile *profile, const struct settings *settings)
     if (profile->file && !settings->duration_ns && !settings->command)
         notice("sampling until Ctrl-C");
     result = profile->file ? follow(profile, &measurement) : -1;
+    if (measurement_cut_short(&measurement))
+        notice("%s cut the profile short", signal_name(measurement.signal));
     result = finish(profile, settings, result < 0);
 
     int status = measurement_end(&measurement);

@@ -100,7 +100,7 @@ static struct table *build_table(const struct shares *shares, const struct summa
     array_foreach (const struct row, row, rows)
         add_row(&context, row, NULL, share_of(shares, row));
     add_row(&context, &summary->idle, IDLE_LABEL, share_of(shares, &summary->idle));
-    add_row(&context, &(struct row){.tally = summary->host}, HOST_LABEL, sum);
+    add_row(&context, &summary->host, HOST_LABEL, sum);
     return context.table;
 }
 

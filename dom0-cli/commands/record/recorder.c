@@ -70,10 +70,10 @@ static int checkpoint(struct recorder *recorder, const char *end)
     g_autoptr(Host) host =
         end ? monitor_host(recorder->monitor) : monitor_host_brief(recorder->monitor);
 
-    if (!host ||
-        writer_checkpoint(recorder->writer,
-                          &(struct checkpoint){&recorder->usage, monitor_domains(recorder->monitor),
-                                               host, end}) < 0)
+    if (!host || writer_checkpoint(recorder->writer,
+                                   &(struct checkpoint){
+                                       &recorder->usage, monitor_domains(recorder->monitor), host,
+                                       end, measurement_cut_short(&recorder->measurement)}) < 0)
         return -1;
     recorder->last_chunk_bytes = recorder->progress->bytes - bytes_before;
     recorder->full = recorder->progress->ended && g_strcmp0(end, ENDED_AS_ASKED) != 0;
@@ -196,6 +196,8 @@ static int finish(struct recorder *recorder)
     if (writes_to_file(recorder) && fsync(fileno(recorder->output.stream)))
         return fail("cannot write to %s: %s", recorder->request->path, strerror(errno));
     notice("recorded %s, in %s", progress, recorder->request->path);
+    if (measurement_cut_short(&recorder->measurement))
+        notice("a signal cut the recording short");
     if (recorder->full)
         notice("the recording stopped early, at its --max-size");
     if (recorder->progress->lost)

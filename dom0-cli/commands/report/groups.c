@@ -159,6 +159,7 @@ static void add_row(struct view_output *output, const struct summary *summary,
                     const struct group *group)
 {
     g_autofree char *cpus = group->cpus ? ranges_text(group->cpus) : NULL;
+    const struct row row = {.tally = group->tally};
 
     view_row(output);
     if (group->id < 0)
@@ -167,9 +168,9 @@ static void add_row(struct view_output *output, const struct summary *summary,
         table_id(output->table, group->id);
     table_text(output->table, group->name);
     table_text(output->table, cpus);
-    tally_cells(output->table, summary, &group->tally);
+    tally_cells(output->table, summary, &row);
     table_count(output->table, group->lost);
-    added_metric_cells(output->table, summary, &group->tally);
+    added_metric_cells(output->table, summary, &row);
 }
 
 static void end_interval(struct view *view, struct view_output *output)
@@ -182,8 +183,8 @@ static void end_interval(struct view *view, struct view_output *output)
     tally_add(&host.tally, &groups->by_role[ROLE_UNSELECTED]);
     for (unsigned event = 0; event < MAX_EVENTS; event++)
         host.tally.counts[event] += idle.tally.counts[event];
-    summary.host = host.tally;
-    summary.lacks_wait = true;
+    summary.host.tally = host.tally;
+    summary.from_slices = true;
 
     table_column(output->table, "id", groups->kind == GROUP_POOL ? "ID" : NULL, ALIGN_RIGHT);
     table_column(output->table, "name", "NAME", ALIGN_LEFT);

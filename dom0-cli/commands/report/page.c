@@ -55,6 +55,7 @@ static void write_top(const struct report *report)
         report->request->glob ? ", for domains that match " : "", report->request->glob ?: "");
     g_autofree char *file_note = recording_note(recording);
     g_autofree char *loss_note = interval_loss_note(&report->interval, true);
+    g_autofree char *change_note = interval_change_note(&report->interval);
 
     page_begin(report->out, title, style);
     fputs("<header>\n", report->out);
@@ -64,6 +65,7 @@ static void write_top(const struct report *report)
     fputs("</header>\n", report->out);
     write_warning(report->out, file_note);
     write_warning(report->out, loss_note);
+    write_warning(report->out, change_note);
 }
 
 static void write_totals(const struct report *report, enum grouping by, const char *title)
@@ -76,6 +78,8 @@ static void write_totals(const struct report *report, enum grouping by, const ch
 
     page_heading(report->out, title);
     table_write(table, FORMAT_HTML, report->out);
+    if (by == BY_DOMAIN)
+        write_scheduling(&summary, report->interval.host_at_start, FORMAT_HTML, report->out);
     summary_free(&summary);
 }
 

@@ -19,7 +19,7 @@ static void write_note(const struct report *report, const char *note)
 }
 
 static void write_text(const struct report *report, const struct view *view,
-                       const struct table *table)
+                       const struct table *table, const struct summary *summary)
 {
     g_autofree char *when = report_describe_interval(report);
     g_autofree char *title = text_printable(view ? view->title : "Totals");
@@ -33,6 +33,8 @@ static void write_text(const struct report *report, const struct view *view,
     }
     fprintf(report->out, "%s, %s\n\n", title, when);
     table_write(table, FORMAT_TEXT, report->out);
+    if (!view)
+        write_scheduling(summary, report->interval.host_at_start, FORMAT_TEXT, report->out);
 }
 
 static void write_run(const struct report *report, const struct view *view,
@@ -69,7 +71,7 @@ static void write_interval(const struct report *report, struct view *view)
     if (format == FORMAT_JSON)
         write_run(report, view, table, &summary);
     else if (format == FORMAT_TEXT)
-        write_text(report, view, table);
+        write_text(report, view, table, &summary);
     else if (interval->count == 1)
         table_write(table, FORMAT_CSV, report->out);
     else
@@ -89,9 +91,11 @@ int write_tables(struct report *report)
         return -1;
     while ((status = report_next_interval(report)) > 0 && !ferror(report->out)) {
         g_autofree char *loss_note = interval_loss_note(interval, view);
+        g_autofree char *change_note = interval_change_note(interval);
 
         write_interval(report, view);
         write_note(report, loss_note);
+        write_note(report, change_note);
         longest_ns = MAX(longest_ns, interval->to_ns - interval->from_ns);
     }
     if (status < 0)

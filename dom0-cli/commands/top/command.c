@@ -63,6 +63,23 @@ static int refresh_host(struct top *top)
     return 0;
 }
 
+/* The counters are cumulative, so the first write after a full disk makes up for those that failed.
+ */
+static int export(struct top *top, const struct summary *summary)
+{
+    bool failed =
+        prometheus_export(&top->prometheus, summary, top->host, top->path, top->force) < 0;
+
+    if (failed && (!top->path || top->intervals == top->iterations))
+        return -1;
+    if (failed && !top->export_failing)
+        notice("%s. Counting goes on, and each interval tries again", failure_message());
+    if (!failed && top->export_failing)
+        notice("%s is current again", top->path);
+    top->export_failing = failed;
+    return 0;
+}
+
 static int present(struct top *top, const struct summary *summary)
 {
     if (top->screen) {
@@ -74,7 +91,7 @@ static int present(struct top *top, const struct summary *summary)
     if (top->intervals == 1 && top->glob && !summary->domains->len)
         notice("no domain matches '%s' yet", top->glob);
     if (top->format == FORMAT_PROMETHEUS)
-        return prometheus_export(&top->prometheus, summary, top->host, top->path, top->force);
+        return export(top, summary);
     return batch_print(top, summary);
 }
 
@@ -174,7 +191,7 @@ static int start(struct top *top)
     if (measurement_begin(&top->measurement, 0, NULL, false) < 0)
         return -1;
 
-    rows_init(&top->rows, monitor_events(top->monitor));
+    rows_init(&top->rows);
     top->screen = top->batch ? NULL : screen_open(&top->rows, top->by);
     top->wake_fd = top->screen ? screen_fd(top->screen, top->measurement.fd) : top->measurement.fd;
     if (top->screen)

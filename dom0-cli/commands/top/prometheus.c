@@ -17,6 +17,7 @@ static const struct counter {
     {"wait_seconds_total", "Time that the domain waited for a CPU.", QUANTITY_WAIT_NS, true},
     {"switches_total", "Times that the domain was taken off a CPU.", QUANTITY_SWITCHES, false},
     {"migrations_total", "Times that the domain moved to another CPU.", QUANTITY_MIGRATIONS, false},
+    {"capped_seconds_total", "Time that its cap held the domain back.", QUANTITY_CAPPED_NS, true},
 };
 
 void prometheus_init(struct prometheus *prometheus)
@@ -37,6 +38,9 @@ void prometheus_add(struct prometheus *prometheus, const struct usage *usage, GH
     for (guint i = 0; i < usage->vcpus->len; i++)
         tally_add(&prometheus->host, &g_array_index(usage->vcpus, struct vcpu_usage, i).tally);
     usage_add(&prometheus->usage, usage);
+    /* Now, since the domain that a guest has left will soon be forgotten. */
+    if (domains_link(domains))
+        usage_join_guests(&prometheus->usage, domains);
 
     struct vcpu_usage *vcpus = (void *)prometheus->usage.vcpus->data;
 
@@ -59,10 +63,14 @@ static void append_label(GString *labels, const char *name, const char *value)
     g_string_append_c(labels, '"');
 }
 
+static void write_typed_family(FILE *out, const char *name, const char *type, const char *help)
+{
+    fprintf(out, FIRST_WORDS "%s %s\n# TYPE xcmiss_%s %s\n", name, help, name, type);
+}
+
 static void write_family(FILE *out, const char *name, const char *help)
 {
-    fprintf(out, FIRST_WORDS "%s %s\n# TYPE xcmiss_%s %s\n", name, help, name,
-            g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+    write_typed_family(out, name, g_str_has_suffix(name, "_total") ? "counter" : "gauge", help);
 }
 
 static void write_host(const struct host *host, FILE *out)
@@ -131,6 +139,62 @@ static void write_events(FILE *out, const char *name, const char *labels, const 
         write_sample(out, name, labels, events->pdata[i], tally->counts[i], false);
 }
 
+/* The bounds are 2^12 ns, about 4 us, and each fourfold up to 2^32 ns. Our buckets end there too.
+ */
+static void write_histogram(FILE *out, const char *family, const char *labels,
+                            const struct histogram *histogram)
+{
+    static const char *const bounds[] = {
+        "le=\"4.096e-06\"",   "le=\"1.6384e-05\"",  "le=\"6.5536e-05\"",  "le=\"0.000262144\"",
+        "le=\"0.001048576\"", "le=\"0.004194304\"", "le=\"0.016777216\"", "le=\"0.067108864\"",
+        "le=\"0.268435456\"", "le=\"1.073741824\"", "le=\"4.294967296\""};
+    g_autofree char *bucket_name = g_strconcat(family, "_bucket", NULL);
+    g_autofree char *sum_name = g_strconcat(family, "_sum", NULL);
+    g_autofree char *count_name = g_strconcat(family, "_count", NULL);
+    unsigned bucket = histogram->first;
+    uint64_t below = 0;
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(bounds); i++) {
+        while (below < histogram->count && bucket < wait_bucket_of(UINT64_C(1) << (12 + 2 * i)))
+            below += histogram->counts[bucket++];
+        write_sample(out, bucket_name, labels, bounds[i], below, false);
+    }
+    write_sample(out, bucket_name, labels, "le=\"+Inf\"", histogram->count, false);
+    write_sample(out, sum_name, labels, "", histogram->sum_ns, true);
+    write_sample(out, count_name, labels, "", histogram->count, false);
+}
+
+static void write_waits(FILE *out, const struct summary *summary, const GArray *rows,
+                        const GPtrArray *labels)
+{
+    static const char *const families[WAIT_KINDS][2] = {
+        {"latency_seconds", "Waits from runnable to running."},
+        {"wakeup_latency_seconds", "Waits from a wake-up to running."}};
+    const struct row *row = (const void *)rows->data;
+    struct histogram histogram = {0};
+
+    for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++) {
+        write_typed_family(out, families[kind][0], "histogram", families[kind][1]);
+        for (guint i = 0; i < rows->len; i++) {
+            for (unsigned j = 0; j < row[i].vcpu_count; j++)
+                histogram_add_waits(&histogram, &row[i].vcpus[j].waits, summary->usage->buckets,
+                                    kind);
+            if (labels->pdata[i])
+                write_histogram(out, families[kind][0], labels->pdata[i], &histogram);
+            histogram_clear(&histogram);
+        }
+    }
+    write_family(out, "unfinished_wait_seconds", "The longest wait that has not ended yet.");
+    for (guint i = 0; i < rows->len; i++) {
+        uint64_t longest_ns = 0;
+
+        for (unsigned j = 0; j < row[i].vcpu_count; j++)
+            longest_ns = MAX(longest_ns, row[i].vcpus[j].waits.unfinished_ns);
+        if (labels->pdata[i])
+            write_sample(out, "unfinished_wait_seconds", labels->pdata[i], "", longest_ns, true);
+    }
+}
+
 void prometheus_write(const struct prometheus *prometheus, const struct summary *summary,
                       const struct host *host, FILE *out)
 {
@@ -159,6 +223,7 @@ void prometheus_write(const struct prometheus *prometheus, const struct summary 
                              TALLY_AT(&g_array_index(rows, struct row, i).tally, counter->quantity),
                              counter->is_time);
     }
+    write_waits(out, summary, rows, labels);
     write_family(out, "idle_events_total", "Hardware events on idle CPUs.");
     write_events(out, "idle_events_total", "", events, &summary->idle.tally);
     write_family(out, "idle_seconds_total", "Time that CPUs were idle.");

@@ -28,32 +28,64 @@ static bool metric_shows(const struct metrics *metrics, int event)
     return false;
 }
 
-void rows_init(struct rows *rows, const struct event_set *events)
+static bool is_shown(const struct summary *summary, enum metric metric)
 {
-    struct metrics metrics;
+    enum metric_use use = metric_info[metric].use;
 
-    metrics_init(&metrics, events);
-    *rows =
-        (struct rows){.lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, line_free)};
+    if (use == IN_TOP_IF_ANY)
+        return summary_metric(summary, metric, &summary->host) > 0;
+    return use != IN_OTHERS && summary_measures(summary, metric);
+}
+
+static void add_metric(struct rows *rows, const struct summary *summary, enum metric metric)
+{
+    if (metric == METRIC_MISS_RATE)
+        rows->trend_column = rows->column_count;
+    rows->columns[rows->column_count++] = (struct top_column){
+        metric_heading(&summary->metrics, metric), metric_info[metric].meaning, metric, 0};
+}
+
+/* Those that only top has are about waiting, and stand after WAIT%. */
+static void add_metrics(struct rows *rows, const struct summary *summary)
+{
     for (enum metric metric = 0; metric < metric_count; metric++) {
-        if (!metric_measured(&metrics, metric))
-            continue;
-        if (metric == METRIC_MISS_RATE)
-            rows->trend_column = rows->column_count;
-        rows->columns[rows->column_count++] = (struct top_column){
-            metric_heading(&metrics, metric), metric_info[metric].meaning, metric, 0};
+        if (metric_info[metric].use == IN_TOTALS && is_shown(summary, metric))
+            add_metric(rows, summary, metric);
+        for (enum metric own = 0; metric == METRIC_WAIT && own < metric_count; own++)
+            if (metric_info[own].use != IN_TOTALS && is_shown(summary, own))
+                add_metric(rows, summary, own);
     }
-    for (unsigned i = 0; i < events->count; i++) {
-        g_autofree char *heading = g_strconcat(events->events[i].name, "/s", NULL);
+}
 
-        if (metric_shows(&metrics, i))
+static void choose_columns(struct rows *rows, const struct summary *summary)
+{
+    const char *sorted =
+        rows->column_count && rows->sort >= 0 ? rows->columns[rows->sort].heading : NULL;
+    bool by_figure = !rows->column_count || sorted;
+
+    rows->column_count = rows->trend_column = 0;
+    add_metrics(rows, summary);
+    for (unsigned i = 0; i < summary->events->count; i++) {
+        g_autofree char *heading = g_strconcat(summary->events->events[i].name, "/s", NULL);
+
+        if (metric_shows(&summary->metrics, i))
             continue;
         if (!rows->trend_column)
             rows->trend_column = rows->column_count;
         rows->columns[rows->column_count++] =
             (struct top_column){g_intern_string(heading), "this event, a second", MAX_METRICS, i};
     }
-    rows->sort = rows->trend_column;
+    if (by_figure)
+        rows->sort = rows->trend_column;
+    for (unsigned i = 0; i < rows->column_count; i++)
+        if (rows->columns[i].heading == sorted)
+            rows->sort = i;
+}
+
+void rows_init(struct rows *rows)
+{
+    *rows =
+        (struct rows){.lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, line_free)};
     line_init(&rows->idle);
     line_init(&rows->host);
     rows->idle.name = IDLE_LABEL;
@@ -66,24 +98,24 @@ void rows_free(struct rows *rows)
 }
 
 static void fill_line(const struct rows *rows, struct top_line *line, const struct summary *summary,
-                      const struct tally *tally)
+                      const struct row *row)
 {
     for (unsigned i = 0; i < rows->column_count; i++) {
         const struct top_column *column = &rows->columns[i];
 
         line->values[i] = column->metric == MAX_METRICS
-                              ? 1e9 * tally->counts[column->event] / summary->elapsed_ns
-                              : summary_metric(summary, column->metric, tally);
+                              ? 1e9 * row->tally.counts[column->event] / summary->elapsed_ns
+                              : summary_metric(summary, column->metric, row);
     }
     memmove(line->trend, line->trend + 1, sizeof(line->trend) - sizeof(*line->trend));
     line->trend[TREND_LENGTH - 1] = line->values[rows->trend_column];
     line->update = rows->updates;
 }
 
-static void update_line(struct rows *rows, const struct summary *summary,
-                        const struct domain *domain, int vcpu, const struct tally *tally)
+static void update_line(struct rows *rows, const struct summary *summary, const struct row *row)
 {
-    gint64 key = (gint64)domain->serial << 17 | (vcpu + 1);
+    const struct domain *domain = row->domain;
+    gint64 key = (gint64)domain->serial << 17 | (row->vcpu + 1);
     struct top_line *line = g_hash_table_lookup(rows->lines, &key);
 
     if (!line) {
@@ -91,14 +123,14 @@ static void update_line(struct rows *rows, const struct summary *summary,
         line_init(line);
         line->key = key;
         line->id = domain->id;
-        line->vcpu = vcpu;
+        line->vcpu = row->vcpu;
         g_hash_table_insert(rows->lines, &line->key, line);
     }
     if (g_strcmp0(line->name, domain->name)) {
         g_free(line->name);
         line->name = text_printable(domain->name);
     }
-    fill_line(rows, line, summary, tally);
+    fill_line(rows, line, summary, row);
 }
 
 static gboolean is_stale(void *key G_GNUC_UNUSED, void *line, void *rows)
@@ -108,15 +140,19 @@ static gboolean is_stale(void *key G_GNUC_UNUSED, void *line, void *rows)
 
 void rows_update(struct rows *rows, const struct summary *summary)
 {
+    choose_columns(rows, summary);
     rows->updates++;
     rows->elapsed_ns = summary->elapsed_ns;
     array_foreach (const struct row, row, summary->domains) {
-        update_line(rows, summary, row->domain, ALL_VCPUS, &row->tally);
-        for (unsigned j = 0; summary->by == BY_VCPU && j < row->vcpu_count; j++)
-            update_line(rows, summary, row->domain, row->vcpus[j].vcpu, &row->vcpus[j].tally);
+        update_line(rows, summary, row);
+        for (unsigned j = 0; summary->by == BY_VCPU && j < row->vcpu_count; j++) {
+            struct row vcpu = summary_vcpu_row(summary, row, j);
+
+            update_line(rows, summary, &vcpu);
+        }
     }
     g_hash_table_foreach_remove(rows->lines, is_stale, rows);
-    fill_line(rows, &rows->idle, summary, &summary->idle.tally);
+    fill_line(rows, &rows->idle, summary, &summary->idle);
     fill_line(rows, &rows->host, summary, &summary->host);
 }
 
@@ -175,6 +211,7 @@ struct table *rows_table(const struct rows *rows, enum grouping by)
     g_autoptr(GPtrArray) lines = rows_lines(rows, by);
     struct table *table = table_new();
 
+    table_narrow(table);
     table_column(table, NULL, "ID", ALIGN_RIGHT);
     table_column(table, NULL, "NAME", ALIGN_LEFT);
     if (by == BY_VCPU)

@@ -35,6 +35,7 @@ struct top_line {
 struct rows {
     struct top_column columns[MAX_TOP_COLUMNS];
     unsigned column_count;
+
     unsigned trend_column;
     int sort;
     bool reversed;
@@ -46,7 +47,7 @@ struct rows {
 };
 
 /* At first it is sorted by the trend column: misses, or else the first event. */
-void rows_init(struct rows *rows, const struct event_set *events);
+void rows_init(struct rows *rows);
 void rows_free(struct rows *rows);
 
 /* Takes the domains' lines, and their vCPUs' too if the summary is by vCPU. */

@@ -31,6 +31,7 @@ struct top {
     struct rows rows;
     struct screen *screen; /* NULL in batch mode. */
     struct prometheus prometheus;
+    bool export_failing;
 };
 
 /* Prints an interval as text, JSON or CSV. */

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/measurement.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "commands/commands.h"
 #include "commands/trace/switches.h"
 #include "session/monitor.h"
@@ -23,6 +24,7 @@ struct trace {
     struct monitor *monitor;
     struct output output;
     struct switches *switches;
+    int signal; /* The one that cut it short. */
 };
 
 static int parse(struct trace *trace, int argc, char **argv)
@@ -72,6 +74,7 @@ static int follow(struct trace *trace, struct usage *usage)
         if (output_flush(&trace->output) < 0)
             return -1;
     }
+    trace->signal = measurement_cut_short(&measurement);
     return 0;
 }
 
@@ -86,6 +89,12 @@ static int print_switches(struct trace *trace)
     int result = follow(trace, &usage);
     uint64_t lost = switches_finish(trace->switches);
 
+    if (trace->signal && trace->format == FORMAT_TEXT)
+        fprintf(trace->output.stream, "cut short by %s\n", signal_name(trace->signal));
+    else if (trace->signal && trace->format == FORMAT_JSON)
+        fprintf(trace->output.stream, "{\"interrupted\":\"%s\"}\n", signal_name(trace->signal));
+    else if (trace->signal)
+        notice("%s cut the trace short", signal_name(trace->signal));
     if (lost)
         notice("%" PRIu64 " records were lost, because they came faster than they were printed: "
                "narrow the trace with --domain, or use 'xcmiss record'",

@@ -49,18 +49,18 @@ static void write_header(const struct switches *switches)
     FILE *out = switches->out;
 
     if (switches->format == FORMAT_TEXT) {
-        fprintf(out, "%12s %3s %5s %-*s %4s %11s %-5s %-5s %-9s", "TIME", "CPU", "ID", NAME_WIDTH,
+        fprintf(out, "%12s %3s %5s %-*s %4s %11s %-7s %-5s %-9s", "TIME", "CPU", "ID", NAME_WIDTH,
                 "NAME", "VCPU", "RAN_US", "PRIO", "FROM", "END");
         for (unsigned i = 0; i < events->count; i++)
             fprintf(out, " %*s", count_width(&events->events[i]), events->events[i].name);
-        putc('\n', out);
+        fprintf(out, " %11s %5s\n", "WAITED_US", "TAG");
     } else if (switches->format == FORMAT_CSV) {
         fputs("time_ns,cpu,lost,id,name,vcpu,cpu_ns,priority,from_cpu,stolen,end", out);
         for (unsigned i = 0; i < events->count; i++) {
             putc(',', out);
             write_csv_text(out, events->events[i].name);
         }
-        putc('\n', out);
+        fputs(",wait_ns,tag,woken\n", out);
     }
 }
 
@@ -82,14 +82,14 @@ static void write_text(const struct switches *switches, const struct line *line)
         from = show_integer(slice->from_cpu);
     if (slice->pick & XEN_XCMISS_PICK_STOLEN)
         g_strlcat(from.text, "s", sizeof(from.text));
-    fprintf(out, "%5s %s%*s %4u %11s %-5s %-5s %-9s",
+    fprintf(out, "%5s %s%*s %4u %11s %-7s %-5s %-9s",
             line->id < 0 ? "-" : show_integer(line->id).text, name,
             NAME_WIDTH - (int)MIN(text_width(name), NAME_WIDTH), "", slice->vcpu,
             show_fixed((slice->end_ns - slice->start_ns) / 1e3, 1).text,
             priority_name(slice->pick) ?: "-", from.text, end_name(slice->end));
     for (unsigned i = 0; i < switches->events->count; i++)
         fprintf(out, " %*" PRIu64, count_width(&switches->events->events[i]), slice->counts[i]);
-    putc('\n', out);
+    fprintf(out, " %11s %5u\n", show_fixed(slice->wait_ns / 1e3, 1).text, slice->tag);
 }
 
 static void write_csv(const struct switches *switches, const struct line *line)
@@ -110,7 +110,10 @@ static void write_csv(const struct switches *switches, const struct line *line)
     }
     for (unsigned i = 0; i < switches->events->count; i++)
         fprintf(out, ",%s", line->lost ? "" : show_integer(slice->counts[i]).text);
-    putc('\n', out);
+    if (line->lost)
+        fputs(",,,\n", out);
+    else
+        fprintf(out, ",%" PRIu64 ",%u,%d\n", slice->wait_ns, slice->tag, slice->woken);
 }
 
 static json_t *line_json(const struct switches *switches, const struct line *line)
@@ -127,12 +130,13 @@ static json_t *line_json(const struct switches *switches, const struct line *lin
         json_object_set_new(counts, switches->events->events[i].name,
                             json_integer(slice->counts[i]));
     return json_pack(
-        "{sI si so? ss si sI ss? so? sb ss so}", "time_ns", (json_int_t)slice->end_ns, "cpu",
-        slice->cpu, "id", line->id < 0 ? NULL : json_integer(line->id), "name", line->name, "vcpu",
-        slice->vcpu, "cpu_ns", (json_int_t)(slice->end_ns - slice->start_ns), "priority",
+        "{sI si so? ss si sI ss? so? sb ss so sI si sb}", "time_ns", (json_int_t)slice->end_ns,
+        "cpu", slice->cpu, "id", line->id < 0 ? NULL : json_integer(line->id), "name", line->name,
+        "vcpu", slice->vcpu, "cpu_ns", (json_int_t)(slice->end_ns - slice->start_ns), "priority",
         priority_name(slice->pick), "from_cpu",
         slice->from_cpu == XEN_XCMISS_NO_CPU ? NULL : json_integer(slice->from_cpu), "stolen",
-        slice->pick & XEN_XCMISS_PICK_STOLEN, "end", end_name(slice->end), "counts", counts);
+        slice->pick & XEN_XCMISS_PICK_STOLEN, "end", end_name(slice->end), "counts", counts,
+        "wait_ns", (json_int_t)slice->wait_ns, "tag", slice->tag, "woken", slice->woken);
 }
 
 static void clear_line(void *data)
@@ -195,6 +199,7 @@ static void add_piece(struct switches *switches, struct line *line, const struct
         slice->end_ns == piece->start_ns) {
         slice->end_ns = piece->end_ns;
         slice->end = piece->end;
+        slice->tag = piece->tag;
         for (unsigned i = 0; i < switches->events->count; i++)
             slice->counts[i] += piece->counts[i];
     } else {
