@@ -155,6 +155,7 @@ void script_checkpoint(struct script *script, const char *end)
     must(writer_checkpoint(script->writer, &(struct checkpoint){&script->usage, script->domains,
                                                                 script->host, end, 0}));
     usage_reset(&script->usage);
+    script->usage.has_waits = script->with_waits;
 }
 
 char *report_text(const char *path, struct report_request request)
