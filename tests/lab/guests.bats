@@ -76,10 +76,12 @@ phases_of() {
     done | jq -s .
 }
 
-@test "a guest's miss rate goes through the phases that its seed gives" {
-    for seed in 5 6; do
+@test "a guest's miss rate goes through the phases that its seed, or else its name, gives" {
+    local -A seeds=([seed5]=5 [unseeded]=$((0x$(printf unseeded | md5sum | cut -c1-8))))
+    for name in "${!seeds[@]}"; do
         # A step is about 4,020 instructions, and 4 more for each line.
-        assert_json phases.json --slurp --arg name seed$seed --argjson phases "$(phases_of $seed)" '
+        assert_json phases.json --slurp --arg name "$name" \
+            --argjson phases "$(phases_of "${seeds[$name]}")" '
             def changes: reduce .[] as $next ([]; if last == $next then . else . + [$next] end);
             map(select(.name == $name).counts | select(."instructions:u" > 64000)
                 | (4020 * ."r10000dc65:u" / (."instructions:u" - 4 * ."r10000dc65:u")) as $lines

@@ -4,7 +4,7 @@
 set -e
 cd /out
 
-# ready NAME KIND SETTING...: guests start much faster while nothing counts.
+# ready NAME KIND SETTING...
 ready() { guest start "$@" cpus=2 paused=1; }
 
 # measure NAME EVENTS GUEST...: runs the guests one after the other.
@@ -35,11 +35,11 @@ measure random r10000dc65:u once thrice large
 # With ms=1 a guest blocks after each phase, which makes the phase one slice.
 xl sched-credit -s -t 1000 >/dev/null
 ready seed5 phases size=4M phase=10 passes=12 ms=1 seed=5
-ready seed6 phases size=4M phase=10 passes=12 ms=1 seed=6
+ready unseeded phases size=4M phase=10 passes=12 ms=1
 ready busy phases size=4M phase=10 passes=12 seed=5
 xcmiss trace -e instructions:u,r10000dc65:u --format json >phases.json &
 until [ "$(lab-model get enabled)" != 0 ]; do sleep 0.1; done
-for name in seed5 seed6 busy; do
+for name in seed5 unseeded busy; do
     xl unpause $name
     guest wait $name
 done
