@@ -33,12 +33,45 @@ enum format format_named(const char *name)
     return FORMAT_TEXT;
 }
 
-enum format format_of_file(const char *path)
+static const char *extension_of(const char *path)
 {
-    const char *extension = strrchr(path, '.');
+    return strrchr(path, '.') ?: "";
+}
 
-    for (unsigned i = 0; extension && i < G_N_ELEMENTS(formats); i++)
-        if (!g_ascii_strcasecmp(extension, formats[i].extension))
-            return i;
-    return FORMAT_TEXT;
+int format_of_file(const char *path)
+{
+    static const struct {
+        const char *extension;
+        enum format format;
+    } variants[] = {
+        {".jsonl", FORMAT_JSON},  {".ndjson", FORMAT_JSON},
+        {".htm", FORMAT_HTML},    {".markdown", FORMAT_MARKDOWN},
+        {".latex", FORMAT_LATEX}, {".perfetto-trace", FORMAT_PERFETTO},
+    };
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (!g_ascii_strcasecmp(extension_of(path), formats[i].extension))
+            return (int)i;
+    for (unsigned i = 0; i < G_N_ELEMENTS(variants); i++)
+        if (!g_ascii_strcasecmp(extension_of(path), variants[i].extension))
+            return variants[i].format;
+    return -1;
+}
+
+bool file_names_a_format(const char *path)
+{
+    static const char *const others[] = {
+        ".xcm",  ".pdf",     ".png",     ".jpg", ".jpeg", ".gif",  ".webp", ".tif",    ".tiff",
+        ".bmp",  ".eps",     ".ps",      ".pgf", ".tikz", ".xls",  ".xlsx", ".ods",    ".tsv",
+        ".doc",  ".docx",    ".odt",     ".rtf", ".rst",  ".pptx", ".xml",  ".yaml",   ".yml",
+        ".toml", ".parquet", ".feather", ".h5",  ".npy",  ".npz",  ".pkl",  ".sqlite", ".db",
+        ".gz",   ".bz2",     ".xz",      ".zst", ".zip",  ".tar",  ".tgz",  NULL};
+    g_autofree char *extension = g_ascii_strdown(extension_of(path), -1);
+
+    return format_of_file(path) >= 0 || g_strv_contains(others, extension);
+}
+
+const char *format_extension(enum format format)
+{
+    return formats[format].extension;
 }

@@ -2,6 +2,8 @@
 /* The values of --format. */
 #pragma once
 
+#include <stdbool.h>
+
 enum format {
     FORMAT_TEXT,
     FORMAT_JSON,
@@ -18,6 +20,13 @@ enum format {
 
 const char *format_name(enum format format);
 
-/* By its name, or by a file's extension, in any letter case. Text if there is no such format. */
+const char *format_extension(enum format format);
+
+/* In any letter case. Text if there is no such format. */
 enum format format_named(const char *name);
-enum format format_of_file(const char *path);
+
+/* The enum format that a file's extension stands for, in any letter case; or -1. */
+int format_of_file(const char *path);
+
+/* Whether its extension promises some format: one of these, or another that is well known. */
+bool file_names_a_format(const char *path);

@@ -13,11 +13,13 @@ static gboolean same(char a, char b)
     return g_ascii_tolower(a) == g_ascii_tolower(b);
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours each count 1. */
-static unsigned edit_distance(const char *a, unsigned a_length, const char *b, unsigned b_length)
+unsigned edit_distance(const char *a, const char *b)
 {
+    size_t a_length = strlen(a), b_length = strlen(b);
     unsigned rows[3][LONGEST_NAME + 1] = {0};
 
+    if (a_length > LONGEST_NAME || b_length > LONGEST_NAME)
+        return G_MAXUINT;
     for (unsigned i = 0; i <= a_length; i++) {
         unsigned *row = rows[i % 3];
         const unsigned *last = rows[(i + 2) % 3], *second_last = rows[(i + 1) % 3];
@@ -41,13 +43,9 @@ const char *nearest(const char *typed, const char *const *names)
     const char *best = NULL;
     unsigned best_distance = G_MAXUINT;
 
-    for (; *names && typed_length <= LONGEST_NAME; names++) {
+    for (; *names; names++) {
         size_t length = strlen(*names);
-
-        if (length > LONGEST_NAME)
-            continue;
-
-        unsigned distance = edit_distance(typed, typed_length, *names, length);
+        unsigned distance = edit_distance(typed, *names);
 
         if (distance < best_distance && distance <= (MAX(typed_length, length) + 1) / 3) {
             best = *names;

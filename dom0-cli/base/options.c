@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "base/units.h"
 
 enum {
@@ -14,6 +15,8 @@ enum {
     FIRST_LONG_CODE = 256,
     HELP_COLUMN = 26,
 };
+
+const char *vendor_tables_path;
 
 static void print_option(const struct option_spec *spec)
 {
@@ -60,12 +63,27 @@ static int set_choice(const struct option_spec *spec, const char *value)
     return 0;
 }
 
-static int set_option(const struct option_spec *spec, const char *value)
+static int set_duration(const struct option_spec *spec, const char *value)
+{
+    bool bare =
+        spec->kind == OPTION_MILLISECONDS && *value && !value[strspn(value, G_CSET_DIGITS ". ")];
+    g_autofree char *time = g_strconcat(value, bare ? "ms" : "", NULL);
+
+    if (parse_duration(time, spec->target) < 0)
+        return -1;
+    return *(uint64_t *)spec->target ? 0 : fail("the time must be above 0");
+}
+
+static int set_option(const struct option_spec *spec, const char *value, bool repeated)
 {
     switch (spec->kind) {
     case OPTION_FLAG:
         *(bool *)spec->target = true;
         return 0;
+    case OPTION_JOINED:
+        if (repeated)
+            value = text_keep(g_strjoin(",", *(const char **)spec->target, value, NULL));
+        /* fall through */
     case OPTION_STRING:
         *(const char **)spec->target = value;
         return *value ? 0 : fail("%s is empty", spec->argument);
@@ -79,9 +97,8 @@ static int set_option(const struct option_spec *spec, const char *value)
     case OPTION_NUMBER:
         return parse_number(value, spec->target);
     case OPTION_DURATION:
-        if (parse_duration(value, spec->target) < 0)
-            return -1;
-        return *(uint64_t *)spec->target ? 0 : fail("the time must be above 0");
+    case OPTION_MILLISECONDS:
+        return set_duration(spec, value);
     case OPTION_OFFSET:
         return parse_duration(value, spec->target);
     case OPTION_SIZE:
@@ -106,33 +123,97 @@ static int option_index(const struct command_line *line, int code)
     return -1;
 }
 
-static void infer_format(const struct command_line *line, const char *const given[])
+static int fail_extension(const char *path, const char *command, const char *choices)
+{
+    g_auto(GStrv) names = g_strsplit(choices, "|", -1);
+    g_autoptr(GString) extensions = g_string_new(NULL);
+
+    for (char **name = names; *name; name++) {
+        if (name != names)
+            g_string_append(extensions, name[1] ? ", " : " or ");
+        g_string_append(extensions, format_extension(format_named(*name)));
+    }
+    return fail_usage("-o %s: %s cannot write a %s file. End the name in %s", path, command,
+                      strrchr(path, '.'), extensions->str);
+}
+
+/* FILE's extension is the default for --format, and must not promise what cannot be written. */
+static int follow_extension(const struct command_line *line, const char *const given[],
+                            const char *command)
 {
     int output = option_index(line, 'o');
 
-    if (output < 0 || !given[output])
-        return;
+    if (output < 0 || !given[output] || strcmp(line->options[output].argument, "FILE") != 0)
+        return 0;
 
-    const char *name = format_name(format_of_file(given[output]));
+    const char *path = given[output];
+    int format = format_of_file(path);
 
-    for (int i = 0; line->options[i].name; i++)
-        if (line->options[i].kind == OPTION_FORMAT && !given[i] &&
-            choice_index(line->options[i].argument, name) >= 0)
-            set_choice(&line->options[i], name);
+    if (!file_names_a_format(path))
+        return 0;
+    if (line->own_extension && g_ascii_strcasecmp(strrchr(path, '.'), line->own_extension))
+        return fail_usage(
+            "-o %s: %s writes a format of its own, and no %s file. End the name in %s", path,
+            command, strrchr(path, '.'), line->own_extension);
+    for (int i = 0; !line->own_extension && line->options[i].name; i++) {
+        const struct option_spec *spec = &line->options[i];
+
+        if (spec->kind != OPTION_FORMAT)
+            continue;
+        if (format < 0 || choice_index(spec->argument, format_name(format)) < 0)
+            return fail_extension(path, command, spec->argument);
+        if (!given[i])
+            *(enum format *)spec->target = format;
+    }
+    return 0;
+}
+
+/* By its letter, or else by a long name. */
+static const struct foreign_option *find_foreign(const struct command_line *line, int letter,
+                                                 const char *name)
+{
+    for (const struct foreign_option *option = line->foreign; option && option->advice; option++) {
+        g_auto(GStrv) names = g_strsplit(option->names, " ", -1);
+
+        if (letter ? option->letter == letter : g_strv_contains((const char *const *)names, name))
+            return option;
+    }
+    return NULL;
+}
+
+/* The mistake may be that the other tool gives the same letter another meaning. */
+static int fail_option(const struct command_line *line, const struct option_spec *spec,
+                       const char *mistake)
+{
+    const struct foreign_option *foreign = find_foreign(line, spec->letter, spec->name);
+
+    if (!foreign)
+        return fail_usage("%s", mistake);
+    return fail_usage("%s. For %s's -%c: %s", mistake, line->foreign_tool, spec->letter,
+                      foreign->advice);
 }
 
 static int reject(const struct command_line *line, int code, char **argv)
 {
     int index = option_index(line, optopt);
 
-    if (index >= 0 && code == ':')
-        return fail_usage("--%s needs %s", line->options[index].name,
-                          line->options[index].argument);
+    if (index >= 0 && code == ':') {
+        const struct option_spec *spec = &line->options[index];
+
+        return fail_option(line, spec,
+                           text_keep(g_strdup_printf("--%s needs %s", spec->name, spec->argument)));
+    }
     if (index >= 0)
         return fail_usage("--%s takes no value", line->options[index].name);
-    if (optopt)
-        return fail_usage("there is no option '-%c': see 'xcmiss %s --help'", optopt, argv[0]);
-    return fail_usage("there is no option '%s': see 'xcmiss %s --help'", argv[optind - 1], argv[0]);
+
+    const char *word = argv[optind - 1];
+    g_autofree char *typed =
+        optopt ? g_strdup_printf("-%c", optopt) : g_strndup(word, strcspn(word, "="));
+    const struct foreign_option *foreign = find_foreign(line, optopt, typed + 2);
+
+    if (foreign)
+        return fail_usage("%s is an option of %s: %s", typed, line->foreign_tool, foreign->advice);
+    return fail_usage("there is no option '%s': see 'xcmiss %s --help'", typed, argv[0]);
 }
 
 static int parse_options(const struct command_line *line, int argc, char **argv)
@@ -165,16 +246,15 @@ static int parse_options(const struct command_line *line, int argc, char **argv)
 
         const struct option_spec *spec = &line->options[index];
 
-        /* Letting the last one win would silently drop events or domains. */
+        /* Letting the last one win would silently drop a file or a domain. */
         if (spec->kind == OPTION_STRING && given[index])
-            return fail_usage("--%s is given twice: give it once%s", spec->name,
-                              spec->letter == 'e' ? ", with commas between the events" : "");
-        if (set_option(spec, optarg) < 0)
-            return fail_usage("--%s: %s", spec->name, failure_message());
+            return fail_usage("--%s is given twice: give it once", spec->name);
+        if (set_option(spec, optarg, given[index]) < 0)
+            return fail_option(
+                line, spec, text_keep(g_strdup_printf("--%s: %s", spec->name, failure_message())));
         given[index] = optarg;
     }
-    infer_format(line, given);
-    return 0;
+    return follow_extension(line, given, argv[0]);
 }
 
 int options_parse(struct command_line *line, int argc, char **argv)

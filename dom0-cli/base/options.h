@@ -9,16 +9,18 @@
 
 /* What an option's target points to. It keeps its value unless the option is given. */
 enum option_kind {
-    OPTION_FLAG,     /* bool */
-    OPTION_STRING,   /* const char * */
-    OPTION_LIST,     /* GPtrArray: each use adds its const char * */
-    OPTION_COUNT,    /* uint64_t, above 0 */
-    OPTION_NUMBER,   /* double, finite */
-    OPTION_DURATION, /* uint64_t: nanoseconds, above 0 */
-    OPTION_OFFSET,   /* uint64_t: nanoseconds, 0 or more */
-    OPTION_SIZE,     /* uint64_t: bytes */
-    OPTION_CHOICE,   /* int: the position of the word in `argument`, which reads "a|b|c" */
-    OPTION_FORMAT,   /* enum format, one of those in `argument`; by default from -o's extension */
+    OPTION_FLAG,         /* bool */
+    OPTION_STRING,       /* const char * */
+    OPTION_JOINED,       /* const char *: the values of all uses, with commas between */
+    OPTION_LIST,         /* GPtrArray: each use adds its const char * */
+    OPTION_COUNT,        /* uint64_t, above 0 */
+    OPTION_NUMBER,       /* double, finite */
+    OPTION_DURATION,     /* uint64_t: nanoseconds, above 0 */
+    OPTION_MILLISECONDS, /* The same, but a bare number is milliseconds */
+    OPTION_OFFSET,       /* uint64_t: nanoseconds, 0 or more */
+    OPTION_SIZE,         /* uint64_t: bytes */
+    OPTION_CHOICE,       /* int: the position of the word in `argument`, which reads "a|b|c" */
+    OPTION_FORMAT, /* enum format, one of those in `argument`; by default from FILE's extension */
 };
 
 struct option_spec {
@@ -30,10 +32,16 @@ struct option_spec {
     const char *help;
 };
 
+/* --vendor-tables, or NULL. It holds for every list of events in the process. */
+extern const char *vendor_tables_path;
+
 /* clang-format off */
+#define VENDOR_TABLES_OPTION \
+    {"vendor-tables", 0, OPTION_STRING, &vendor_tables_path, "PATH", \
+     "Intel's or perf's JSON tables of event names"}
 #define EVENTS_OPTION(target) \
-    {"events", 'e', OPTION_STRING, target, "EVENTS", \
-     "what to count, with commas between: see xcmiss list"}
+    {"events", 'e', OPTION_JOINED, target, "EVENTS", \
+     "what to count, with commas between: see xcmiss list"}, VENDOR_TABLES_OPTION
 #define OUTPUT_OPTION(target) {"output", 'o', OPTION_STRING, target, "FILE", "write to FILE"}
 #define FORCE_OPTION(target) {"force", 0, OPTION_FLAG, target, NULL, "replace FILE if it exists"}
 #define FORMAT_OPTION(target, choices) \
@@ -45,10 +53,20 @@ struct option_spec {
     {"duration", 'd', OPTION_DURATION, target, "SECONDS", "stop after this long: 5, 0.5, 10ms, 2m"}
 /* clang-format on */
 
+/* An option of another tool, which people type out of habit. */
+struct foreign_option {
+    char letter;        /* 0 for none. */
+    const char *names;  /* Its long names, with spaces between. */
+    const char *advice; /* What to type here, or why there is nothing. */
+};
+
 struct command_line {
-    const char *synopsis;              /* What follows "xcmiss NAME" in the help. */
-    const char *description;           /* Whole lines, but for the last newline. */
-    const struct option_spec *options; /* Ends with {0}. */
+    const char *synopsis;                 /* What follows "xcmiss NAME" in the help. */
+    const char *description;              /* Whole lines, but for the last newline. */
+    const struct option_spec *options;    /* Ends with {0}. */
+    const char *foreign_tool;             /* The tool that this command resembles; or NULL. */
+    const struct foreign_option *foreign; /* Its options that we lack. Ends with {0}. */
+    const char *own_extension; /* Set if -o FILE has a format of its own, whatever --format says. */
     int min_operands, max_operands;
     bool takes_command; /* Whatever follows "--" is a command, and not operands. */
 

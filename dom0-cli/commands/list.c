@@ -36,7 +36,7 @@ static void print_entry(const struct probe *probe, const struct catalogue_entry 
 
     const char *counters = free_counters_for(probe, &entry->event);
 
-    printf("%-42s %-*s%s\n", names, counters ? 13 : 0, event_raw_name(entry->event.select),
+    printf("%-45s %-*s%s\n", names, counters ? 19 : 0, event_raw_name(&entry->event),
            counters ? counters : "");
     write_wrapped(stdout, "", 4, entry->meaning);
 }
@@ -53,13 +53,13 @@ static void print_text(const struct probe *probe, const GArray *entries, bool co
         write_wrapped(stdout, "Counters:", 10, counters_summary(&probe->pmu));
     if (running)
         write_wrapped(stdout, "Counting:", 10, running);
-    printf("\n%-42s %s\n", "EVENT", !probe->obstacle ? "CODE         FREE COUNTERS" : "CODE");
+    printf("\n%-45s %s\n", "EVENT", !probe->obstacle ? "CODE               FREE COUNTERS" : "CODE");
     array_foreach (const struct catalogue_entry, entry, entries)
         print_entry(probe, entry);
     if (complete)
         puts("\nAdd :u for user mode, which takes in a PV guest's kernel, or :k for Xen and the\n"
              "kernels of HVM and PVH guests. Raw codes work too. \"xcmiss list '*'\" adds the\n"
-             "vendor's names that libpfm4 has for this CPU.");
+             "vendor's names, of which --vendor-tables gives more.");
 }
 
 static struct table *table_of(const struct probe *probe, const GArray *entries)
@@ -73,8 +73,8 @@ static struct table *table_of(const struct probe *probe, const GArray *entries)
     array_foreach (const struct catalogue_entry, entry, entries) {
         table_text(table, entry->name);
         table_text(table, entry->aliases);
-        table_text(table, entry->from_vendor ? "libpfm4" : "portable");
-        table_text(table, entry->refusal ? NULL : event_raw_name(entry->event.select));
+        table_text(table, entry->source);
+        table_text(table, entry->refusal ? NULL : event_raw_name(&entry->event));
         table_text(table, entry->refusal ? NULL : free_counters_for(probe, &entry->event));
         table_text(table, entry->meaning);
         table_text(table, entry->refusal);
@@ -103,9 +103,10 @@ int command_list(int argc, char **argv)
             "Lists the portable events: their codes, what they count on this CPU, and the\n"
             "free counters. PATTERN, a part of a name or a glob, searches the vendor's\n"
             "names too.",
-        .options =
-            (const struct option_spec[]){
-                {"format", 0, OPTION_FORMAT, &format, "text|json|csv", "default: text"}, {0}},
+        .options = (const struct option_spec[]){{"format", 0, OPTION_FORMAT, &format,
+                                                 "text|json|csv", "default: text"},
+                                                VENDOR_TABLES_OPTION,
+                                                {0}},
         .max_operands = 1,
     };
     struct probe probe;
@@ -118,6 +119,10 @@ int command_list(int argc, char **argv)
     struct xen_xcmiss_info pmu = probe_pmu(&probe);
     const char *pattern = line.operand_count ? line.operands[0] : NULL;
     g_autoptr(GArray) entries = catalogue_of(&pmu, pattern);
+
+    if (!entries)
+        return -1;
+
     g_autoptr(Table) table = table_of(&probe, entries);
 
     if (!entries->len)

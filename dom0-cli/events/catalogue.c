@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "events/portable.h"
 #include "events/resolve.h"
 #include "events/vendor.h"
@@ -12,6 +13,7 @@
 struct search {
     const struct xen_xcmiss_info *pmu;
     const char *glob;
+    bool has_pattern;
     GArray *entries;
 };
 
@@ -24,16 +26,21 @@ static void add(struct search *search, struct catalogue_entry entry, const char 
 {
     if (event_resolve(entry.name, search->pmu, &entry.event))
         entry.refusal = g_intern_string(failure_message());
+    else if (meaning)
+        entry.meaning = vendor_keep(g_strdup(meaning));
+    else if (entry.event.portable)
+        entry.meaning = text_keep(g_strconcat("the same as ", entry.event.portable, NULL));
     else
-        entry.meaning = g_intern_string(meaning);
-    g_array_append_val(search->entries, entry);
+        entry.meaning = "see the vendor's manual";
+    if (!entry.refusal || !entry.rare || search->has_pattern)
+        g_array_append_val(search->entries, entry);
 }
 
 static char *portable_meaning(const struct portable_event *event, const struct xen_xcmiss_info *pmu)
 {
     struct cpu_model model = cpu_model_of(pmu);
-    const struct encoding *first = portable_encoding(event, model.types[0].core);
-    const struct encoding *last = portable_encoding(event, model.types[model.type_count - 1].core);
+    const struct encoding *first = portable_encoding(event, &model, 0);
+    const struct encoding *last = portable_encoding(event, &model, model.type_count - 1);
 
     if (!first || !last)
         return NULL;
@@ -54,16 +61,20 @@ static void add_portable(struct search *search, const struct portable_event *eve
     g_autofree char *meaning = portable_meaning(event, search->pmu);
     g_autofree char *aliases = g_strjoinv(",", (char **)event->aliases);
     struct catalogue_entry entry = {.name = event->name,
+                                    .source = "portable",
+                                    .rare = event->kind != EVENT_USUAL,
                                     .aliases = *aliases ? g_intern_string(aliases) : NULL};
 
     add(search, entry, meaning);
 }
 
-static gboolean add_vendor(gpointer name, gpointer description, gpointer search)
+static gboolean add_vendor(gpointer key, gpointer value, gpointer search)
 {
-    if (matches(search, name))
-        add(search, (struct catalogue_entry){.name = g_intern_string(name), .from_vendor = true},
-            description);
+    const struct vendor_event *event = value;
+
+    if (matches(search, key))
+        add(search, (struct catalogue_entry){.name = event->name, .source = event->source},
+            event->description);
     return FALSE;
 }
 
@@ -72,15 +83,14 @@ GArray *catalogue_of(const struct xen_xcmiss_info *pmu, const char *pattern)
     bool is_glob = pattern && strpbrk(pattern, "*?[");
     g_autofree char *glob = g_strdup_printf(is_glob ? "%s" : "*%s*", pattern ?: "");
     /* perf and Intel's manuals put a dot where libpfm4 has a colon. */
-    struct search search = {pmu, g_strdelimit(glob, ".", ':'),
-                            g_array_new(FALSE, FALSE, sizeof(struct catalogue_entry))};
+    struct search search = {pmu, g_strdelimit(glob, ".", ':'), pattern, NULL};
+    g_autoptr(GTree) vendor = pattern ? vendor_events(pmu) : vendor_tree_new();
 
+    if (!vendor)
+        return NULL;
+    search.entries = g_array_new(FALSE, FALSE, sizeof(struct catalogue_entry));
     for (const struct portable_event *event = portable_events; event->name; event++)
         add_portable(&search, event);
-    if (pattern) {
-        g_autoptr(GTree) vendor = vendor_events(cpu_model_of(pmu).types[0].libpfm);
-
-        g_tree_foreach(vendor, add_vendor, &search);
-    }
+    g_tree_foreach(vendor, add_vendor, &search);
     return search.entries;
 }

@@ -6,18 +6,20 @@
 
 #include "events/events.h"
 
-/* Strings are interned. */
+/* Strings last as long as the process. */
 struct catalogue_entry {
     const char *name;
     const char *aliases; /* Separated by commas; NULL if there are none. */
-    bool from_vendor;
+    const char *source;  /* "portable", or as in struct vendor_event. */
+    bool rare;           /* Portable, but many CPUs lack it. */
     const char *refusal; /* If set, the fields below are not. */
     const char *meaning;
     struct event event;
 };
 
 /*
- * An array of struct catalogue_entry. With no pattern it has the portable events. With one it has
- * those, and libpfm4's, whose name contains it or matches it as a glob, in any letter case.
+ * An array of struct catalogue_entry. With no pattern it has the portable events, but for rare ones
+ * that this CPU lacks. With one it has those and the vendor's whose name contains it or matches it
+ * as a glob, in any letter case; or it is NULL, if the vendor's tables cannot be read.
  */
 GArray *catalogue_of(const struct xen_xcmiss_info *pmu, const char *pattern);

@@ -13,13 +13,12 @@
 #define EVENT(event) EVENTS(event, event)
 #define CODE(code) (code) & 0xff, (code)&0xff, (code) >> 8
 
-#define ICE_LAKES (ICE_LAKE | ICE_LAKE_SERVER)
-#define COVES (GOLDEN_COVE | LION_COVE)
-#define BEFORE_SKYLAKE (SANDY_BRIDGE | BROADWELL)
-
-static const char extra_register[] =
+const char needs_second_register[] =
     "it needs a second control register (off-core response, front-end or load latency), which "
     "xcmiss does not program";
+const char belongs_to_no_core[] =
+    "its counter is outside the cores and shared by them, so no count of it belongs to one vCPU; "
+    "llc-misses is counted in each core";
 static const char pair[] = "it needs a merged pair of counters, which xcmiss does not program";
 
 /* The first rule that matches holds. */
@@ -38,17 +37,17 @@ static const struct rule {
     {ANY_INTEL, EVENTS(0xc4, 0xc5), GENERAL_COUNTERS, NULL},
     {ANY_INTEL, CODE(0x00c0), GENERAL_COUNTERS, NULL},
 
-    {ANY_INTEL & ~COVES, CODE(0x01b7), 0, extra_register},
-    {ANY_INTEL & ~COVES & ~ANY_ATOM, CODE(0x01bb), 0, extra_register},
-    {ANY_ATOM | OTHER_INTEL, CODE(0x02b7), 0, extra_register},
-    {COVES | OTHER_INTEL, EVENTS(0x2a, 0x2b), 0, extra_register},
-    {SKYLAKE_ON, EVENT(0xc6), 0, extra_register},
-    {BEFORE_SKYLAKE | SKYLAKE_ON, CODE(0x01cd), 0, extra_register},
-    {COVES, CODE(0x40ad), 0, extra_register},
-    {COVES, CODE(0x04c2), 0, extra_register},
-    {TREMONT_ON, CODE(0x05d0), 0, extra_register},
-    {CRESTMONT | DARKMONT, EVENT(0x27), 0, extra_register},
-    {SANDY_BRIDGE, EVENTS(0xd0, 0xd3), 0,
+    {ANY_INTEL & ~COVES, CODE(0x01b7), 0, needs_second_register},
+    {ANY_INTEL & ~COVES & ~ANY_ATOM, CODE(0x01bb), 0, needs_second_register},
+    {ANY_ATOM | OTHER_INTEL, CODE(0x02b7), 0, needs_second_register},
+    {COVES | OTHER_INTEL, EVENTS(0x2a, 0x2b), 0, needs_second_register},
+    {SKYLAKE_ON, EVENT(0xc6), 0, needs_second_register},
+    {BEFORE_SKYLAKE | SKYLAKE_ON, CODE(0x01cd), 0, needs_second_register},
+    {COVES, CODE(0x40ad), 0, needs_second_register},
+    {COVES, CODE(0x04c2), 0, needs_second_register},
+    {TREMONT_ON, CODE(0x05d0), 0, needs_second_register},
+    {CRESTMONT | DARKMONT, EVENT(0x27), 0, needs_second_register},
+    {BEFORE_SKYLAKE & ~BROADWELL, EVENTS(0xd0, 0xd3), 0,
      "on this CPU it corrupts the counts of the core's other thread (errata BJ122, BV98, HSD29)"},
 
     {OTHER_INTEL, EVENTS(0x00, 0xff), FIRST_FOUR, NULL},

@@ -5,23 +5,24 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/options.h"
 #include "events/counters.h"
 #include "events/models.h"
 #include "events/resolve.h"
-
-/* perf's braces group events, as every list here is. */
-#define SEPARATORS ",{} \t\r\n"
+#include "events/spelling.h"
+#include "events/tables.h"
 
 enum {
-    LONGEST_LIST = 4096
+    LONGEST_LIST = 4096,
+    LONGEST_EVENT = 256,
 };
 
-static bool has_name(const struct event_set *set, const char *name)
+static const struct event *find_name(const struct event_set *set, const char *name)
 {
     for (unsigned i = 0; i < set->count; i++)
         if (!g_ascii_strcasecmp(set->events[i].name, name))
-            return true;
-    return false;
+            return &set->events[i];
+    return NULL;
 }
 
 static void remove_event(struct event_set *set, const char *name)
@@ -63,7 +64,7 @@ static int resolve_defaults(const struct xen_xcmiss_info *pmu, struct event_set 
         return fail("none of the default events can be counted on %s: name others with -e",
                     cpu_model_name(pmu));
     for (size_t i = 0; i < G_N_ELEMENTS(first_to_go); i++) {
-        if (set->count == 1 || counters_suffice(set, pmu) || !has_name(set, first_to_go[i]))
+        if (set->count == 1 || counters_suffice(set, pmu) || !find_name(set, first_to_go[i]))
             continue;
         notice("not counting %s: this CPU has %s", first_to_go[i], counters_summary(pmu));
         remove_event(set, first_to_go[i]);
@@ -71,27 +72,47 @@ static int resolve_defaults(const struct xen_xcmiss_info *pmu, struct event_set 
     return 0;
 }
 
+/* An event that is typed twice is counted once. */
+static int add_event(struct event_set *set, const char *typed, const struct xen_xcmiss_info *pmu)
+{
+    struct event event;
+
+    if (strlen(typed) > LONGEST_EVENT)
+        return fail_usage("an event is longer than %d bytes: is a comma or a slash missing?",
+                          LONGEST_EVENT);
+    if (event_resolve(typed, pmu, &event) < 0)
+        return fail_with(failure_status(), "cannot count '%s': %s", typed, failure_message());
+
+    const struct event *namesake = find_name(set, event.name);
+
+    if (namesake && event_raw_name(namesake) != event_raw_name(&event))
+        return fail_usage("two events are called '%s': give name= another", event.name);
+    if (namesake)
+        return 0;
+    if (set->count == MAX_EVENTS)
+        return fail("too many events: Xen counts at most %d at once, and this CPU has %s. "
+                    "Leave some out, and count them in another run",
+                    MAX_EVENTS, counters_summary(pmu));
+    set->events[set->count++] = event;
+    return 0;
+}
+
 int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct event_set *set)
 {
     *set = (struct event_set){0};
+    /* A wrong path is a mistake even where no name needs it. */
+    if (vendor_tables_path && !tables_of(pmu, XEN_XCMISS_CORE_MAIN))
+        return -1;
     if (!list)
         return resolve_defaults(pmu, set);
     if (strlen(list) > LONGEST_LIST)
         return fail_usage("the list of events is longer than %d bytes", LONGEST_LIST);
 
-    g_auto(GStrv) names = g_strsplit_set(list, SEPARATORS, -1);
+    g_auto(GStrv) names = spelling_split(list);
 
-    for (char **name = names; *name; name++) {
-        if (!**name || has_name(set, *name))
-            continue;
-        if (set->count == MAX_EVENTS)
-            return fail("too many events: Xen counts at most %d at once, and this CPU has %s. "
-                        "Leave some out, and count them in another run",
-                        MAX_EVENTS, counters_summary(pmu));
-        if (event_resolve(*name, pmu, &set->events[set->count]))
-            return fail_with(failure_status(), "cannot count '%s': %s", *name, failure_message());
-        set->count++;
-    }
+    for (char **name = names; *name; name++)
+        if (add_event(set, *name, pmu) < 0)
+            return -1;
     if (!set->count)
         return fail_usage("the list of events is empty: 'xcmiss list' shows the names");
     return 0;
@@ -102,6 +123,9 @@ char *events_running(const struct xen_xcmiss_info *pmu)
     GString *list = g_string_new(NULL);
 
     for (unsigned i = 0; i < MIN(pmu->nr_events, MAX_EVENTS); i++)
-        g_string_append_printf(list, "%s%s", i ? "," : "", event_name(pmu->events[i].select, pmu));
+        g_string_append_printf(list, "%s%s", i ? "," : "",
+                               event_name(&(struct event){.select = {pmu->events[i].select[0],
+                                                                     pmu->events[i].select[1]}},
+                                          pmu));
     return g_string_free(list, FALSE);
 }

@@ -3,20 +3,26 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <xcmiss.h>
 
 #define MAX_EVENTS XEN_XCMISS_MAX_EVENTS
+#define MAX_TERMS 3
 #define DEFAULT_EVENTS "cycles,instructions,llc-references,llc-misses"
 #define SELECT_RINGS ((uint64_t)(XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS))
+/* The interrupt and enable bits are the hypervisor's, though libpfm4 and its users set them. */
+#define SELECT_CONTROL (UINT64_C(1) << 20 | UINT64_C(1) << 22)
 
 /* Strings are interned (g_intern_string), so events are plain values that need no freeing. */
 struct event {
-    const char *name;     /* As typed. */
+    const char *name;     /* As typed, or as name= gave it. */
     const char *portable; /* The portable name of what it counts, without :u or :k; or NULL. */
     uint64_t select[XEN_XCMISS_CORE_TYPES];
-    uint64_t counters; /* Bitmap of the counters that can count it. */
+    uint64_t added[MAX_TERMS - 1]; /* The selects of further counters, in a sum; or 0. */
+    uint64_t counters;             /* Bitmap of the counters that can count it. */
+    bool tunes_sampling;           /* It was typed with :p or period=. */
 };
 
 struct event_set {

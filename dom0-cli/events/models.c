@@ -3,6 +3,11 @@
 #include "events/models.h"
 
 #include <glib.h>
+#include <string.h>
+
+/* Intel's servers whose tables have events for local and for remote memory. */
+static const uint8_t intel_with_nodes[] = {0x3f, 0x4f, 0x56, 0x55, 0x6a,
+                                           0x6c, 0x8f, 0xcf, 0xad, 0xae};
 
 static const struct intel_model {
     const char *name;
@@ -11,10 +16,10 @@ static const struct intel_model {
 } intel_models[] = {
     {"Sandy Bridge", {0x2a}, {{SANDY_BRIDGE, "snb"}}},
     {"Sandy Bridge server", {0x2d}, {{SANDY_BRIDGE, "snb_ep"}}},
-    {"Ivy Bridge", {0x3a}, {{SANDY_BRIDGE, "ivb"}}},
-    {"Ivy Bridge server", {0x3e}, {{SANDY_BRIDGE, "ivb_ep"}}},
-    {"Haswell", {0x3c, 0x45, 0x46}, {{SANDY_BRIDGE, "hsw"}}},
-    {"Haswell server", {0x3f}, {{SANDY_BRIDGE, "hsw_ep"}}},
+    {"Ivy Bridge", {0x3a}, {{IVY_BRIDGE, "ivb"}}},
+    {"Ivy Bridge server", {0x3e}, {{IVY_BRIDGE, "ivb_ep"}}},
+    {"Haswell", {0x3c, 0x45, 0x46}, {{HASWELL, "hsw"}}},
+    {"Haswell server", {0x3f}, {{HASWELL, "hsw_ep"}}},
     {"Broadwell", {0x3d, 0x47}, {{BROADWELL, "bdw"}}},
     {"Broadwell server", {0x4f, 0x56}, {{BROADWELL, "bdw_ep"}}},
     {"Skylake to Comet Lake", {0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}, {{SKYLAKE, "skl"}}},
@@ -56,11 +61,12 @@ static const struct amd_model {
      {{0x30, 0x4f}, {0x60, 0x7f}, {0x90, 0x91}, {0xa0, 0xaf}},
      {ZEN1_2, "amd64_fam17h_zen2"}},
     {"Zen 3", 0x19, {{0x00, 0x0f}, {0x20, 0x5f}}, {ZEN3, "amd64_fam19h_zen3"}},
-    {"Zen 4", 0x19, {{0x10, 0x1f}, {0x60, 0xaf}}, {ZEN4_5, "amd64_fam19h_zen4"}},
+    {"Zen 4", 0x19, {{0x10, 0x1f}, {0x60, 0xaf}}, {ZEN4, "amd64_fam19h_zen4"}},
     {"Zen 5",
      0x1a,
      {{0x00, 0x2f}, {0x40, 0x4f}, {0x60, 0x7f}, {0xd0, 0xd7}},
-     {ZEN4_5, "amd64_fam1ah_zen5"}},
+     {ZEN5_6, "amd64_fam1ah_zen5"}},
+    {"Zen 6", 0x1a, {{0x50, 0x5f}, {0x80, 0xaf}, {0xc0, 0xcf}, {0xd8, 0xef}}, {ZEN5_6, NULL}},
 };
 
 static const struct intel_model *find_intel(const struct xen_xcmiss_info *pmu)
@@ -84,6 +90,7 @@ static struct cpu_model intel_model_of(const struct xen_xcmiss_info *pmu)
     struct cpu_model model = {
         .name = known ? known->name : NULL,
         .type_count = pmu->flags & XEN_XCMISS_INFO_HYBRID ? 2 : 1,
+        .has_nodes = known && memchr(intel_with_nodes, (int)pmu->model, sizeof(intel_with_nodes)),
     };
 
     for (unsigned type = 0; type < model.type_count; type++)
@@ -101,9 +108,9 @@ static struct cpu_model amd_model_of(const struct xen_xcmiss_info *pmu)
         for (size_t j = 0; j < G_N_ELEMENTS(known->models) && known->models[j].last; j++)
             if (pmu->family == known->family && pmu->model >= known->models[j].first &&
                 pmu->model <= known->models[j].last)
-                return (struct cpu_model){known->name, {known->type}, 1};
+                return (struct cpu_model){known->name, {known->type}, 1, true};
     }
-    return (struct cpu_model){NULL, {{OTHER_AMD, NULL}}, 1};
+    return (struct cpu_model){NULL, {{OTHER_AMD, NULL}}, 1, false};
 }
 
 struct cpu_model cpu_model_of(const struct xen_xcmiss_info *pmu)

@@ -2,6 +2,7 @@
 /* Which cores a CPU model has, since the meaning of an event select depends on the core. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <xcmiss.h>
@@ -9,29 +10,37 @@
 /* One bit each, so that a table row can name several. Cores with equal events share one. */
 enum core {
     OTHER_INTEL = 1 << 0,
-    SANDY_BRIDGE = 1 << 1, /* To Haswell. */
-    BROADWELL = 1 << 2,
-    SKYLAKE = 1 << 3,
-    ICE_LAKE = 1 << 4, /* Client parts, with Tiger and Rocket Lake. */
-    ICE_LAKE_SERVER = 1 << 5,
-    GOLDEN_COVE = 1 << 6, /* With Raptor and Redwood Cove. */
-    LION_COVE = 1 << 7,   /* With Cougar Cove. */
-    GOLDMONT = 1 << 8,
-    GRACEMONT = 1 << 9,  /* With Tremont. */
-    CRESTMONT = 1 << 10, /* With Skymont. */
-    DARKMONT = 1 << 11,
+    SANDY_BRIDGE = 1 << 1,
+    IVY_BRIDGE = 1 << 2,
+    HASWELL = 1 << 3,
+    BROADWELL = 1 << 4,
+    SKYLAKE = 1 << 5,
+    ICE_LAKE = 1 << 6, /* Client parts, with Tiger and Rocket Lake. */
+    ICE_LAKE_SERVER = 1 << 7,
+    GOLDEN_COVE = 1 << 8, /* With Raptor and Redwood Cove. */
+    LION_COVE = 1 << 9,   /* With Cougar Cove. */
+    GOLDMONT = 1 << 10,
+    GRACEMONT = 1 << 11, /* With Tremont. */
+    CRESTMONT = 1 << 12, /* With Skymont. */
+    DARKMONT = 1 << 13,
 
-    OTHER_AMD = 1 << 12,
-    BULLDOZER = 1 << 13,
-    ZEN1_2 = 1 << 14,
-    ZEN3 = 1 << 15,
-    ZEN4_5 = 1 << 16,
+    OTHER_AMD = 1 << 14,
+    BULLDOZER = 1 << 15,
+    ZEN1_2 = 1 << 16,
+    ZEN3 = 1 << 17,
+    ZEN4 = 1 << 18,
+    ZEN5_6 = 1 << 19,
 
-    SKYLAKE_ON = SKYLAKE | ICE_LAKE | ICE_LAKE_SERVER | GOLDEN_COVE | LION_COVE,
+    BEFORE_SKYLAKE = SANDY_BRIDGE | IVY_BRIDGE | HASWELL | BROADWELL,
+    ICE_LAKES = ICE_LAKE | ICE_LAKE_SERVER,
+    COVES = GOLDEN_COVE | LION_COVE,
+    SKYLAKE_ON = SKYLAKE | ICE_LAKES | COVES,
+    HASWELL_ON = HASWELL | BROADWELL | SKYLAKE_ON,
     TREMONT_ON = GRACEMONT | CRESTMONT | DARKMONT,
     ANY_ATOM = GOLDMONT | TREMONT_ON,
-    ANY_INTEL = OTHER_INTEL | SANDY_BRIDGE | BROADWELL | SKYLAKE_ON | ANY_ATOM,
-    ANY_ZEN = ZEN1_2 | ZEN3 | ZEN4_5,
+    ANY_INTEL = OTHER_INTEL | BEFORE_SKYLAKE | SKYLAKE_ON | ANY_ATOM,
+    ZEN4_ON = ZEN4 | ZEN5_6,
+    ANY_ZEN = ZEN1_2 | ZEN3 | ZEN4_ON,
     ANY_AMD = OTHER_AMD | BULLDOZER | ANY_ZEN,
 };
 
@@ -42,6 +51,7 @@ struct cpu_model {
         const char *libpfm; /* Its table in libpfm4, which may be too old to have it; or NULL. */
     } types[XEN_XCMISS_CORE_TYPES];
     unsigned type_count; /* 2 for a hybrid. */
+    bool has_nodes;      /* Its events tell local memory from remote. */
 };
 
 struct cpu_model cpu_model_of(const struct xen_xcmiss_info *pmu);

@@ -2,12 +2,14 @@
 /* Event names that mean much the same on every CPU, and what each is on each core. */
 #pragma once
 
+#include "events/events.h"
 #include "events/models.h"
 
 struct encoding {
     unsigned cores;
     uint64_t code; /* An event select without its privilege, enable and interrupt bits. */
     const char *meaning;
+    uint64_t added[MAX_TERMS - 1]; /* The codes of further counters, where it is a sum. */
 };
 
 struct portable_event {
@@ -15,6 +17,11 @@ struct portable_event {
     const char *aliases[3];   /* perf's spellings; NULL-terminated. */
     int architectural;        /* Its bit in Intel's list of missing events, or -1. */
     struct encoding rows[10]; /* Ends with a row for no cores. */
+    enum {
+        EVENT_USUAL,
+        EVENT_RARE,     /* Many CPUs lack it, which is not worth a warning. */
+        EVENT_OF_NODES, /* The same, and a core has it only in a CPU with nodes. */
+    } kind;
 };
 
 /* Ends with a NULL name. */
@@ -23,9 +30,10 @@ extern const struct portable_event portable_events[];
 /* By name or alias, in any letter case and with _ for -. NULL if there is none. */
 const struct portable_event *portable_find(const char *name);
 
-/* NULL if none has been checked for this core. */
-const struct encoding *portable_encoding(const struct portable_event *event, enum core core);
+/* NULL if none has been checked for that type of core. */
+const struct encoding *portable_encoding(const struct portable_event *event,
+                                         const struct cpu_model *model, unsigned type);
 
-/* The event that has these codes on this CPU's types of core, or NULL. */
-const struct portable_event *portable_with_codes(const struct cpu_model *model,
-                                                 const uint64_t codes[XEN_XCMISS_CORE_TYPES]);
+/* The first portable event with the codes of `event` on this CPU, or NULL. */
+const struct portable_event *portable_like(const struct event *event,
+                                           const struct cpu_model *model);

@@ -5,190 +5,226 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "base/nearest.h"
+#include "base/text.h"
 #include "events/constraints.h"
 #include "events/portable.h"
+#include "events/spelling.h"
+#include "events/unknown.h"
 #include "events/vendor.h"
 
-/* The interrupt and enable bits are the hypervisor's, though libpfm4 and its users set them. */
-#define SELECT_CONTROL (UINT64_C(1) << 20 | UINT64_C(1) << 22)
-#define HEX_DIGITS "0123456789abcdefABCDEF"
+/* One event on its way from a spelling to selects. */
+struct resolver {
+    const struct xen_xcmiss_info *pmu;
+    struct cpu_model model;
+    struct spelling spelling;
+    const struct portable_event *portable; /* If it was named as one. */
+    struct event *event;
+};
 
-/* Cuts :u and :k off the end of `name`, and returns their bits. */
-static uint64_t take_rings(char *name)
+/* Says what is in the way where the CPU does have the event. */
+static int fail_without_encoding(const struct resolver *resolver, unsigned type)
 {
-    uint64_t rings = 0;
-    char *colon;
+    const struct portable_event *portable = resolver->portable;
+    const char *cores = type == XEN_XCMISS_CORE_ATOM ? "the E-cores of " : "";
+    enum core core = resolver->model.types[type].core;
+    const struct cpu_model broadwell = {.types = {{BROADWELL, NULL}}, .has_nodes = true};
+    const struct encoding *later = portable_encoding(portable, &broadwell, 0);
+    const char *reason = NULL;
 
-    while ((colon = strrchr(name, ':')) && colon[1] && !colon[1 + strspn(colon + 1, "ukUK")]) {
-        if (strpbrk(colon, "uU"))
-            rings |= XEN_XCMISS_SELECT_USR;
-        if (strpbrk(colon, "kK"))
-            rings |= XEN_XCMISS_SELECT_OS;
-        *colon = '\0';
-    }
-    return rings;
+    if (portable->kind == EVENT_OF_NODES && resolver->model.name && !resolver->model.has_nodes)
+        return fail(
+            "the events of %s do not tell local memory from remote: llc-load-misses has both",
+            resolver->model.name);
+    if (core == HASWELL && later)
+        constraint_counters(core, later->code, &reason);
+    else if (core & ANY_INTEL && !strcmp(portable->name, "ref-cycles"))
+        reason = "on this CPU only a fixed counter has it, which xcmiss does not program; "
+                 "bus-cycles also has a constant rate";
+    if (reason)
+        return fail("%s", reason);
+    return fail("xcmiss knows no such event on %s%s; take a raw code from the CPU's manual, or "
+                "another event from 'xcmiss list'",
+                cores, cpu_model_name(resolver->pmu));
 }
 
-static int encode_portable(const struct portable_event *portable, const struct xen_xcmiss_info *pmu,
-                           const struct cpu_model *model, uint64_t *codes)
+static int encode_portable(struct resolver *resolver)
 {
-    for (unsigned type = 0; type < model->type_count; type++) {
-        const struct encoding *row = portable_encoding(portable, model->types[type].core);
+    for (unsigned type = 0; type < resolver->model.type_count; type++) {
+        const struct encoding *row = portable_encoding(resolver->portable, &resolver->model, type);
 
         if (!row)
-            return fail("xcmiss knows no encoding of it for %s%s; take a raw code from the CPU's "
-                        "manual, or another event from 'xcmiss list'",
-                        type == XEN_XCMISS_CORE_ATOM ? "the E-cores of " : "", cpu_model_name(pmu));
-        codes[type] = row->code;
+            return fail_without_encoding(resolver, type);
+        resolver->event->select[type] = row->code;
+        memcpy(resolver->event->added, row->added, sizeof(row->added));
     }
     return 0;
 }
 
-/* Reads rNNNN or r0xNNNN. Returns where it ends, or NULL. */
-static const char *parse_code(const char *text, uint64_t *code)
+/* Returns how many raw codes `text` consists of, with `separator` between them; or 0. */
+static unsigned parse_codes(const char *text, const char *separator, uint64_t *codes, unsigned most)
 {
-    if (g_ascii_tolower(*text++) != 'r')
-        return NULL;
-    if (!g_ascii_strncasecmp(text, "0x", 2))
-        text += 2;
+    g_auto(GStrv) parts = g_strsplit(text, separator, (int)most);
+    unsigned count = 0;
 
-    size_t digits = strspn(text, HEX_DIGITS);
-
-    *code = g_ascii_strtoull(text, NULL, 16);
-    return digits >= 1 && digits <= 16 ? text + digits : NULL;
+    for (; parts[count]; count++)
+        if (!spelling_raw_code(parts[count], &codes[count]))
+            return 0;
+    return count;
 }
 
-/* Returns how many codes `name` consists of: 0, 1, or 2 with a slash between them. */
-static unsigned parse_raw(const char *name, uint64_t *codes)
+static int clean_codes(uint64_t *codes, unsigned count)
 {
-    const char *end = parse_code(name, &codes[XEN_XCMISS_CORE_MAIN]);
-
-    if (!end || *end != '/')
-        return end && !*end;
-    end = parse_code(end + 1, &codes[XEN_XCMISS_CORE_ATOM]);
-    return end && !*end ? 2 : 0;
-}
-
-static int encode_raw(const char *name, const struct cpu_model *model, uint64_t *codes)
-{
-    unsigned count = parse_raw(name, codes);
-
-    if (count > model->type_count)
-        return fail("two codes are for a CPU with two types of core, and this one has one");
-    for (unsigned type = 0; type < count; type++) {
-        uint64_t rings = codes[type] & SELECT_RINGS;
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t rings = codes[i] & SELECT_RINGS;
 
         /* perf would ignore the bit, and the manual would not. */
         if (rings && rings != SELECT_RINGS)
             return fail("its code has a privilege bit (16 or 17) set: clear it, and add :u or :k");
-        codes[type] &= ~(SELECT_RINGS | SELECT_CONTROL);
-    }
-    if (count == model->type_count)
-        return 0;
-    codes[XEN_XCMISS_CORE_ATOM] = codes[XEN_XCMISS_CORE_MAIN];
-    if (portable_with_codes(model, codes))
-        return 0;
-    return fail("P-cores and E-cores give codes different meanings: give one for each, in that "
-                "order, as in %s/%s",
-                name, name);
-}
-
-static gboolean collect_name(gpointer name, gpointer description G_GNUC_UNUSED, gpointer names)
-{
-    g_ptr_array_add(names, name);
-    return FALSE;
-}
-
-static int fail_unknown(const char *name, const struct xen_xcmiss_info *pmu,
-                        const struct cpu_model *model)
-{
-    const char *table = model->types[XEN_XCMISS_CORE_MAIN].libpfm;
-    g_autoptr(GTree) vendor = vendor_events(table);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-    for (const struct portable_event *event = portable_events; event->name; event++) {
-        g_ptr_array_add(names, (gpointer)event->name);
-        for (const char *const *alias = event->aliases; *alias; alias++)
-            g_ptr_array_add(names, (gpointer)*alias);
-    }
-    g_tree_foreach(vendor, collect_name, names);
-    g_ptr_array_add(names, NULL);
-
-    const char *meant = nearest(name, (const char *const *)names->pdata);
-
-    if (meant)
-        return fail_usage("unknown event (did you mean '%s'?); 'xcmiss list' shows the names",
-                          meant);
-    if (strstr(name, "event=") || g_str_has_prefix(name, "0x"))
-        return fail_usage("unknown event; write a raw code as r, umask and event, such as r412e");
-    if (!g_tree_nnodes(vendor))
-        return fail_usage("unknown event, and libpfm4 has no names for %s; use a raw code such as "
-                          "r00c0, or a name from 'xcmiss list'",
-                          cpu_model_name(pmu));
-    return fail_usage("unknown event; 'xcmiss list' shows the names");
-}
-
-static int encode_vendor(const char *name, const struct xen_xcmiss_info *pmu,
-                         const struct cpu_model *model, uint64_t *codes)
-{
-    for (unsigned type = 0; type < model->type_count; type++) {
-        int found = vendor_encode(model->types[type].libpfm, name, &codes[type]);
-
-        if (found < 0)
-            return -1;
-        if (!found && type == XEN_XCMISS_CORE_MAIN)
-            return fail_unknown(name, pmu, model);
-        if (!found)
-            return fail("the E-cores have no such event: give a raw code for each type of core, "
-                        "as in r3f24/r0124");
-        if (!(codes[type] & SELECT_RINGS))
-            return fail("its modifiers leave no privilege level to count in");
-        codes[type] &= ~SELECT_CONTROL;
+        codes[i] &= ~(SELECT_RINGS | SELECT_CONTROL);
     }
     return 0;
 }
 
-/* Only vendors' names leave privilege bits in `codes`. */
-static int encode(const char *name, const struct xen_xcmiss_info *pmu,
-                  const struct cpu_model *model, uint64_t *codes)
+static void set_fields(const struct resolver *resolver)
 {
-    g_autofree char *stem = g_strndup(name, strcspn(name, ":"));
-    const char *modifiers = name + strlen(stem);
-    /* With a umask, DTLB_LOAD_MISSES is Intel's name and not perf's. */
-    const struct portable_event *portable =
-        *modifiers && strchr(stem, '_') ? NULL : portable_find(stem);
-
-    if (!portable && !parse_raw(stem, codes))
-        return encode_vendor(name, pmu, model, codes);
-    if (*modifiers)
-        return fail_usage("unknown modifier '%s': there are :u for user mode, and :k for kernel "
-                          "mode and Xen",
-                          modifiers);
-    return portable ? encode_portable(portable, pmu, model, codes) : encode_raw(stem, model, codes);
+    for (unsigned type = 0; type < resolver->model.type_count; type++) {
+        resolver->event->select[type] &= ~resolver->spelling.fields;
+        resolver->event->select[type] |= resolver->spelling.values;
+    }
 }
 
-/* Fills in all that follows from the selects, and refuses what the CPU or Xen cannot count. */
-static int complete(struct event *event, const struct xen_xcmiss_info *pmu,
-                    const struct cpu_model *model)
+/* One code, or one for each type of core. */
+static int encode_raw(struct resolver *resolver, uint64_t *codes, unsigned count)
 {
-    uint64_t codes[XEN_XCMISS_CORE_TYPES] = {0};
+    struct event *event = resolver->event;
 
-    event->counters = pmu->counters;
-    for (unsigned type = 0; type < model->type_count; type++) {
-        uint64_t forbidden = event->select[type] & ~(pmu->select_mask | SELECT_RINGS);
-        const char *reason = NULL;
+    if (count > resolver->model.type_count)
+        return fail("two codes are for a CPU with two types of core, and this one has one");
+    if (clean_codes(codes, count) < 0)
+        return -1;
+    for (unsigned type = 0; type < resolver->model.type_count; type++)
+        event->select[type] = codes[MIN(type, count - 1)];
+    set_fields(resolver);
+    if (count == resolver->model.type_count || portable_like(event, &resolver->model))
+        return 0;
+    return fail("P-cores and E-cores give codes different meanings: give one for each, in that "
+                "order, as in %s",
+                event_raw_name(event));
+}
 
-        if (forbidden)
-            return fail("it sets bits %#" PRIx64 " of the event select, which Xen does not allow",
-                        forbidden);
-        codes[type] = event->select[type] & ~SELECT_RINGS;
-        event->counters &= constraint_counters(model->types[type].core, codes[type], &reason);
-        if (reason)
-            return fail("%s", reason);
+static int encode_sum(struct resolver *resolver, uint64_t *codes, unsigned count)
+{
+    if (resolver->model.type_count > 1)
+        return fail("on a CPU with two types of core, an event cannot be a sum: count its parts");
+    if (clean_codes(codes, count) < 0)
+        return -1;
+    for (unsigned i = 0; i < count; i++)
+        if (!codes[i] || codes[i] == codes[(i + 1) % count])
+            return fail_usage("the codes of a sum must differ, and none may be 0");
+    resolver->event->select[XEN_XCMISS_CORE_MAIN] = codes[0];
+    memcpy(resolver->event->added, codes + 1, (count - 1) * sizeof(*codes));
+    return 0;
+}
+
+static int encode_vendor(struct resolver *resolver)
+{
+    for (unsigned type = 0; type < resolver->model.type_count; type++) {
+        struct vendor_event named;
+        int found = vendor_find(resolver->pmu, type, resolver->spelling.stem, &named);
+
+        if (found < 0)
+            return -1;
+        if (!found && type == XEN_XCMISS_CORE_MAIN)
+            return fail_unknown_event(resolver->spelling.stem, resolver->pmu);
+        if (!found)
+            return fail(
+                "the E-cores have no event of that name, and a vCPU may run on either type: "
+                "take a portable name, or give a raw code for each, as in r3f24/r0124");
+        if (named.refusal)
+            return fail("%s", named.refusal);
+        resolver->event->select[type] = named.code;
+        resolver->event->counters &= named.counters;
     }
+    return 0;
+}
 
-    const struct portable_event *portable = portable_with_codes(model, codes);
+/* Only libpfm4's modifiers leave a privilege bit in the selects. */
+static int encode(struct resolver *resolver)
+{
+    const char *stem = resolver->spelling.stem;
+    g_autofree char *head = g_strndup(stem, strcspn(stem, ":"));
+    const char *rest = stem + strlen(head);
+    uint64_t codes[MAX_TERMS] = {0};
+    unsigned types = parse_codes(head, "/", codes, XEN_XCMISS_CORE_TYPES);
+    unsigned terms = types ? 0 : parse_codes(head, "+", codes, MAX_TERMS);
+
+    /* With a umask, DTLB_LOAD_MISSES is Intel's name and not perf's. */
+    if (!*rest || !strchr(head, '_'))
+        resolver->portable = portable_find(head);
+    if (!resolver->portable && !types && !terms)
+        return encode_vendor(resolver);
+    if (*rest)
+        return fail_unknown_modifier(rest);
+    if (resolver->portable)
+        return encode_portable(resolver);
+    return types ? encode_raw(resolver, codes, types) : encode_sum(resolver, codes, terms);
+}
+
+/* perf has a PMU for each type of core, and counts an event on one of them. */
+static int check_pmu(const struct resolver *resolver)
+{
+    const char *pmu = resolver->spelling.pmu;
+    bool is_atom = resolver->model.types[XEN_XCMISS_CORE_MAIN].core & ANY_ATOM;
+
+    if (!pmu || !strcmp(pmu, "cpu"))
+        return 0;
+    if (resolver->model.type_count > 1)
+        return fail(
+            "%s would count on one type of core, but a vCPU may run on either: write cpu in "
+            "its place, or give a raw code for each type, as in r3f24/r0124",
+            pmu);
+    if (is_atom != !strcmp(pmu, "cpu_atom") || resolver->pmu->vendor != XEN_XCMISS_VENDOR_INTEL)
+        return fail("this CPU has no cores of the type %s: write cpu in its place", pmu);
+    return 0;
+}
+
+/* Adds the rings to one select, and narrows the event's counters to those that can count it. */
+static int complete_select(const struct resolver *resolver, uint64_t *select, unsigned type)
+{
+    uint64_t rings = resolver->spelling.rings ?: *select & SELECT_RINGS;
+    uint64_t code = *select & ~SELECT_RINGS, forbidden = code & ~resolver->pmu->select_mask;
+    const char *reason = NULL;
+
+    if (forbidden)
+        return fail("it sets bits %#" PRIx64 " of the event select, which Xen does not allow",
+                    forbidden);
+    *select = code | (rings ?: SELECT_RINGS);
+    resolver->event->counters &=
+        constraint_counters(resolver->model.types[type].core, code, &reason);
+    return reason ? fail("%s", reason) : 0;
+}
+
+/* Fills in all that follows from the codes, and refuses what the CPU or Xen cannot count. */
+static int complete(const struct resolver *resolver)
+{
+    const struct xen_xcmiss_info *pmu = resolver->pmu;
+    struct event *event = resolver->event;
+
+    if (event->added[0] && resolver->spelling.fields)
+        return fail("on this CPU it is a sum of counters, which takes no modifiers but :u and :k");
+    set_fields(resolver);
+    for (unsigned type = 0; type < resolver->model.type_count; type++)
+        if (complete_select(resolver, &event->select[type], type) < 0)
+            return -1;
+    for (unsigned i = 0; i + 1 < MAX_TERMS && event->added[i]; i++)
+        if (complete_select(resolver, &event->added[i], XEN_XCMISS_CORE_MAIN) < 0)
+            return -1;
+
+    /* Two portable names can have one code, and then the one that was typed stays. */
+    const struct portable_event *portable = resolver->portable;
+
+    if (!portable || resolver->spelling.fields)
+        portable = portable_like(event, &resolver->model);
 
     /* The list of missing events speaks of the general counters only. */
     if (portable && portable->architectural >= 0 && pmu->vendor == XEN_XCMISS_VENDOR_INTEL &&
@@ -205,49 +241,49 @@ static int complete(struct event *event, const struct xen_xcmiss_info *pmu,
 
 int event_resolve(const char *name, const struct xen_xcmiss_info *pmu, struct event *event)
 {
-    struct cpu_model model = cpu_model_of(pmu);
-    g_autofree char *bare = g_strdup(name);
-    uint64_t rings = take_rings(bare);
-    uint64_t codes[XEN_XCMISS_CORE_TYPES] = {0};
+    struct resolver resolver = {.pmu = pmu, .model = cpu_model_of(pmu), .event = event};
+    const struct spelling *spelling = &resolver.spelling;
 
-    if (encode(bare, pmu, &model, codes))
+    if (spelling_parse(name, &resolver.spelling) < 0)
         return -1;
-    *event = (struct event){.name = g_intern_string(name)};
-    for (unsigned type = 0; type < model.type_count; type++) {
-        event->select[type] = rings ? (codes[type] & ~SELECT_RINGS) | rings : codes[type];
-        if (!(event->select[type] & SELECT_RINGS))
-            event->select[type] |= SELECT_RINGS;
-    }
-    return complete(event, pmu, &model);
+    *event = (struct event){.name = spelling->label ?: g_intern_string(name),
+                            .counters = pmu->counters,
+                            .tunes_sampling = spelling->tunes_sampling};
+    if (check_pmu(&resolver) < 0)
+        return -1;
+    if (encode(&resolver) < 0)
+        return -1;
+    if (complete(&resolver) < 0)
+        return -1;
+
+    const struct portable_event *namesake = spelling->label ? portable_find(spelling->label) : NULL;
+
+    if (namesake && g_strcmp0(namesake->name, event->portable))
+        return fail_usage("'%s' is the name of another event: give name= a new one",
+                          spelling->label);
+    return 0;
 }
 
-const char *event_raw_name(const uint64_t select[XEN_XCMISS_CORE_TYPES])
+const char *event_raw_name(const struct event *event)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
+    GString *name = g_string_new(NULL);
 
-    for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES && select[type]; type++)
+    for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES && event->select[type]; type++)
         g_string_append_printf(name, "%sr%04" PRIx64, type ? "/" : "",
-                               select[type] & ~SELECT_RINGS);
-    g_string_append(name, select_filter(select[XEN_XCMISS_CORE_MAIN]));
-    return g_intern_string(name->str);
+                               event->select[type] & ~SELECT_RINGS);
+    for (unsigned i = 0; i + 1 < MAX_TERMS && event->added[i]; i++)
+        g_string_append_printf(name, "+r%04" PRIx64, event->added[i] & ~SELECT_RINGS);
+    g_string_append(name, select_filter(event->select[XEN_XCMISS_CORE_MAIN]));
+    return text_keep(g_string_free(name, FALSE));
 }
 
-const char *event_name(const uint64_t select[XEN_XCMISS_CORE_TYPES],
-                       const struct xen_xcmiss_info *pmu)
+const char *event_name(const struct event *event, const struct xen_xcmiss_info *pmu)
 {
     struct cpu_model model = cpu_model_of(pmu);
-    uint64_t codes[XEN_XCMISS_CORE_TYPES];
+    const struct portable_event *like = portable_like(event, &model);
 
-    for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES; type++)
-        codes[type] = select[type] & ~SELECT_RINGS;
-
-    const struct portable_event *portable = portable_with_codes(&model, codes);
-
-    if (!portable)
-        return event_raw_name(select);
-
-    g_autofree char *name =
-        g_strconcat(portable->name, select_filter(select[XEN_XCMISS_CORE_MAIN]), NULL);
-
-    return g_intern_string(name);
+    if (!like)
+        return event_raw_name(event);
+    return text_keep(g_strconcat(event->portable ?: like->name,
+                                 select_filter(event->select[XEN_XCMISS_CORE_MAIN]), NULL));
 }

@@ -29,7 +29,7 @@ static const char *guest_name(const struct session *session, const struct event 
     const struct xen_xcmiss_label *label;
 
     return event->portable || strlen(event->name) > sizeof(label->name)
-               ? event_name(event->select, &session->info)
+               ? event_name(event, &session->info)
                : event->name;
 }
 

@@ -19,12 +19,22 @@ setup() {
 
 @test "list takes a part of a name or a glob, in any letter case" {
     run -0 --separate-stderr "$XCMISS" list --format csv 'L1-?CACHE-load*'
-    [[ $(cut -d, -f1 <<<"$output" | xargs) == "name l1d-misses l1i-misses" ]]
+    [[ $(cut -d, -f1 <<<"$output" | xargs) == "name l1d-misses l1i-misses l1d-loads l1i-loads" ]]
     run -0 --separate-stderr "$XCMISS" list --format csv C-LOAD
     [[ $(cut -d, -f1 <<<"$output" | xargs) == "name llc-loads llc-load-misses" ]]
     run -1 "$XCMISS" list bananas
     [[ $output == *"matches 'bananas'"* ]]
     run -2 "$XCMISS" list one two
+}
+
+@test "list takes the vendor's names from --vendor-tables" {
+    cd "$BATS_TEST_TMPDIR"
+    echo '[{"EventName": "tea.cups", "EventCode": "0xc0", "BriefDescription": "Cups of tea"}]' >t.json
+    run -0 --separate-stderr "$XCMISS" list --vendor-tables t.json --format json tea.
+    jq -e '.events[] | select(.name == "tea.cups") | .source == "table" and
+        .meaning == "Cups of tea" and (.code | startswith("r00c0"))' <<<"$output"
+    run -1 "$XCMISS" list --vendor-tables absent tea
+    [[ $output == *"cannot read absent"* ]]
 }
 
 @test "doctor fails the dom0 check, with a cure, and still checks the CPU and Secure Boot" {

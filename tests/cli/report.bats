@@ -103,9 +103,9 @@ report() { "$XCMISS" report "$RECORDING" "$@"; }
 }
 
 @test "a report never replaces a recording" {
-    cp "$RECORDING" copy.xcm
-    run -1 "$XCMISS" report copy.xcm -o copy.xcm --force
-    cmp "$RECORDING" copy.xcm
+    cp "$RECORDING" copy
+    run -1 "$XCMISS" report copy -o copy --force
+    cmp "$RECORDING" copy
 }
 
 @test "mistakes in the options are named" {

@@ -32,7 +32,7 @@ wrong() {
     wrong "'-3' is not a whole number" top -i -3
     wrong "'html' is not one of text|json|csv" stat --format html
     wrong "'cpu' is not one of domain|vcpu" top --by cpu
-    wrong "commas between the events" stat -e cycles -e instructions
+    wrong "--output is given twice" stat -o a -o b
     wrong "either -d or a command" stat -d 1 -- true
     wrong "put '--' before a command" stat ls -l
     wrong "a command must follow" stat --

@@ -73,7 +73,7 @@ static void text_is_cut_between_characters(void **state G_GNUC_UNUSED)
     assert_string_equal(whole, "e\u0301e");
 }
 
-static enum format format_after(const char *arguments)
+static int format_after(const char *arguments)
 {
     g_auto(GStrv) argv = g_strsplit(arguments, " ", -1);
     enum format format = FORMAT_TEXT;
@@ -82,15 +82,17 @@ static enum format format_after(const char *arguments)
         FORMAT_OPTION(&format, "text|json|csv"), OUTPUT_OPTION(&path), {0}};
     struct command_line line = {.options = options, .takes_command = true};
 
-    assert_int_equal(options_parse(&line, g_strv_length(argv), argv), 0);
-    return format;
+    return options_parse(&line, g_strv_length(argv), argv) ?: (int)format;
 }
 
 static void the_format_follows_the_file_unless_it_is_given(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(format_after("stat -o run.JSON"), FORMAT_JSON);
     assert_int_equal(format_after("stat --format CSV -o run.json"), FORMAT_CSV);
-    assert_int_equal(format_after("stat -o run.html"), FORMAT_TEXT);
+    assert_int_equal(format_after("stat -o run.html"), -1);
+    assert_int_equal(format_after("stat -o run.jsonl"), FORMAT_JSON);
+    assert_int_equal(format_after("stat -o run.1"), FORMAT_TEXT);
+    assert_int_equal(format_after("stat -o runs.pdf/first"), FORMAT_TEXT);
     assert_int_equal(format_after("stat -- ls --format csv -- x"), FORMAT_TEXT);
 }
 

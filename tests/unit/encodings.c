@@ -9,18 +9,18 @@
 #undef fail
 
 #include "base/fail.h"
+#include "events/libpfm.h"
 #include "events/models.h"
 #include "events/portable.h"
 #include "events/resolve.h"
-#include "events/vendor.h"
 #include "support/cpus.h"
 
 #define BIG_INTEL "skl skx clx icl icx spr"
 #define ZEN1 "amd64_fam17h_zen1"
 #define ZEN2 "amd64_fam17h_zen2"
 #define ZEN3_ONLY "amd64_fam19h_zen3"
-#define ZEN4 "amd64_fam19h_zen4"
-#define ZENS ZEN1 " " ZEN2 " " ZEN3_ONLY " " ZEN4
+#define ZEN4_ONLY "amd64_fam19h_zen4"
+#define ZENS ZEN1 " " ZEN2 " " ZEN3_ONLY " " ZEN4_ONLY
 
 #define REFILLS "DATA_CACHE_REFILLS_FROM_SYSTEM"
 #define ANY_FILLS "ANY_DATA_CACHE_FILLS_FROM_SYSTEM"
@@ -40,32 +40,46 @@ static const struct twin {
     {"llc-loads", BIG_INTEL, "MEM_LOAD_RETIRED:L2_MISS"},
     {"llc-loads", "tmt", "MEM_LOAD_UOPS_RETIRED:L2_MISS"},
     {"llc-load-misses", BIG_INTEL, "MEM_LOAD_RETIRED:L3_MISS"},
-    {"l2-misses", "skl skx clx", "L2_RQSTS:MISS"},
+    {"l2-misses", "hsw bdw skl skx clx", "L2_RQSTS:MISS"},
     {"l2-misses", "icx", "L2_LINES_IN:ALL"},
-    {"l1d-misses", BIG_INTEL, "L1D:REPLACEMENT"},
+    {"l1d-misses", BIG_INTEL " hsw bdw", "L1D:REPLACEMENT"},
     {"l1d-misses", "glm tmt", "MEM_LOAD_UOPS_RETIRED:L1_MISS"},
-    {"l1i-misses", BIG_INTEL, "L2_RQSTS:ALL_CODE_RD"},
+    {"l1i-misses", BIG_INTEL " hsw bdw", "L2_RQSTS:ALL_CODE_RD"},
     {"l1i-misses", "glm tmt", "ICACHE:MISSES"},
-    {"dtlb-misses", BIG_INTEL, "DTLB_LOAD_MISSES:WALK_COMPLETED"},
+    {"dtlb-misses", BIG_INTEL " hsw bdw", "DTLB_LOAD_MISSES:WALK_COMPLETED"},
     {"branches", BIG_INTEL " glm tmt", "BR_INST_RETIRED:ALL_BRANCHES"},
     {"branch-misses", BIG_INTEL " glm tmt", "BR_MISP_RETIRED:ALL_BRANCHES"},
+    {"llc-loads", "bdw", "MEM_LOAD_UOPS_RETIRED:L2_MISS"},
+    {"llc-load-misses", "bdw", "MEM_LOAD_UOPS_RETIRED:L3_MISS"},
+    {"local-dram-loads", "skx clx icx spr", "MEM_LOAD_L3_MISS_RETIRED:LOCAL_DRAM"},
+    {"remote-dram-loads", "skx clx icx spr", "MEM_LOAD_L3_MISS_RETIRED:REMOTE_DRAM"},
+    {"local-dram-loads", "bdw_ep", "MEM_LOAD_UOPS_L3_MISS_RETIRED:LOCAL_DRAM"},
+    {"remote-dram-loads", "bdw_ep", "MEM_LOAD_UOPS_L3_MISS_RETIRED:REMOTE_DRAM"},
+    {"llc-stores", BIG_INTEL " hsw bdw", "L2_RQSTS:RFO_MISS"},
+    {"l1d-loads", BIG_INTEL, "MEM_INST_RETIRED:ALL_LOADS"},
+    {"l1d-stores", BIG_INTEL, "MEM_INST_RETIRED:ALL_STORES"},
+    {"dtlb-store-misses", BIG_INTEL " hsw bdw", "DTLB_STORE_MISSES:WALK_COMPLETED"},
+    {"itlb-misses", BIG_INTEL " hsw bdw", "ITLB_MISSES:WALK_COMPLETED"},
 
+    {"local-dram-loads", ZEN4_ONLY, DEMAND_FILLS ":DRAM_IO_NEAR"},
+    {"remote-dram-loads", ZEN4_ONLY, DEMAND_FILLS ":DRAM_IO_FAR"},
+    {"l1d-loads", ZENS, "LS_DISPATCH:LD_DISPATCH"},
     {"cycles", ZENS, "CYCLES_NOT_IN_HALT"},
     {"instructions", ZENS, "RETIRED_INSTRUCTIONS"},
     {"llc-references", ZEN2, REFILLS ZEN2_FAR ":LS_MABRESP_LCL_CACHE"},
     {"llc-references", ZEN3_ONLY, ANY_FILLS ZEN3_FAR ":INT_CACHE"},
-    {"llc-references", ZEN4, ANY_FILLS ZEN4_FAR ":LOCAL_CCX"},
+    {"llc-references", ZEN4_ONLY, ANY_FILLS ZEN4_FAR ":LOCAL_CCX"},
     {"llc-misses", ZEN2, REFILLS ZEN2_FAR},
     {"llc-misses", ZEN3_ONLY, ANY_FILLS ZEN3_FAR},
-    {"llc-misses", ZEN4, ANY_FILLS ZEN4_FAR},
+    {"llc-misses", ZEN4_ONLY, ANY_FILLS ZEN4_FAR},
     {"llc-loads", ZEN3_ONLY, DEMAND_FILLS ZEN3_FAR ":INT_CACHE"},
-    {"llc-loads", ZEN4, DEMAND_FILLS ZEN4_FAR ":LOCAL_CCX"},
+    {"llc-loads", ZEN4_ONLY, DEMAND_FILLS ZEN4_FAR ":LOCAL_CCX"},
     {"llc-load-misses", ZEN3_ONLY, DEMAND_FILLS ZEN3_FAR},
-    {"llc-load-misses", ZEN4, DEMAND_FILLS ZEN4_FAR},
+    {"llc-load-misses", ZEN4_ONLY, DEMAND_FILLS ZEN4_FAR},
     {"l2-misses", ZENS, "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS"},
     {"l1d-misses", ZEN2, REFILLS ZEN2_FAR ":LS_MABRESP_LCL_CACHE:MABRESP_LCL_L2"},
     {"l1d-misses", ZEN3_ONLY, ANY_FILLS ZEN3_FAR ":INT_CACHE:LCL_L2"},
-    {"l1d-misses", ZEN4, ANY_FILLS ZEN4_FAR ":LOCAL_CCX:LCL_L2"},
+    {"l1d-misses", ZEN4_ONLY, ANY_FILLS ZEN4_FAR ":LOCAL_CCX:LCL_L2"},
     {"l1i-misses", ZENS, "REQUESTS_TO_L2_GROUP1:CACHEABLE_IC_READ"},
     {"dtlb-misses", ZENS,
      "L1_DTLB_MISS:TLB_RELOAD_4K_L2_MISS:TLB_RELOAD_COALESCED_PAGE_MISS:TLB_RELOAD_2M_L2_MISS"
@@ -92,15 +106,17 @@ static bool nth_cpu(unsigned n, struct xen_xcmiss_info *pmu)
 static void compare_twins(const struct twin *twin, const char *table)
 {
     struct xen_xcmiss_info pmu;
-    struct event ours, theirs;
+    struct event ours;
+    struct vendor_event theirs;
 
     for (unsigned n = 0; nth_cpu(n, &pmu); n++) {
         if (g_strcmp0(cpu_model_of(&pmu).types[0].libpfm, table))
             continue;
-        if (event_resolve(twin->portable, &pmu, &ours) ||
-            event_resolve(twin->vendor, &pmu, &theirs))
-            assert_string_equal(failure_message(), twin->vendor);
-        assert_string_equal(event_raw_name(ours.select), event_raw_name(theirs.select));
+        if (event_resolve(twin->portable, &pmu, &ours))
+            assert_string_equal(failure_message(), twin->portable);
+        if (libpfm_find(table, twin->vendor, &theirs, NULL) != 1)
+            assert_string_equal(table, twin->vendor);
+        assert_int_equal(ours.select[XEN_XCMISS_CORE_MAIN] & ~SELECT_RINGS, theirs.code);
         return;
     }
     assert_string_equal(table, "the table of some CPU");
@@ -124,8 +140,14 @@ static void every_table_that_we_name_exists(void **state G_GNUC_UNUSED)
 
     for (unsigned n = 0; nth_cpu(n, &pmu); n++) {
         const char *table = cpu_model_of(&pmu).types[0].libpfm;
+        struct vendor_event event;
 
-        if (table && !g_strv_contains(after_4_13, table) && !vendor_has_table(table))
+        if (!table || g_strv_contains(after_4_13, table))
+            continue;
+        if (!libpfm_find(table,
+                         pmu.vendor == XEN_XCMISS_VENDOR_AMD ? "RETIRED_INSTRUCTIONS"
+                                                             : "UNHALTED_CORE_CYCLES",
+                         &event, NULL))
             assert_string_equal(table, "a table of libpfm4");
     }
 }
@@ -141,11 +163,11 @@ static void every_portable_code_can_be_counted_and_keeps_its_meaning(void **stat
         pmu.select_mask = UINT64_MAX;
         for (const struct portable_event *portable = portable_events; portable->name; portable++) {
             struct event event;
-            bool known = portable_encoding(portable, model.types[0].core) &&
-                         portable_encoding(portable, model.types[model.type_count - 1].core);
+            bool known = portable_encoding(portable, &model, 0) &&
+                         portable_encoding(portable, &model, model.type_count - 1);
 
             assert_int_equal(event_resolve(portable->name, &pmu, &event), known ? 0 : -1);
-            if (known && model.types[0].core != ZEN1_2)
+            if (known)
                 assert_string_equal(event.portable, portable->name);
         }
     }

@@ -14,50 +14,13 @@
 #include "events/events.h"
 #include "events/resolve.h"
 #include "support/cpus.h"
+#include "support/resolving.h"
 
 #define NINE                                                                                       \
     "cycles,instructions,llc-references,llc-misses,l2-misses,l1d-misses,l1i-misses,dtlb-misses,"   \
     "branch-misses"
 
 static const unsigned skylake = 0x55, sapphire_rapids = 0x8f, alder_lake = 0x97;
-
-/* Resolves the names one by one, and compares their raw spellings. */
-static void expect_codes(struct xen_xcmiss_info pmu, const char *list, const char *expected)
-{
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
-    g_autoptr(GString) codes = g_string_new(NULL);
-
-    for (char **name = names; *name; name++) {
-        struct event event;
-
-        g_string_append_printf(codes, "%s%s", codes->len ? " " : "",
-                               event_resolve(*name, &pmu, &event) ? "-"
-                                                                  : event_raw_name(event.select));
-    }
-    assert_string_equal(codes->str, expected);
-}
-
-static void expect_names(struct xen_xcmiss_info pmu, const char *list, const char *expected)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    struct event_set set;
-
-    assert_int_equal(events_resolve(list, &pmu, &set), 0);
-    for (unsigned i = 0; i < set.count; i++)
-        g_string_append_printf(names, "%s%s", i ? "," : "", set.events[i].name);
-    assert_string_equal(names->str, expected);
-}
-
-static void expect_refusal(struct xen_xcmiss_info pmu, const char *list, int status,
-                           const char *words)
-{
-    struct event_set set;
-
-    assert_int_equal(events_resolve(list, &pmu, &set), -1);
-    if (!strstr(failure_message(), words))
-        assert_string_equal(failure_message(), words);
-    assert_int_equal(failure_status(), status);
-}
 
 static void intel_codes(void **state G_GNUC_UNUSED)
 {
@@ -68,19 +31,23 @@ static void intel_codes(void **state G_GNUC_UNUSED)
     expect_codes(intel_cpu(0xbe, 6), NINE, FOUR "r0124 r08d1 r0280 r0e08 r00c5");
     expect_codes(intel_cpu(0xaf, 8), NINE, FOUR "r0124 r40d1 r0280 r0e08 r00c5");
     expect_codes(intel_cpu(0xdd, 8), NINE, FOUR "- r40d1 r0280 r0e08 r00c5");
+    expect_codes(intel_cpu(0x3f, 4), NINE ",llc-loads", FOUR "r3f24 r0151 re424 r0e08 r00c5 -");
+    expect_codes(intel_cpu(0x4f, 4), NINE ",llc-loads", FOUR "r3f24 r0151 re424 r0e08 r00c5 r10d1");
     expect_codes(intel_cpu(0xfe, 8), NINE, FOUR "- - - - r00c5");
 }
 
 static void amd_codes(void **state G_GNUC_UNUSED)
 {
+#define ZEN5 "r0076 r00c0 r10000de65 r10000dc65 r10000de65 rdf44 r1060 rf045 r00c3"
 #define ZEN(references, misses, l1d)                                                               \
     "r0076 r00c0 " references " " misses " r0964 " l1d " r1060 rf045 r00c3"
     expect_codes(amd_cpu(0x17, 0x01), NINE, ZEN("r5a43", "r5843", "r5b43"));
     expect_codes(amd_cpu(0x17, 0x31), NINE, ZEN("r5a43", "r5843", "r5b43"));
     expect_codes(amd_cpu(0x19, 0x01), NINE, ZEN("r5e44", "r5c44", "r5f44"));
     expect_codes(amd_cpu(0x19, 0x61), NINE, ZEN("rde44", "rdc44", "rdf44"));
-    expect_codes(amd_cpu(0x1a, 0x02), NINE, ZEN("rde44", "rdc44", "rdf44"));
-    expect_codes(amd_cpu(0x1a, 0x50), NINE, "r0076 r00c0 - - - - - - r00c3");
+    expect_codes(amd_cpu(0x1a, 0x02), NINE, ZEN5);
+    expect_codes(amd_cpu(0x1a, 0x50), NINE, ZEN5);
+    expect_codes(amd_cpu(0x1b, 0x00), NINE, "r0076 r00c0 - - - - - - r00c3");
 }
 
 static void hybrids_get_a_code_for_each_type_of_core(void **state G_GNUC_UNUSED)
@@ -142,7 +109,7 @@ static void defaults_shrink_to_what_the_cpu_can_count(void **state G_GNUC_UNUSED
     struct xen_xcmiss_info crowded = amd_cpu(0x17, 0x31), no_llc = intel_cpu(0xfe, 4);
 
     expect_names(intel_cpu(skylake, 4), NULL, DEFAULT_EVENTS);
-    expect_names(amd_cpu(0x1a, 0x50), NULL, "cycles,instructions");
+    expect_names(amd_cpu(0x1b, 0x00), NULL, "cycles,instructions");
     no_llc.missing_events = 1 << 3 | 1 << 4;
     expect_names(no_llc, NULL, "cycles,instructions");
     crowded.firmware = 0x38;
@@ -156,10 +123,9 @@ static void refusals_give_the_reason(void **state G_GNUC_UNUSED)
 
     expect_refusal(intel, "llc-mises", EXIT_USAGE, "did you mean 'llc-misses'");
     expect_refusal(intel, "L2_RQST:MISS", EXIT_USAGE, "did you mean 'L2_RQSTS:MISS'");
-    expect_refusal(intel, "cpu/event=0x2e,umask=0x41/", EXIT_USAGE, "such as r412e");
-    expect_refusal(intel, "PERF_COUNT_HW_CACHE_MISSES", EXIT_USAGE, "unknown event");
+    expect_refusal(intel, "PERF_COUNT_HW_CACHE_MISSES", EXIT_FAILURE, "perf_event_open");
     expect_refusal(intel, "r12345678123456781", EXIT_USAGE, "unknown event");
-    expect_refusal(intel, "cycles:pp", EXIT_USAGE, "unknown modifier ':pp'");
+    expect_refusal(intel, "cycles:x", EXIT_USAGE, "unknown modifier ':x'");
     expect_refusal(intel, " , ", EXIT_USAGE, "empty");
     expect_refusal(intel, NINE, EXIT_FAILURE, "too many events");
     expect_refusal(intel, "r01b7", EXIT_FAILURE, "second control register");
@@ -167,15 +133,15 @@ static void refusals_give_the_reason(void **state G_GNUC_UNUSED)
                    "second control register");
     expect_refusal(intel, "UNHALTED_REFERENCE_CYCLES", EXIT_FAILURE, "fixed counters");
     expect_refusal(intel, "L1D:REPLACEMENT:t", EXIT_FAILURE, "bits 0x200000");
-    expect_refusal(intel, "L1D:NO_SUCH", EXIT_FAILURE, "xcmiss list L1D");
-    expect_refusal(intel, "spr::L1D:REPLACEMENT", EXIT_FAILURE, "table 'skx'");
+    expect_refusal(intel, "L1D:NO_SUCH", EXIT_USAGE, "xcmiss list L1D");
+    expect_refusal(intel, "spr::L1D:REPLACEMENT", EXIT_FAILURE, "leave the prefix out");
     expect_refusal(intel, "r1412e", EXIT_FAILURE, ":u or :k");
     expect_refusal(intel_cpu(sapphire_rapids, 8), "r012a", EXIT_FAILURE, "second control register");
     expect_refusal(intel_cpu(0x3f, 4), "r20d1", EXIT_FAILURE, "HSD29");
     expect_refusal(intel_cpu(0xfe, 4), "l2-misses", EXIT_FAILURE, "model 0xfe");
-    expect_refusal(intel_cpu(0xfe, 4), "L2_RQSTS:MISS", EXIT_USAGE, "libpfm4 has no names");
+    expect_refusal(intel_cpu(0xfe, 4), "L2_RQSTS:MISS", EXIT_USAGE, "--vendor-tables");
     expect_refusal(amd, "rff03", EXIT_FAILURE, "pair of counters");
-    expect_refusal(amd, "RETIRED_INSTRUCTIONS:h", EXIT_FAILURE, "no privilege level");
+    expect_refusal(amd, "RETIRED_INSTRUCTIONS:h", EXIT_FAILURE, "ring 0");
     expect_refusal(amd, "RETIRED_INSTRUCTIONS:g", EXIT_FAILURE, "bits 0x10000000000");
 }
 
@@ -200,15 +166,18 @@ static void running_events_resolve_to_the_same_selects(void **state G_GNUC_UNUSE
 /* Whatever is typed, nothing that Xen would refuse comes out. */
 static void random_lists_give_valid_selects_or_a_refusal(void **state G_GNUC_UNUSED)
 {
-    static const char *const pieces[] = {"r",   "r",  "412e", "f", "0x",   "1",          "/",
-                                         ":",   "::", "u",    "k", ",",    " ",          "cycles",
-                                         "L1D", ".",  "=",    "c", "\xff", "REPLACEMENT"};
+    static const char *const pieces[] = {"r",    "r",      "412e",  "f",      "0x",
+                                         "1",    "/",      ":",     "::",     "u",
+                                         "k",    ",",      " ",     "cycles", "L1D",
+                                         ".",    "=",      "c",     "\xff",   "REPLACEMENT",
+                                         "cpu/", "event=", "name=", "{",      "}",
+                                         "+"};
     const struct xen_xcmiss_info cpus[] = {intel_cpu(skylake, 4), hybrid_cpu(0xaa),
                                            amd_cpu(0x15, 1)};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     unsigned accepted = 0;
 
-    for (unsigned round = 0; round < 1500; round++) {
+    for (unsigned round = 0; round < 2500; round++) {
         const struct xen_xcmiss_info *pmu = &cpus[round % G_N_ELEMENTS(cpus)];
         g_autoptr(GString) list = g_string_new(round % 2 ? "r" : "");
         struct event_set set;

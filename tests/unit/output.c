@@ -22,8 +22,9 @@
 #define USER XEN_XCMISS_SELECT_USR
 #define BOTH (XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS)
 
-static const struct event_set events = {
-    2, {{"cache-misses", "llc-misses", {BOTH}, 0}, {"instructions", "instructions", {BOTH}, 0}}};
+static const struct event_set events = {2,
+                                        {{"cache-misses", "llc-misses", {BOTH}, .counters = 0},
+                                         {"instructions", "instructions", {BOTH}, .counters = 0}}};
 
 static FILE *out;
 static char *text;
@@ -98,10 +99,10 @@ static void users_text_stays_text(void **state G_GNUC_UNUSED)
 static void metrics_never_mix_filters(void **state G_GNUC_UNUSED)
 {
     struct event_set set = {3,
-                            {{"llc-misses:u", "llc-misses", {USER}, 0},
-                             {"instructions", "instructions", {BOTH}, 0},
-                             {"cycles", "cycles", {BOTH}, 0},
-                             {"instructions:u", "instructions", {USER}, 0}}};
+                            {{"llc-misses:u", "llc-misses", {USER}, .counters = 0},
+                             {"instructions", "instructions", {BOTH}, .counters = 0},
+                             {"cycles", "cycles", {BOTH}, .counters = 0},
+                             {"instructions:u", "instructions", {USER}, .counters = 0}}};
     struct tally tally = {.counts = {10, 4000, 8000, 2000}};
     struct summary summary = {.usage = &usage};
     struct row row = {.tally = tally};

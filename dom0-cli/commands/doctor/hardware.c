@@ -16,7 +16,7 @@ void check_cpu(GArray *findings, const struct probe *probe)
                                            probe->patched ? "" : ", going by CPUID");
 
     array_foreach (const struct catalogue_entry, entry, entries)
-        if (entry->refusal)
+        if (entry->refusal && !entry->rare)
             g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", entry->name);
     if (pmu.vendor == XEN_XCMISS_VENDOR_OTHER)
         finding(findings, "cpu", VERDICT_FAILED, "use a host with an Intel or AMD CPU", "%s", cpu);
@@ -25,7 +25,7 @@ void check_cpu(GArray *findings, const struct probe *probe)
                 "'xcmiss list' gives the reason for each; raw codes from the CPU's manual work",
                 "%s. Not available: %s", cpu, missing->str);
     else
-        finding(findings, "cpu", VERDICT_OK, NULL, "%s, with every portable event", cpu);
+        finding(findings, "cpu", VERDICT_OK, NULL, "%s, with every usual event", cpu);
 }
 
 static char *how_to_free(const struct xen_xcmiss_info *pmu)

@@ -132,13 +132,15 @@ static int measure_pinned(struct run *run, const struct event_set *events, unsig
 
     for (unsigned i = 0; i < events->count; i++) {
         int expected = expectation_for(run, &events->events[i]);
-        uint64_t select[XEN_XCMISS_CORE_TYPES] = {events->events[i].select[core_type]};
+        struct event here = events->events[i];
 
+        here.select[XEN_XCMISS_CORE_MAIN] = here.select[core_type];
+        here.select[XEN_XCMISS_CORE_ATOM] = 0;
         if (expected < 0)
             continue;
         readings[i] = (struct reading){.event = expectations[expected].event,
                                        .core_type = core_type,
-                                       .code = event_raw_name(select)};
+                                       .code = event_raw_name(&here)};
         memcpy(readings[i].bounds, expectations[expected].bounds, sizeof(readings[i].bounds));
     }
     for (unsigned kind = 0; kind < CHASE_KINDS; kind++)

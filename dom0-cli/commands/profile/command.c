@@ -33,8 +33,9 @@ struct profile {
 static int parse(struct settings *settings, int argc, char **argv)
 {
     const struct option_spec options[] = {
-        {"events", 'e', OPTION_STRING, &settings->event, "EVENT",
+        {"events", 'e', OPTION_JOINED, &settings->event, "EVENT",
          "the one event to sample (default: llc-misses)"},
+        VENDOR_TABLES_OPTION,
         {"period", 'c', OPTION_COUNT, &settings->period, "PERIOD",
          "events between samples (default: by the event)"},
         DURATION_OPTION(&settings->duration_ns),
@@ -54,6 +55,7 @@ static int parse(struct settings *settings, int argc, char **argv)
             "time, while a command runs, or until Ctrl-C. Print each domain's share, and\n"
             "write a file for Linux's 'perf report'.",
         .options = options,
+        .own_extension = ".data",
         .takes_command = true,
     };
 

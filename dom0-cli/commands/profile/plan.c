@@ -106,6 +106,9 @@ int plan_sampling(struct sampling_plan *plan, const char *event, uint64_t period
         return -1;
     if (set.count > 1)
         return fail_usage("a profile samples one event: give -e one name");
+    if (set.events[0].tunes_sampling)
+        return fail("xcmiss has no precise samples, and takes its period from -c: leave :p and "
+                    "period= out");
     *plan = (struct sampling_plan){.event = set.events[0],
                                    .period = period ?: default_period(&set.events[0])};
 

@@ -26,6 +26,7 @@ int command_record(int argc, char **argv)
         .description = "Records every vCPU switch with its counts, for report and compare.\n"
                        "Without -d or a command, it records until Ctrl-C.",
         .options = options,
+        .own_extension = ".xcm",
         .takes_command = true,
     };
 
