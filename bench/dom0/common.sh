@@ -4,6 +4,8 @@
 set -u
 cd /out || exit
 
+# Long enough for some thousands of switches under the probe.
+export WINDOW_MS=50
 status=0
 
 # step COMMAND...: a failure fails the boot, but the later steps still leave their results.

@@ -6,6 +6,6 @@
 
 step start_sleepers 62 500 6
 step start_pair pair 7
-step xcmiss record -o crowd.xcm -- /in/window crowd 3
-step xcmiss top -i 1 -o top.json
+step xcmiss record -o crowd.xcm -- /in/window crowd $WINDOW_MS
+step xcmiss top -d 0.05 -i 1 -o top.json
 finish

@@ -15,19 +15,19 @@ window_on_monitor() {
 }
 
 step start_pair pair 1
-step /in/window off 2
-step xcmiss record -o on.xcm -- /in/window on 2
+step /in/window off $WINDOW_MS
+step xcmiss record -o on.xcm -- /in/window on $WINDOW_MS
 
-# Both CPUs switch as fast as they can. Counting slows the emulator, so xentrace runs under it too.
+# Both CPUs switch as fast as they can. xentrace runs under stat, so that the hook costs the same.
 step start_pair rival 0 paused=1
 step each unpause rival-a rival-b
-step xcmiss record -o flood.xcm -d 4
-step xcmiss stat -o flood.json -- xentrace -D -e 0x2f000 -T 4 flood.xentrace
+step xcmiss record -o flood.xcm -d 1
+step xcmiss stat -o flood.json -- xentrace -D -e 0x2f000 -T 1 flood.xentrace
 step each destroy rival-a rival-b pair-a pair-b
 
 step create_mixed
 step mixed unpause
-step xcmiss record -o mixed.xcm -d 8
+step xcmiss record -o mixed.xcm -d 1
 step mixed destroy
 
 step start_sleepers 32 1000 1

@@ -11,19 +11,19 @@ PAGES=2048
 window_under_xentrace() {
     xentrace -D -S "$PAGES" -e "$2" -T 60 "/tmp/$1" &
     local tracer=$! result=0
-    while [ ! -s "/tmp/$1" ] && kill -0 "$tracer"; do sleep 0.1; done
-    /in/window "$1" 2 || result=1
+    while [ ! -s "/tmp/$1" ] && kill -0 "$tracer"; do sleep 0.01; done
+    /in/window "$1" $WINDOW_MS || result=1
     kill "$tracer" && wait "$tracer" && rm "/tmp/$1" && return "$result"
 }
 
 step start_pair pair 1
-step /in/window stock 2
+step /in/window stock $WINDOW_MS
 step window_under_xentrace xentrace-runstates 0x21000
 step window_under_xentrace xentrace-all 0x2f000
 step each destroy pair-a pair-b
 
 step create_mixed
 step mixed unpause
-step xentrace -D -S $PAGES -e 0x2f000 -T 5 mixed.xentrace
+step xentrace -D -S $PAGES -e 0x2f000 -T 1 mixed.xentrace
 step mixed pause
 finish

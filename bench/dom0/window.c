@@ -3,7 +3,7 @@
  * Runs the emulator's probe for a while. Starting a process costs millions of instructions, so this
  * does from one process what `lab-model probe` does from two.
  *
- *   window NAME SECONDS
+ *   window NAME MILLISECONDS
  *   window NAME REFRESHES MARK < OUTPUT     for whole refreshes of a monitor, each with MARK once
  */
 #include <err.h>
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
     static char held_output[1 << 20];
 
     if (argc != 3 && argc != 4)
-        errx(2, "usage: window NAME SECONDS, or window NAME REFRESHES MARK");
+        errx(2, "usage: window NAME MILLISECONDS, or window NAME REFRESHES MARK");
     alarm(TIME_LIMIT_SECONDS);
     memset(held_output, 0, sizeof(held_output));
     setvbuf(stdout, held_output, _IOFBF, sizeof(held_output));
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     if (argc == 4)
         await_marks(argv[3], atoi(argv[2]));
     else
-        sleep(atoi(argv[2]));
+        usleep(atoi(argv[2]) * 1000);
     ask_probe(REQUEST_PROBE_STOP, argv[1]);
     return 0;
 }

@@ -6,7 +6,7 @@ load ../lab/disk
 
 setup_file() {
     disk_build good
-    disk_boot mishaps "$BATS_TEST_DIRNAME/ab-mishaps.sh" --boots 4 --timeout 300
+    disk_boot mishaps "$BATS_TEST_DIRNAME/ab-mishaps.sh" --boots 4
 }
 
 setup() { cd "$LAB_RESULTS/mishaps" || return; }

@@ -35,7 +35,7 @@ holds() {
 }
 
 @test "a reading ages while its guest is paused" {
-    holds streamer '.age_ns >= 1e9, .age_ns < $run[0].seconds * 1e9 - 2e9'
+    holds streamer '.age_ns >= 1e9, .age_ns < $run[0].seconds * 1e9 - 5e8'
 }
 
 @test "a vCPU that has not run has no reading" {

@@ -9,7 +9,7 @@ guest start streamer stream paused=1
 guest start resident resident paused=1
 guest start unborn spin paused=1
 xcmiss stat --format json -o run.json -- sh -c '
-    xl unpause streamer; xl unpause resident; sleep 2
+    xl unpause streamer; xl unpause resident; sleep 0.5
     xl pause streamer; xl pause resident; sleep 1
     xl debug-keys X'
 xl dmesg | sed -n 's/.*reading {/{/p' >readings.json

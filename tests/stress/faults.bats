@@ -108,8 +108,7 @@ refuses() {
 }
 
 @test "a PVH dom0" {
-    # With VM exits emulated, 250 ticks a second can leave dom0 no time to renew its lease.
-    survives pvh-dom0 sweep --cpu amd --dom0 pvh --xen-args timer_slop=20000000
+    survives pvh-dom0 sweep --cpu amd --dom0 pvh
 }
 
 @test "200 domains are born, renamed and destroyed under top and record" {

@@ -10,7 +10,7 @@ teardown() { screen kill-server 2>/dev/null || true; }
 
 # expect PATTERN [KEY...]: waits for a line on the screen, pressing the keys each second.
 expect() {
-    local deadline=$((SECONDS + 120))
+    local deadline=$((SECONDS + LAB_TIMEOUT))
     until screen capture-pane -p | grep -qE "$1"; do
         ((SECONDS < deadline)) || { screen capture-pane -p && return 1; }
         screen send-keys "${@:2}"
@@ -21,7 +21,7 @@ expect() {
 @test "the shell has the terminal's size, follows a resize, takes Ctrl-C and passes on its status" {
     lab_run --build-only
     screen new-session -d -x 100 -y 30 -c "$LAB_ROOT" "tools/lab/run --xen '${LAB_XEN:-patched}' \
-        --xen-release ${XEN_RELEASE:-4.17} --xen-args dom0_max_vcpus=1; echo status \$?; sleep 600"
+        --xen-release ${XEN_RELEASE:-4.17} --xen-args dom0_max_vcpus=1; echo status \$?; sleep infinity"
     expect '^dom0:'
     expect '^30 100$' 'stty size' Enter
     screen resize-window -x 90 -y 40
@@ -47,4 +47,15 @@ for type in pv pvh; do
 done
 EOF
     [[ $output == *$'PV\nhello\nstatus 3\nPVH\nhello\nstatus 3' ]]
+}
+
+@test "runs differ by their seed, and the real clock has this machine's date" {
+    local script='cat /proc/sys/kernel/random/uuid; date +%s' first second before
+    first=$(lab_run --xen none --xcmiss none --seed 1 <<<"$script" | head -n 1)
+    second=$(lab_run --xen none --xcmiss none --seed 2 <<<"$script" | head -n 1)
+    [[ $first && $second && $first != "$second" ]]
+
+    before=$(date +%s)
+    run -0 lab_run --clock real <<<"$script"
+    ((lines[-1] >= before - 2 && lines[-1] <= $(date +%s) + 2))
 }

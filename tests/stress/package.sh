@@ -30,7 +30,7 @@ case $BOOT in
     xcmiss doctor >/out/doctor.patched || touch /out/doctor.failed
     xcmiss stat --format json -o /out/stat.json -- guest run sweep stream size=32M passes=7
     guest start busy stream
-    xcmiss top -i 2 >/out/top.txt
+    xcmiss top -d 0.2 -i 2 >/out/top.txt
     guest stop busy
     xcmiss boot remove xcmiss
     dpkg --purge xcmiss

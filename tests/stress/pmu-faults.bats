@@ -9,7 +9,7 @@ setup_file() {
     lab_cc msr "$LAB_ROOT/tests/lab/pmu-model/msr.c"
     for fault in msr-fault reads-zero counts-nothing firmware-counter,wrap; do
         lab_boot "${fault#*,}" pmu-faults/poke.sh --xen none --xcmiss none --cpus 1 \
-            --model "$fault" --timeout 40
+            --model "$fault"
     done
 }
 

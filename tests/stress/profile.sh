@@ -18,12 +18,12 @@ xcmiss profile -o plug.data --format json -- sh -ec '
     xen-hptool cpu-online 1
     xl vcpu-pin late 0 1
     xl unpause late
-    sleep 1' >plug.json
+    sleep 0.1' >plug.json
 guest stop late
 xl vcpu-pin load 0 1
 xl vcpu-pin yielder 0 1
 
-timeout 300 /in/toggle 1000 >toggle.json
+/in/toggle 1000 >toggle.json
 lab-model get enabled >enabled.txt
 xl list load
 xl list yielder

@@ -6,7 +6,7 @@
 prepare() { :; }
 
 disturb() {
-    xcmiss top -b -d 0.5 -e $EVENTS --format json >top.json &
+    xcmiss top -b -d 0.2 -e $EVENTS --format json >top.json &
     top=$!
     # The first guest could be gone before top has started.
     until [ -s top.json ]; do sleep 0.1; done

@@ -13,7 +13,7 @@ start_crowd() {
 }
 
 # The known sweep, 524,288 misses, that every scenario must charge rightly. Its guest is made
-# beforehand, since dom0 is slow while counters run.
+# beforehand, so that the recording holds its whole life.
 ready_sweep() { guest start "$1" stream size=16M passes=2 paused=1; }
 sweep() { xl unpause "$1" && guest wait "$1"; }
 

@@ -20,7 +20,8 @@ lapse() {
     echo $status >"$name.status"
 }
 
-start_crowd
+# A guest that mostly sleeps, since only idle time passes quickly.
+guest start streamer stream size=4M ms=500
 lapse top xcmiss top -b -d 1 -i 6 --format json
 lapse stat xcmiss stat -d 60 --format json
 lapse record xcmiss record -d 60 -o recording

@@ -13,13 +13,10 @@ disturb() {
     xen-hptool cpu-online 1
     sweep sweeper
     first=$(nmis)
-    guest start spinner spin cpus=0
-    for _ in $(seq 120); do
-        [ "$(nmis)" = "$first" ] || return 0
-        sleep 1
-    done
-    echo "the watchdog has stopped" >&2
-    exit 1
+    guest start busy stream cpus=0
+    # It ticks after each second that a CPU is busy.
+    sleep 1.2
+    [ "$(nmis)" != "$first" ] || { echo "the watchdog has stopped" >&2 && exit 1; }
 }
 
 watch
