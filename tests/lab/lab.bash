@@ -45,7 +45,10 @@ lab_xen_with() { "$LAB_ROOT/tools/xen/build" --release "${XEN_RELEASE:-4.17}" --
 lab_console_is_clean() {
     local signs='^\(XEN\).*(Assertion |UBSAN|Panic on CPU|Xen (BUG|WARN) at|FATAL |Watchdog timer detects)'
     signs+='|Kernel panic|kernel BUG at|Oops:'
-    [[ -s $1 ]] || { echo "no console output in $1" && return 1; }
+    if [[ ! -s $1 ]]; then
+        echo "no console output in $1"
+        return 1
+    fi
     ! grep -aE -B2 -A30 -m1 "$signs" "$1"
 }
 

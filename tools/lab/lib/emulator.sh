@@ -2,10 +2,10 @@
 # shellcheck shell=bash
 # Running QEMU so that it always ends. The current folder holds the files of the run.
 
-# The last words of a hypervisor or kernel that has crashed. Xen would wait five seconds more, or
+# What a hypervisor or kernel prints last when it crashes. Xen would wait five seconds more, or
 # for ever with `noreboot`.
-LAST_WORDS='^\(XEN\) .*(Reboot in five seconds|Manual reset required|Hardware Dom0 (crashed|halted))'
-LAST_WORDS+='|end Kernel panic'
+CRASH_LINE='^\(XEN\) .*(Reboot in five seconds|Manual reset required|Hardware Dom0 (crashed|halted))'
+CRASH_LINE+='|end Kernel panic'
 
 # start_emulator SECONDS COMMAND...: sets emulator_pid. 0 seconds is no limit. The kernel ends the
 # emulator when this script dies, even of SIGKILL.
@@ -25,10 +25,17 @@ stop_emulator() {
 # follow FILE: all that the emulator writes to FILE, as it comes.
 follow() { tail -c +1 -f -s 0.05 --pid="$emulator_pid" "$1"; }
 
+# stop_on_crash CONSOLE_LOG
+stop_on_crash() {
+    if grep -aqE "$CRASH_LINE" < <(follow "$1"); then
+        kill "$emulator_pid"
+    fi
+}
+
 # await_emulator CONSOLE_LOG: returns the emulator's status, which is 124 after a time-out.
 await_emulator() {
     local status
-    { grep -aqE "$LAST_WORDS" < <(follow "$1") && kill "$emulator_pid"; } 2>/dev/null &
+    stop_on_crash "$1" 2>/dev/null &
     # A trapped signal interrupts wait.
     while :; do
         status=0
