@@ -20,6 +20,7 @@
 long hypercall(unsigned long number, unsigned long a, unsigned long b, unsigned long c,
                unsigned long d);
 void boot(const void *start_info);
+void map_shared_page(void);
 void *map_buffer(size_t size);
 /* Runs vcpu_main(id) on that vCPU once it is brought up. */
 long prepare_vcpu(unsigned int id);

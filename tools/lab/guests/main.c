@@ -67,6 +67,10 @@ uint64_t now_ns(unsigned int id)
 
     do {
         version = time->version;
+        /* A migration leaves a hole in place of the page, and a hole reads as ones. */
+        if (version == ~0U)
+            map_shared_page();
+
         uint64_t ticks = __builtin_ia32_rdtsc() - time->tsc_timestamp;
 
         ticks = time->tsc_shift < 0 ? ticks >> -time->tsc_shift : ticks << time->tsc_shift;

@@ -92,10 +92,15 @@ void set_fault_handlers(void (*invalid_opcode)(void), void (*protection)(void))
                  "setting the trap table");
 }
 
+void map_shared_page(void)
+{
+    map_page(&shared_page, info->shared_info | WRITABLE);
+}
+
 void boot(const void *start_info)
 {
     info = start_info;
-    map_page(&shared_page, info->shared_info | WRITABLE);
+    map_shared_page();
     map_page(console_page, info->console.domU.mfn * PAGE_SIZE | WRITABLE);
     console_init(console_page, info->console.domU.evtchn);
     guest_main((const char *)info->cmd_line);

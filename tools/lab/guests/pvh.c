@@ -66,19 +66,25 @@ static uint64_t parameter(uint32_t index)
     return param.value;
 }
 
-void boot(const void *start_info)
+void map_shared_page(void)
 {
-    const struct hvm_start_info *info = start_info;
     struct xen_add_to_physmap shared = {
         .domid = DOMID_SELF,
         .space = XENMAPSPACE_shared_info,
         .gpfn = (uintptr_t)&shared_page / PAGE_SIZE,
     };
 
-    console_init((void *)(parameter(HVM_PARAM_CONSOLE_PFN) * PAGE_SIZE),
-                 parameter(HVM_PARAM_CONSOLE_EVTCHN));
     must_succeed(
         hypercall(__HYPERVISOR_memory_op, XENMEM_add_to_physmap, (unsigned long)&shared, 0, 0),
         "mapping the shared page");
+}
+
+void boot(const void *start_info)
+{
+    const struct hvm_start_info *info = start_info;
+
+    console_init((void *)(parameter(HVM_PARAM_CONSOLE_PFN) * PAGE_SIZE),
+                 parameter(HVM_PARAM_CONSOLE_EVTCHN));
+    map_shared_page();
     guest_main((const char *)info->cmdline_paddr);
 }

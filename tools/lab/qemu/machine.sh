@@ -45,7 +45,7 @@ machine_args() {
     local llc_kib=2048 sockets='' nodes=1 threads=1 settings=("cpu=$2")
 
     definition=$(cpu_definition "$cpu")
-    [[ $definition ]] || usage_error "unknown CPU '$cpu': use one of ${MACHINE_CPUS// /, }"
+    [[ $definition ]] || usage_error "unknown CPU '$cpu': use one of ${MACHINE_CPUS// /, }, or intel-vmx"
     [[ $cpus =~ ^[1-9][0-9]?$ ]] || usage_error "the number of CPUs must be 1 to 99, not '$cpus'"
 
     IFS=', ' read -ra options <<<"${4,,}"
