@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* regions cases|revoked: uses the region library in ways whose right figures are known. */
+/* regions cases|revoked [EVENTS]: uses the region library in ways whose figures are known. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -119,7 +119,7 @@ static void measure_until_revoked(void)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && xcmiss_init(" Instructions, llc-misses,") == 0) {
+    if (argc >= 2 && xcmiss_init(argc > 2 ? argv[2] : " Instructions, llc-misses,") == 0) {
         if (!strcmp(argv[1], "cases"))
             cases();
         else
