@@ -6,12 +6,17 @@
 
 #include "base/text.h"
 
+bool csv_needs_quotes(const char *printable)
+{
+    /* Spreadsheets in much of the world split at semicolons. */
+    return strpbrk(printable, ",\";") || *printable == ' ';
+}
+
 void write_csv_text(FILE *out, const char *text)
 {
     g_autofree char *safe = text_printable(text);
     char first = safe[strspn(safe, " ")];
-    /* Spreadsheets in much of the world split at semicolons. */
-    bool quoted = strpbrk(safe, ",\";") || *safe == ' ';
+    bool quoted = csv_needs_quotes(safe);
 
     if (quoted)
         putc('"', out);

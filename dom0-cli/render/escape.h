@@ -2,10 +2,12 @@
 /* Users' text, kept as text in each format. Control characters are spelled out. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* One field. A leading = + - or @ gets an apostrophe, so that no spreadsheet runs it. */
 void write_csv_text(FILE *out, const char *text);
+bool csv_needs_quotes(const char *printable);
 
 void write_markdown_text(FILE *out, const char *text);
 

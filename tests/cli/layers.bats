@@ -22,8 +22,8 @@ refused() {
 @test "an include in the wrong direction is refused" {
     refused model/host.c '#include "commands/top/top.h"' 'a library includes only'
     refused model/host.c '#include "render/table.h"' 'a library includes only'
-    refused commands/stat.c '#include "commands/top/top.h"' 'a command includes only'
-    refused commands/stat.c '#include <xenctrl.h>' 'only hypervisor/'
+    refused commands/list.c '#include "commands/top/top.h"' 'a command includes only'
+    refused commands/list.c '#include <xenctrl.h>' 'only hypervisor/'
 }
 
 @test "a tag in two headers is refused" {

@@ -27,3 +27,29 @@ wrong() {
     "$XCMISS" report "$recording" -o a.log
     grep -q MPKI a.log
 }
+
+@test "an option of perf stat or xentop gets our equivalent or the reason" {
+    wrong "-p is an option of perf stat: Xen sees no processes" stat -p 1234
+    wrong "-C is an option of perf stat: a vCPU moves" stat -aC0
+    wrong "--timeout is an option of perf stat: stop with -d" stat --timeout=100
+    wrong "--duration needs SECONDS. For perf stat's -d: name more events" stat -d -- true
+    wrong "For perf stat's -d" stat -ddd -- true
+    wrong "-n is an option of xentop" top -bn
+    wrong "--vbds is an option of xentop" top --vbds
+}
+
+@test "no option in perf stat's own help is sent to our --help" {
+    perf stat -h 2>&1 | sed -nE 's/^ +((-.), )?(--[a-z-]+).*/\2 \3/p' | xargs -n1 printf '%s\n' >theirs
+    (($(wc -l <theirs) > 50))
+    while read -r option; do
+        "$XCMISS" stat "$option" --no-such-option 2>&1 || true
+    done <theirs >answers
+    run ! grep -P "there is no option '(?!--no-such-option)" answers
+}
+
+@test "stat refuses options that do not go together" {
+    wrong "either -I or -r" stat -I 100 -r 3 -d 1
+    wrong "-r needs runs that end" stat -r 3
+    wrong "the least is 1ms" stat -I 0.5
+    wrong "no JSON" stat -x, -o a.json
+}

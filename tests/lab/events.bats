@@ -12,7 +12,7 @@ LOADS=524288
 GUESTS='.domains | map(select(.id > 0)) | select(length == 2)[].counts'
 
 setup_file() {
-    cp "$BATS_TEST_DIRNAME/doctor.sh" "$LAB_IN"
+    cp "$BATS_TEST_DIRNAME"/{doctor,habits}.sh "$LAB_IN"
     lab_boot_each events events.sh
 }
 
@@ -33,6 +33,47 @@ setup_file() {
 @test "an unknown event and too many events are refused, each with its cure" {
     lab_each events grep -Pzq "did you mean 'llc-misses'.*\nstatus 2" unknown.err
     lab_each events grep -Pzq 'too many events.*general counters free.*Leave an event out.*\nstatus 1' crowded.err
+}
+
+habits() {
+    [[ " $LAB_CPUS " == *" intel "* ]] || skip "runs on intel only"
+    cd "$LAB_RESULTS/events.intel" || return
+}
+
+@test "stat -r -x gives the mean and its error in perf's fields" {
+    habits
+    # Runs of 1, 2 and 3 passes have a mean of 2, whose standard error is 28.9% of it.
+    jq -R 'split(";")' repeats.fields | jq -s . >fields.json
+    assert_json fields.json 'length == 6, (.[0] | (.[0] | tonumber | near(131072; 0.01)),
+        .[1:4] == ["", "\"cpu/event=0x2e,umask=0x41/u\"", "again"],
+        (.[4] | rtrimstr("%") | tonumber | near(28.9; 0.02)), .[6:] == ["100.00", "", ""])'
+    grep -q '^Means of 2 runs of 0.01' repeats.txt
+    tr -d , <repeats.txt | awk '$1 == "(host)" { off = $10 - 1000 * $8 / $4; seen = 1 }
+        END { exit !(seen && off < 0.02 && off > -0.02) }'
+}
+
+@test "stat -r stores runs that compare reads, and stops at a run that fails" {
+    habits
+    "$XCMISS" compare repeats.json repeats.json --format json >/dev/null
+    [[ $(jq -s length repeats.json) == 2 ]]
+    [[ $(<failed.err) == *"stopped after run 1 of 3"*"status 1" ]]
+    [[ $(grep -c '(host)' failed.csv) == 1 ]]
+}
+
+@test "the intervals of stat -I add up to the whole" {
+    habits
+    jq -s . intervals.json >all.json
+    assert_json all.json 'length > 4, map(.interval) == [range(1; length + 1)],
+        (map(.seconds) | sort | .[length / 2 | floor] | near(0.01; 0.2)),
+        ([.[].domains[] | select(.id > 0) | .counts.llc] | add | near(262144; 0.01))'
+    grep -qE '^0\.0[2-5][0-9]{7},[0-9]+,,cycles,Domain-0,[0-9]+,100.00,,$' intervals.fields
+    [[ $(grep -c '^Scheduler' intervals.txt) == 1 && $(grep -c '^ TIME' intervals.txt) -ge 2 ]]
+}
+
+@test "top -v shows vCPUs, and -f keeps a name whole" {
+    habits
+    grep -q ' VCPU ' vcpus.txt
+    grep -q ' a-guest-with-a-long-name ' full-names.txt
 }
 
 @test "list has the host's codes and counters, which dom0's CPUID does not show" {

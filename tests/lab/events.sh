@@ -22,6 +22,10 @@ count second l1i-misses:u,dtlb-misses:u,branch-misses:u,LLC-load-misses:u
 refuse unknown llc-mises
 refuse crowded l2-misses,l1d-misses,l1i-misses,dtlb-misses,llc-loads,branches,branch-misses,llc-load-misses
 
+# What does not depend on the CPU runs on one.
+# shellcheck source=habits.sh
+! xcmiss list | grep -q Skylake || . /in/habits.sh
+
 # Only doctor's own pinning can now bring it to the E-core.
 xl vcpu-pin 0 all 0 1
 lab-model >model.before

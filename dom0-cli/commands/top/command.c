@@ -12,8 +12,19 @@
 #define HOST_LIFETIME_US (3 * G_USEC_PER_SEC)
 #define LAPSE_NOTE "xcmiss was held up for too long, so one interval is left out"
 
+static const struct foreign_option xentop_options[] = {
+    {'n', "networks", "xcmiss has no figures of networks. xentop can run beside it"},
+    {'x', "vbds", "xcmiss has no figures of disks. xentop can run beside it"},
+    {'r', "repeat-header", "each table has one header, and --format json names every figure"},
+    {'p', "pcpus", "for physical CPUs, use 'xcmiss record' and 'xcmiss report --by cpu'"},
+    {'z', "dom0-first", "rows are in the order of their misses, and --domain 0 shows dom0 alone"},
+    {'V', "version", "use 'xcmiss --version'"},
+    {0},
+};
+
 static int parse(struct top *top, int argc, char **argv)
 {
+    bool vcpus = false;
     const struct option_spec options[] = {
         {"batch", 'b', OPTION_FLAG, &top->batch, NULL,
          "print table after table, as without a terminal"},
@@ -23,6 +34,9 @@ static int parse(struct top *top, int argc, char **argv)
         EVENTS_OPTION(&top->events),
         DOMAIN_OPTION(&top->glob),
         BY_OPTION(&top->by, "domain|vcpu"),
+        {"vcpus", 'v', OPTION_FLAG, &vcpus, NULL, "the same as --by vcpu"},
+        {"full-name", 'f', OPTION_FLAG, &top->full_names, NULL,
+         "never shorten a name to make room for figures"},
         FORMAT_OPTION(&top->format, "text|json|csv|prometheus"),
         OUTPUT_OPTION(&top->path),
         FORCE_OPTION(&top->force),
@@ -33,10 +47,14 @@ static int parse(struct top *top, int argc, char **argv)
         .description = "Show each domain's cache misses, live. Press h for the keys and columns.\n"
                        "With --format prometheus, keep FILE current for node_exporter.",
         .options = options,
+        .foreign_tool = "xentop",
+        .foreign = xentop_options,
     };
 
     if (options_parse(&line, argc, argv) < 0)
         return -1;
+    if (vcpus)
+        top->by = BY_VCPU;
     if (!top->delay_ns)
         top->delay_ns = top->format == FORMAT_PROMETHEUS ? PROMETHEUS_DELAY_NS : DEFAULT_DELAY_NS;
     if (top->delay_ns < NS_PER_MS)
@@ -192,7 +210,7 @@ static int start(struct top *top)
         return -1;
 
     rows_init(&top->rows);
-    top->screen = top->batch ? NULL : screen_open(&top->rows, top->by);
+    top->screen = top->batch ? NULL : screen_open(&top->rows, top->by, top->full_names);
     top->wake_fd = top->screen ? screen_fd(top->screen, top->measurement.fd) : top->measurement.fd;
     if (top->screen)
         screen_draw(top->screen, top->heading, NULL);

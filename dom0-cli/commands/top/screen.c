@@ -28,7 +28,7 @@ struct screen {
     int epoll_fd, resize_fd;
     struct rows *rows;
     enum grouping by;
-    bool paused, helping;
+    bool paused, helping, full_names;
     int first_line, first_help_line; /* Scrolling. */
     unsigned first_column;
 };
@@ -55,7 +55,7 @@ static void watch(struct screen *screen, int fd)
     epoll_ctl(screen->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
 }
 
-struct screen *screen_open(struct rows *rows, enum grouping by)
+struct screen *screen_open(struct rows *rows, enum grouping by, bool full_names)
 {
     SCREEN *terminal = newterm(NULL, stdout, stdin);
     sigset_t resize;
@@ -86,6 +86,7 @@ struct screen *screen_open(struct rows *rows, enum grouping by)
         .resize_fd = signalfd(-1, &resize, SFD_CLOEXEC | SFD_NONBLOCK),
         .rows = rows,
         .by = by,
+        .full_names = full_names,
     };
     watch(screen, STDIN_FILENO);
     watch(screen, screen->resize_fd);
@@ -242,7 +243,8 @@ static int fit_columns(const struct screen *screen, struct layout *layout, int r
     return room;
 }
 
-/* Figures come first, then the trend, then long names. The sorted column is always in view. */
+/* Figures come first, then the trend, then long names, unless -f puts those first. The sorted
+ * column is always in view. */
 static void lay_out(struct screen *screen, const GPtrArray *shown, struct layout *layout)
 {
     const struct rows *rows = screen->rows;
@@ -253,7 +255,8 @@ static void lay_out(struct screen *screen, const GPtrArray *shown, struct layout
     for (guint i = 0; i < shown->len; i++)
         measure_line(rows, shown->pdata[i], layout);
 
-    int room = COLS - layout->id - 1 - MIN_NAME_WIDTH - (screen->by == BY_VCPU) * (VCPU_WIDTH + 1);
+    int least_name = screen->full_names ? layout->name : MIN_NAME_WIDTH;
+    int room = COLS - layout->id - 1 - least_name - (screen->by == BY_VCPU) * (VCPU_WIDTH + 1);
     int spare;
 
     for (screen->first_column = 0;; screen->first_column++) {
@@ -263,10 +266,10 @@ static void lay_out(struct screen *screen, const GPtrArray *shown, struct layout
     }
     if (spare > MIN_TREND_WIDTH) {
         layout->trend =
-            CLAMP(spare - 1 - (layout->name - MIN_NAME_WIDTH), MIN_TREND_WIDTH, TREND_LENGTH);
+            CLAMP(spare - 1 - (layout->name - least_name), MIN_TREND_WIDTH, TREND_LENGTH);
         spare -= layout->trend + 1;
     }
-    layout->name = MIN(layout->name, MIN_NAME_WIDTH + MAX(spare, 0));
+    layout->name = MIN(layout->name, least_name + MAX(spare, 0));
 }
 
 /* Bars from 0 to the line's own recent peak. */

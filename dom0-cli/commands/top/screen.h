@@ -7,7 +7,7 @@
 struct screen;
 
 /* Borrows the rows. NULL, with no failure recorded, if the terminal cannot show it. */
-struct screen *screen_open(struct rows *rows, enum grouping by);
+struct screen *screen_open(struct rows *rows, enum grouping by, bool full_names);
 void screen_close(struct screen *screen);
 
 /* Readable when screen_handle_input has work to do, and whenever `other_fd` is. */

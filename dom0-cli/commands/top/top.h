@@ -13,7 +13,7 @@ struct top {
     uint64_t delay_ns, iterations;
     enum format format;
     int by;
-    bool batch, force;
+    bool batch, force, full_names;
 
     struct monitor *monitor;
     struct measurement measurement;
