@@ -12,7 +12,7 @@ window_under_xentrace() {
     xentrace -D -S "$PAGES" -e "$2" -T 60 "/tmp/$1" &
     local tracer=$! result=0
     while [ ! -s "/tmp/$1" ] && kill -0 "$tracer"; do sleep 0.01; done
-    /in/window "$1" $WINDOW_MS || result=1
+    /in/window "$1" "$WINDOW_MS" || result=1
     kill "$tracer" && wait "$tracer" && rm "/tmp/$1" && return "$result"
 }
 

@@ -35,7 +35,7 @@ slices_add_up() {
 }
 
 @test "a guest that dies in a recording has its name and its misses" {
-    holds mixed.xcm 'domain("brief").counts["llc-misses"] | near(3 * 131072; 0.05)'
+    holds mixed.xcm 'domain("brief").counts["llc-misses"] | near(3 * 131072; 0.015)'
 }
 
 @test "a recording describes its host, and is compact" {
@@ -51,7 +51,7 @@ slices_add_up() {
 
 @test "a preemption costs a resident guest its working set, and a streamer nothing" {
     holds before.xcm --rewarm --domain resident \
-        '.rewarm[0] | (.extra_misses | near(700 * 1024 / 64; 0.2)) and .explained_percent > 70'
+        '.rewarm[0] | (.extra_misses | near(700 * 1024 / 64; 0.05)) and .explained_percent > 90'
     holds before.xcm --rewarm --domain streamer \
         '.rewarm[0] | .explained_percent < 5 and (.extra_misses | fabs) < 700 * 1024 / 64 / 2'
     holds before.xcm --rewarm --domain resident '.rewarm[1] | .cause == "migration" and .extra_misses == null'

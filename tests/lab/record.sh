@@ -32,7 +32,7 @@ xcmiss record -o mixed.xcm -- sh -c 'xl unpause brief; guest wait brief; sleep 0
 wait $!
 
 mkdir /small
-mount -t tmpfs -o size=64k small /small
+mount -t tmpfs -o size=24k small /small
 xcmiss record -o /small/full.xcm --period 0.1 2>full.stderr || echo $? >full.status
 cp /small/full.xcm .
 xcmiss record -o limited.xcm --max-size 16K

@@ -6,8 +6,8 @@ load lab
 
 setup_file() {
     lab_boot_each watch watch.sh
-    lab_boot stock watch-refused.sh --xen stock
-    lab_boot no-pmu watch-refused.sh --cpu none
+    lab_boot stock watch-refused.sh --xen stock --cpus 1
+    lab_boot no-pmu watch-refused.sh --cpu none --cpus 1
 }
 
 has() { grep -E -- "$2" "$1" || { cat "$1" && return 1; }; }
@@ -89,16 +89,18 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
 }
 
 @test "the screen has every column at 80 columns, with the worst guest first" {
+    needs watch.amd
     check() {
         has screen-first '^ID NAME +CPU% +WAIT% +MISS/s +SHARE% +MPKI +MISS% +IPC +SW/s +MIG/s TREND'
         has screen-first '^Scheduler: credit '
         has screen-first '\(host\) .* 100\.0 .*█'
         [[ $(rows screen-first) == "busy "* ]]
     }
-    lab_each watch check
+    lab_each watch.amd check
 }
 
 @test "the screen pauses, sorts, shows vCPUs and help, resizes, scrolls and quits" {
+    needs watch.amd
     check() {
         cmp screen-paused screen-still
         [[ $(rows screen-by-name) == "spare calm busy Domain-0 " ]]
@@ -109,7 +111,7 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
         has screen-small '\(host\)'
         ended screen 0
     }
-    lab_each watch check
+    lab_each watch.amd check
 }
 
 @test "trace has a line per switch, in order and with no gap, and merges a running slice" {
@@ -120,7 +122,7 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
         all(range(1; $middle | length); $middle[.].time_ns - $middle[.].cpu_ns == $middle[. - 1].time_ns))'
     lab_assert watch.intel trace.json -s 'map(select(.name == "calm")) |
         any(.end == "blocked") and any(.priority != null) and all(.counts.instructions > 0)'
-    lab_assert watch.intel trace.json -s 'map(select(.name == "busy").cpu_ns) | add > 3e8 and max > 1.5e8'
+    lab_assert watch.intel trace.json -s 'map(select(.name == "busy").cpu_ns) | (add | near(5e8; 0.01)) and max > 4.9e8'
 }
 
 @test "trace takes --domain, -e and --format, and ends with its reader" {

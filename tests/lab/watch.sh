@@ -152,12 +152,12 @@ abandoning() {
 has_resumed() { [ -s stopped.err ] && [ "$(wc -l <stopped.json)" -gt "$intervals" ]; }
 
 # What does not depend on the vendor runs on one each.
-steps='births_and_deaths'
+steps='births_and_deaths screen'
 if grep -q GenuineIntel /proc/cpuinfo; then steps='hostile_names traces'; fi
 
 mkfifo /tmp/silence
 capture not-root start-stop-daemon -S -c user -x "$(which xcmiss)" -- top
-for step in first_intervals $steps screen sharing second_pool; do
+for step in first_intervals $steps sharing second_pool; do
     clock
     echo "$seconds s: $step"
     # In the background, a step can fail under `set -e` and leave the others their turn.
