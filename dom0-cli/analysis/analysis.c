@@ -41,7 +41,8 @@ int analysis_init(struct analysis *analysis, const struct recording *recording, 
             events_find(&recording->events, "instructions",
                         event_filter(&recording->events.events[analysis->misses]));
     for (unsigned cpu = 0; cpu < MAX_RECORDED_CPUS; cpu++)
-        analysis->locations[cpu] = (struct cpu_location){false, UNKNOWN, UNKNOWN};
+        analysis->locations[cpu] = (struct cpu_location){
+            .pool = UNKNOWN, .llc = UNKNOWN, .first_of_core = cpu, .first_of_cache = cpu};
 
     g_autofree char *names = events_list(&recording->events);
 
@@ -104,10 +105,44 @@ static void locate_cpus(struct analysis *analysis, const struct host *host)
         analysis->cpu_count = MAX(analysis->cpu_count, id + 1);
         location->online = true;
         location->llc = cpu->llc;
+        location->llc_kib = cpu->llc_kib;
+        location->core = cpu->core;
+        location->node = cpu->node;
         /* A CPU in no pool runs no domain, so the pool at the chunk's other end has its slices. */
         if (pool != UNKNOWN)
             location->pool =
                 location->pool == UNKNOWN || location->pool == pool ? pool : POOL_CHANGING;
+    }
+}
+
+/* The first CPU that was given with this key. */
+static unsigned first_with(GHashTable *firsts, uint64_t key, unsigned cpu)
+{
+    void *first;
+
+    if (g_hash_table_lookup_extended(firsts, GSIZE_TO_POINTER(key), NULL, &first))
+        return GPOINTER_TO_UINT(first);
+    g_hash_table_insert(firsts, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(cpu));
+    return cpu;
+}
+
+/* Cores are numbered within their socket, and the threads of one share a cache. */
+static void group_cpus(struct analysis *analysis)
+{
+    g_autoptr(GHashTable) caches = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) cores = g_hash_table_new(NULL, NULL);
+
+    for (unsigned cpu = 0; cpu < analysis->cpu_count; cpu++) {
+        struct cpu_location *location = &analysis->locations[cpu];
+
+        location->first_of_core = location->first_of_cache = cpu;
+        if (location->llc == UNKNOWN)
+            continue;
+        location->first_of_cache = first_with(caches, location->llc, cpu);
+        if (location->core != UNKNOWN)
+            location->first_of_core = first_with(
+                cores, (uint64_t)location->core * MAX_RECORDED_CPUS + location->first_of_cache,
+                cpu);
     }
 }
 
@@ -118,12 +153,13 @@ static void update_locations(struct analysis *analysis)
 
     if (analysis->settled && !changes)
         return;
-    /* A CPU's cache stays known while it is offline. */
-    for (unsigned cpu = 0; cpu < analysis->cpu_count; cpu++)
-        analysis->locations[cpu] =
-            (struct cpu_location){false, analysis->locations[cpu].llc, UNKNOWN};
+    for (unsigned cpu = 0; cpu < analysis->cpu_count; cpu++) {
+        analysis->locations[cpu].online = false;
+        analysis->locations[cpu].pool = UNKNOWN;
+    }
     locate_cpus(analysis, recording->host_before);
     locate_cpus(analysis, recording->host_after);
+    group_cpus(analysis);
     analysis->settled = !changes;
     analysis->layout++;
 }
@@ -146,6 +182,23 @@ void analysis_update(struct analysis *analysis)
         };
     }
     update_locations(analysis);
+}
+
+enum distance analysis_distance(const struct analysis *analysis, unsigned from_cpu, unsigned to_cpu)
+{
+    if (from_cpu >= analysis->cpu_count)
+        return DISTANCES;
+
+    const struct cpu_location *from = &analysis->locations[from_cpu];
+    const struct cpu_location *to = &analysis->locations[to_cpu];
+
+    if (from->llc == UNKNOWN || to->llc == UNKNOWN)
+        return DISTANCES;
+    if (from->first_of_core == to->first_of_core)
+        return DISTANCE_CORE;
+    if (from->llc == to->llc)
+        return DISTANCE_CACHE;
+    return from->node == to->node ? DISTANCE_NODE : DISTANCE_FAR;
 }
 
 const char *analysis_pool_name(const struct analysis *analysis, int64_t id)

@@ -26,13 +26,15 @@ struct analysed_vcpu {
 };
 
 enum {
-
     POOL_CHANGING = -2 /* The CPU moved to another pool during the chunk. */
 };
 
 struct cpu_location {
     bool online; /* At the chunk's start or end. */
-    int64_t llc, pool;
+    int64_t pool;
+    /* These stay known while it is offline. */
+    int64_t llc, llc_kib, core, node;
+    unsigned first_of_core, first_of_cache; /* The lowest CPUs that are known to share them. */
 };
 
 struct analysis {
@@ -62,6 +64,10 @@ const struct analysed_domain *analysis_domain(struct analysis *analysis, uint32_
 
 /* Fails, naming `view`, unless both misses and instructions were counted. */
 int analysis_need_mpki(const struct analysis *analysis, const char *view);
+
+/* DISTANCES if the recording does not tell. */
+enum distance analysis_distance(const struct analysis *analysis, unsigned from_cpu,
+                                unsigned to_cpu);
 
 /* NULL if the recording does not tell. */
 const char *analysis_pool_name(const struct analysis *analysis, int64_t id);

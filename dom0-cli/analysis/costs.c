@@ -1,79 +1,222 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/costs.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/fail.h"
 
 enum {
-    WARM = CAUSES,
-    UNCLASSED,
-    MAX_SAMPLES = 1 << 17 /* About 330 MiB. */
+    /* Cold slices are grouped by cause, and migrations once more by distance. */
+    FIRST_DISTANCE = CAUSES,
+    GROUPS = FIRST_DISTANCE + DISTANCES,
+    MAX_BYTES = 400 << 20,
+    LINES_PER_KIB = 16
+};
+
+/* The private caches hold lines that the last level does not, and not every miss evicts the oldest.
+ */
+#define CAPACITY_ALLOWANCE 1.5
+
+/* The vCPUs of a domain may do quite different work, so each is compared only with itself. */
+struct vcpu_evidence {
+    struct cold_slices *cold[GROUPS];
+    struct warm_slices *warm;
+    bool interrupted; /* Its last slice did not end of its own accord. */
 };
 
 struct evidence {
     const struct domain *domain;
     struct slice_total began[ORIGINS];
-    struct slice_sums *samples[WARM + 1];
-    struct moments late_pieces;
+    GPtrArray *vcpus; /* struct vcpu_evidence, or NULL. */
+};
+
+/*
+ * The time for which one vCPU has a CPU with no other guest in between. Its pieces are no
+ * independent samples, so only the last one counts.
+ */
+struct tenure {
+    struct vcpu_evidence *vcpu;
+    uint64_t age_ns;
+    double misses; /* Since dom0, too, last ran here. */
+    struct late_piece {
+        uint64_t age_ns; /* 0 if there is none. */
+        struct work work;
+    } last;
 };
 
 struct costs {
     const struct analysis *analysis;
     struct joiner *joiner;
-    GArray *evidence; /* By domain. */
-    unsigned samples;
+    GArray *evidence;  /* By domain. */
+    GArray *tenures;   /* By CPU. */
+    bool counts_lines; /* No more than a cacheful of the event can be due to a cold start. */
+    size_t bytes;
 };
 
-static void take_slice(void *context, const struct whole_slice *slice)
+static void *allocate(struct costs *costs, size_t size)
 {
-    static const unsigned causes[ORIGINS] = {
-        [AFTER_ITSELF] = WARM,
+    costs->bytes += size;
+    return g_malloc0(size);
+}
+
+static void vcpu_evidence_free(void *data)
+{
+    struct vcpu_evidence *vcpu = data;
+
+    if (!vcpu)
+        return;
+    for (unsigned group = 0; group < GROUPS; group++)
+        g_free(vcpu->cold[group]);
+    g_free(vcpu->warm);
+    g_free(vcpu);
+}
+
+static struct vcpu_evidence *vcpu_of(struct costs *costs, struct evidence *evidence, unsigned vcpu)
+{
+    if (!evidence->vcpus)
+        evidence->vcpus = g_ptr_array_new_with_free_func(vcpu_evidence_free);
+    if (vcpu >= evidence->vcpus->len) {
+        costs->bytes += (vcpu + 1 - evidence->vcpus->len) * sizeof(void *);
+        g_ptr_array_set_size(evidence->vcpus, vcpu + 1);
+    }
+    if (!evidence->vcpus->pdata[vcpu])
+        evidence->vcpus->pdata[vcpu] = allocate(costs, sizeof(struct vcpu_evidence));
+    return evidence->vcpus->pdata[vcpu];
+}
+
+static struct warm_slices *warm_of(struct costs *costs, struct vcpu_evidence *vcpu)
+{
+    if (!vcpu->warm)
+        vcpu->warm = allocate(costs, sizeof(*vcpu->warm));
+    return vcpu->warm;
+}
+
+static struct cold_slices *cold_of(struct costs *costs, struct vcpu_evidence *vcpu, unsigned group)
+{
+    if (!vcpu->cold[group])
+        vcpu->cold[group] = allocate(costs, sizeof(struct cold_slices));
+    return vcpu->cold[group];
+}
+
+static double capacity_at(const struct costs *costs, unsigned cpu)
+{
+    int64_t kib = costs->analysis->locations[cpu].llc_kib;
+
+    if (!costs->counts_lines || kib <= 0)
+        return INFINITY;
+    return CAPACITY_ALLOWANCE * LINES_PER_KIB * kib;
+}
+
+static void end_tenure(struct costs *costs, struct tenure *tenure)
+{
+    const struct late_piece *last = &tenure->last;
+
+    if (last->age_ns)
+        warm_add_late(warm_of(costs, tenure->vcpu), last->work, last->age_ns);
+    *tenure = (struct tenure){0};
+}
+
+static struct tenure *enter_tenure(struct costs *costs, struct vcpu_evidence *vcpu,
+                                   const struct whole_slice *slice)
+{
+    if (slice->cpu >= costs->tenures->len)
+        g_array_set_size(costs->tenures, slice->cpu + 1);
+
+    struct tenure *tenure = &g_array_index(costs->tenures, struct tenure, slice->cpu);
+
+    if (tenure->vcpu != vcpu || (slice->origin != AFTER_ITSELF && slice->origin != AFTER_DOM0))
+        end_tenure(costs, tenure);
+    if (slice->origin == AFTER_DOM0)
+        tenure->misses = 0;
+    tenure->vcpu = vcpu;
+    return tenure;
+}
+
+static struct work work_of(const struct analysis *analysis, const uint64_t *counts)
+{
+    return (struct work){counts[analysis->instructions], counts[analysis->misses]};
+}
+
+static void note_last_piece(const struct costs *costs, struct tenure *tenure,
+                            const struct whole_slice *slice)
+{
+    const uint64_t *counts = slice->last_cut_ns ? slice->last_counts : slice->counts;
+
+    tenure->last.age_ns = tenure->age_ns + slice->last_cut_ns;
+    tenure->last.work = work_of(costs->analysis, counts);
+}
+
+static void add_cold(struct costs *costs, struct vcpu_evidence *vcpu,
+                     const struct whole_slice *slice, bool busy, double capacity)
+{
+    static const enum cause causes[ORIGINS] = {
         [AFTER_DOM0] = CAUSE_DOM0,
         [AFTER_SIBLING] = CAUSE_PREEMPTION,
         [AFTER_OTHER] = CAUSE_PREEMPTION,
         [AFTER_MIGRATION] = CAUSE_MIGRATION,
-        [ORIGIN_UNKNOWN] = UNCLASSED,
     };
+    struct work work = work_of(costs->analysis, slice->counts);
+
+    cold_add(cold_of(costs, vcpu, causes[slice->origin]), work, busy, capacity);
+    if (slice->origin != AFTER_MIGRATION)
+        return;
+
+    enum distance distance = analysis_distance(costs->analysis, slice->from_cpu, slice->cpu);
+
+    if (distance < DISTANCES)
+        cold_add(cold_of(costs, vcpu, FIRST_DISTANCE + distance), work, busy, capacity);
+}
+
+static void take_slice(void *context, const struct whole_slice *slice)
+{
     struct costs *costs = context;
-    const struct analysis *analysis = costs->analysis;
     struct evidence *evidence =
         &g_array_index(costs->evidence, struct evidence, slice->domain->index);
     struct slice_total *total = &evidence->began[slice->origin];
-    unsigned cause = slice->whole ? causes[slice->origin] : UNCLASSED;
+    struct work work = work_of(costs->analysis, slice->counts);
 
     evidence->domain = slice->domain->info;
     total->slices++;
-    total->instructions += slice->counts[analysis->instructions];
-    total->misses += slice->counts[analysis->misses];
-    if (slice->has_late)
-        moments_add(&evidence->late_pieces, slice->late_counts[analysis->instructions],
-                    slice->late_counts[analysis->misses]);
-    if (cause == UNCLASSED)
+    total->instructions += slice->counts[costs->analysis->instructions];
+    total->misses += slice->counts[costs->analysis->misses];
+    if (costs->bytes > MAX_BYTES)
         return;
-    if (!evidence->samples[cause]) {
-        evidence->samples[cause] = g_new0(struct slice_sums, 1);
-        costs->samples++;
-    }
-    sample_add(evidence->samples[cause], slice->duration_ns, slice->counts[analysis->instructions],
-               slice->counts[analysis->misses]);
+
+    struct vcpu_evidence *vcpu = vcpu_of(costs, evidence, slice->vcpu);
+    struct tenure *tenure = enter_tenure(costs, vcpu, slice);
+    bool interrupted = slice->end != XEN_XCMISS_END_BLOCKED && slice->end != XEN_XCMISS_END_YIELDED;
+    bool busy = vcpu->interrupted && interrupted;
+    double capacity = capacity_at(costs, slice->cpu);
+
+    if (busy)
+        note_last_piece(costs, tenure, slice);
+    if (slice->whole && slice->origin == AFTER_ITSELF && !busy)
+        warm_add_burst(warm_of(costs, vcpu), work, tenure->misses >= capacity);
+    if (slice->whole && slice->origin != AFTER_ITSELF && slice->origin != ORIGIN_UNKNOWN)
+        add_cold(costs, vcpu, slice, busy, capacity);
+    tenure->age_ns += slice->duration_ns;
+    tenure->misses += work.misses;
+    vcpu->interrupted = interrupted;
 }
 
 static void evidence_clear(void *data)
 {
-    struct evidence *evidence = data;
-
-    for (unsigned i = 0; i < G_N_ELEMENTS(evidence->samples); i++)
-        g_free(evidence->samples[i]);
+    g_clear_pointer(&((struct evidence *)data)->vcpus, g_ptr_array_unref);
 }
 
 struct costs *costs_new(const struct analysis *analysis)
 {
     struct costs *costs = g_new0(struct costs, 1);
+    const char *event = NULL;
 
+    if (analysis->misses >= 0)
+        event = analysis->recording->events.events[analysis->misses].portable;
     costs->analysis = analysis;
     costs->joiner = joiner_new(analysis, take_slice, costs);
     costs->evidence = g_array_new(FALSE, TRUE, sizeof(struct evidence));
+    costs->tenures = g_array_new(FALSE, TRUE, sizeof(struct tenure));
+    costs->counts_lines = !g_strcmp0(event, "llc-misses");
     g_array_set_clear_func(costs->evidence, evidence_clear);
     return costs;
 }
@@ -82,6 +225,7 @@ void costs_free(struct costs *costs)
 {
     joiner_free(costs->joiner);
     g_array_unref(costs->evidence);
+    g_array_unref(costs->tenures);
     g_free(costs);
 }
 
@@ -89,9 +233,37 @@ int costs_add(struct costs *costs, const struct batch *batch)
 {
     g_array_set_size(costs->evidence, costs->analysis->domains->len);
     joiner_add(costs->joiner, batch);
-    if (costs->samples > MAX_SAMPLES)
-        return fail("there are too many domains to estimate at once: use --domain or --from/--to");
+    if (costs->bytes > MAX_BYTES)
+        return fail("there are too many vCPUs to estimate at once: use --domain or --from/--to");
     return 0;
+}
+
+static struct cost_bounds bounds_of(const struct evidence *evidence, unsigned first_group,
+                                    unsigned count)
+{
+    struct cost_bounds bounds = {0};
+
+    for (guint i = 0; evidence->vcpus && i < evidence->vcpus->len; i++) {
+        const struct vcpu_evidence *vcpu = evidence->vcpus->pdata[i];
+
+        for (unsigned group = first_group; vcpu && group < first_group + count; group++)
+            if (vcpu->cold[group])
+                bounds_add(&bounds, vcpu->cold[group], vcpu->warm);
+    }
+    return bounds;
+}
+
+static struct estimate estimate_group(const struct evidence *evidence, unsigned group)
+{
+    struct cost_bounds bounds = bounds_of(evidence, group, 1);
+
+    /* Migrations of one distance are more alike than all of them, but they are fewer. */
+    if (group == CAUSE_MIGRATION) {
+        struct cost_bounds by_distance = bounds_of(evidence, FIRST_DISTANCE, DISTANCES);
+
+        bounds_narrow(&bounds, &by_distance);
+    }
+    return bounds_estimate(&bounds);
 }
 
 static int compare_domains(const void *left, const void *right)
@@ -106,6 +278,8 @@ GArray *costs_take(struct costs *costs)
     GArray *results = g_array_new(FALSE, FALSE, sizeof(struct domain_costs));
 
     joiner_flush(costs->joiner);
+    array_foreach (struct tenure, tenure, costs->tenures)
+        end_tenure(costs, tenure);
     array_foreach (const struct evidence, evidence, costs->evidence) {
         struct domain_costs result = {.domain = evidence->domain};
 
@@ -113,13 +287,14 @@ GArray *costs_take(struct costs *costs)
             continue;
         memcpy(result.began, evidence->began, sizeof(result.began));
         for (enum cause cause = 0; cause < CAUSES; cause++)
-            result.rewarm[cause] = estimate_rewarm(evidence->samples[cause],
-                                                   evidence->samples[WARM], &evidence->late_pieces);
+            result.rewarm[cause] = estimate_group(evidence, cause);
+        for (enum distance distance = 0; distance < DISTANCES; distance++)
+            result.by_distance[distance] = estimate_group(evidence, FIRST_DISTANCE + distance);
         g_array_append_val(results, result);
     }
     g_array_sort(results, compare_domains);
     g_array_set_size(costs->evidence, 0);
-    costs->samples = 0;
+    costs->bytes = 0;
     return results;
 }
 

@@ -21,6 +21,7 @@ struct domain_costs {
     const struct domain *domain;       /* The recording owns it. */
     struct slice_total began[ORIGINS]; /* They add up to all of its slices. */
     struct estimate rewarm[CAUSES];
+    struct estimate by_distance[DISTANCES]; /* The migrations whose distance is known. */
 };
 
 struct costs;

@@ -1,29 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A vCPU never misses less when cold than when warm, so its rate at any time bounds the warm rate
+ * from above, and thereby the cost from below. A rate that has stopped falling proves nothing: the
+ * vCPU may be refilling slowly. From above, the cost is bounded by a slice's misses, by a cacheful,
+ * and by the rate of bursts that came after the vCPU had missed a cacheful, and so are surely warm.
+ */
 #include "analysis/estimator.h"
 
 #include <glib.h>
 #include <gsl/gsl_cdf.h>
 #include <math.h>
-#include <stdbool.h>
 
 enum {
-    MIN_WARM_SAMPLES = 5,
-    MIN_GROUP_SLICES = 10,
-    LOWEST_BIN_BITS = 8
+    MIN_SAMPLES = 5,
+    LOWEST_AGE_BITS = 14,
+    LOWEST_SIZE_BITS = 9,
+    /* The most that Xen's own work at a cut and a switch adds to a piece. */
+    CUT_INSTRUCTIONS = 5000
 };
 
-/* Warm slices of like size must exist for this share of the cold slices' instructions. */
-#define MIN_COVERAGE 0.9
-/* Each of the two groups of lengths holds this share of the slices, at least. */
-#define MIN_GROUP_SHARE 0.05
-#define MIN_LENGTH_RATIO 1.5
+/* One-sided, and high because the best of several bounds is taken. */
+#define CONFIDENCE 0.995
+/* A figure is given if it is within this share of every cost between the bounds. */
+#define MAX_ERROR 0.2
 
-/* Misses an instruction, with the standard error and the degrees of freedom of that. */
-struct rate {
-    double value, error, freedom;
-};
-
-void moments_add(struct moments *moments, double instructions, double misses)
+static void moments_add(struct moments *moments, double instructions, double misses)
 {
     moments->n++;
     moments->x += instructions;
@@ -33,158 +34,200 @@ void moments_add(struct moments *moments, double instructions, double misses)
     moments->yy += misses * misses;
 }
 
-static void merge(struct moments *sum, const struct moments *part)
+static void moments_merge(struct moments *sum, const struct moments *part)
 {
     *sum = (struct moments){sum->n + part->n,   sum->x + part->x,   sum->y + part->y,
                             sum->xx + part->xx, sum->xy + part->xy, sum->yy + part->yy};
 }
 
-static unsigned bin_of(uint64_t size)
+/* With 2^fine_bits bins to a factor of two. */
+static unsigned bin_of(uint64_t value, unsigned lowest_bits, unsigned fine_bits, unsigned bins)
 {
-    return MIN(g_bit_storage(size >> LOWEST_BIN_BITS) - 1, SIZE_BINS - 1);
+    uint64_t size = MAX(value, 1ULL << lowest_bits);
+    unsigned top_bit = g_bit_storage(size) - 1;
+    unsigned step = (size >> (top_bit - fine_bits)) - (1U << fine_bits);
+
+    return MIN(((top_bit - lowest_bits) << fine_bits) + step, bins - 1);
 }
 
-void sample_add(struct slice_sums *sample, uint64_t duration_ns, uint64_t instructions,
-                uint64_t misses)
+static unsigned size_bin(struct work work)
 {
-    unsigned bin = bin_of(duration_ns);
-
-    moments_add(&sample->by_instructions[bin_of(instructions)], instructions, misses);
-    moments_add(&sample->by_duration[bin], instructions, misses);
-    sample->duration_ns[bin] += duration_ns;
+    return bin_of((uint32_t)MIN(work.instructions, UINT32_MAX), LOWEST_SIZE_BITS, 1, SIZE_BINS);
 }
 
-/* The variance of the mean of y - rate * x. */
-static double residual_variance(const struct moments *m, double rate)
+void cold_add(struct cold_slices *cold, struct work slice, bool busy, double capacity)
+{
+    struct cold_group *group = busy ? &cold->busy : &cold->bursts[size_bin(slice)];
+
+    moments_add(&group->moments, slice.instructions, slice.misses);
+    group->most += MIN(slice.misses, capacity);
+}
+
+void warm_add_burst(struct warm_slices *warm, struct work burst, bool full)
+{
+    struct warm_bursts *group = &warm->bursts[size_bin(burst)];
+
+    moments_add(&group->all, burst.instructions, burst.misses);
+    moments_add(&group->full, burst.instructions, full ? burst.misses : 0);
+}
+
+void warm_add_late(struct warm_slices *warm, struct work piece, uint64_t age_ns)
+{
+    moments_add(&warm->late[bin_of(age_ns, LOWEST_AGE_BITS, 2, AGE_BINS)],
+                fmax(piece.instructions - CUT_INSTRUCTIONS, 0), piece.misses);
+}
+
+static double t_quantile(double samples)
+{
+    static double known[200];
+    unsigned freedom = fmin(samples - 1, G_N_ELEMENTS(known) - 1);
+
+    if (!known[freedom])
+        known[freedom] = gsl_cdf_tdist_Pinv(CONFIDENCE, freedom);
+    return known[freedom];
+}
+
+/* Of one sample's y - rate * x. */
+static double variance(const struct moments *m, double rate)
 {
     double sum = m->y - rate * m->x, squares = m->yy - 2 * rate * m->xy + rate * rate * m->xx;
 
-    return fmax(squares - sum * sum / m->n, 0) / (m->n - 1) / m->n;
+    return fmax(squares - sum * sum / m->n, 0) / (m->n - 1);
 }
 
-static bool ratio_rate(const struct moments *m, struct rate *rate)
-{
-    if (m->n < MIN_WARM_SAMPLES || m->x <= 0)
-        return false;
-    rate->value = m->y / m->x;
-    rate->error = sqrt(residual_variance(m, rate->value)) / (m->x / m->n);
-    rate->freedom = m->n - 1;
-    return true;
-}
-
-/* Like with like: a short wake-up says nothing of the rate in a long slice. */
-static bool matched_rate(const struct slice_sums *cold, const struct slice_sums *warm,
-                         double instructions, struct rate *rate)
-{
-    double covered = 0, misses = 0, variance = 0, weighted_freedom = 0, fewest = INFINITY;
-
-    for (unsigned bin = 0; bin < SIZE_BINS; bin++) {
-        double weight = cold->by_instructions[bin].x;
-        struct rate part;
-
-        if (!weight || !ratio_rate(&warm->by_instructions[bin], &part))
-            continue;
-        covered += weight;
-        misses += weight * part.value;
-        variance += pow(weight * part.error, 2);
-        weighted_freedom += pow(weight * part.error, 4) / part.freedom;
-        fewest = fmin(fewest, part.freedom);
-    }
-    if (covered < MIN_COVERAGE * instructions)
-        return false;
-    /* The degrees of freedom are Welch and Satterthwaite's. */
-    *rate = (struct rate){misses / covered, sqrt(variance) / covered,
-                          weighted_freedom > 0 ? variance * variance / weighted_freedom : fewest};
-    return true;
-}
-
-struct length_group {
-    struct moments moments;
-    double duration_ns;
+/* The misses that the mean cold slice would have had at the warm samples' rate. */
+struct baseline {
+    double misses, margin;
 };
 
-/* Moves bins, from the longest down, into the group until it is large enough. */
-static bool fill_group(const struct slice_sums *cold, int *bin, double size,
-                       struct length_group *group)
+static struct baseline baseline_of(const struct moments *cold, const struct moments *warm)
 {
-    for (; *bin >= 0 && group->moments.n < size; --*bin) {
-        merge(&group->moments, &cold->by_duration[*bin]);
-        group->duration_ns += cold->duration_ns[*bin];
+    double rate = warm->y / warm->x, scale = (cold->x / cold->n) / (warm->x / warm->n);
+    /* A few warm samples can all miss a rare phase of the guest. The cold slices show its size. */
+    double spread = fmin(variance(cold, rate), variance(cold, cold->y / fmax(cold->x, 1)));
+    double sampled = fmax(variance(warm, rate) * scale * scale, spread);
+
+    return (struct baseline){
+        rate * cold->x / cold->n,
+        t_quantile(fmin(cold->n, warm->n)) * sqrt(sampled / warm->n + spread / cold->n),
+    };
+}
+
+static bool comparable(const struct moments *cold, const struct moments *warm)
+{
+    return cold->n >= MIN_SAMPLES && warm->n >= MIN_SAMPLES && warm->x > 0;
+}
+
+/* Bounds that cross show that the warm samples are of other work than the cold slices. */
+static void add_group(struct cost_bounds *bounds, const struct cold_group *cold,
+                      double least_baseline, double most_baseline)
+{
+    const struct moments *slices = &cold->moments;
+    double low = fmax(slices->y - slices->n * most_baseline, 0);
+    double high = fmin(slices->y - slices->n * least_baseline, cold->most);
+
+    if (low > high) {
+        low = 0;
+        high = cold->most;
     }
-    return group->moments.n >= size;
+    bounds->slices += slices->n;
+    bounds->at_least += low;
+    bounds->at_most += high;
 }
 
 /*
- * What the longest slices add to the next longest, which are the likeliest to have warmed up. The
- * groups go by time and not by instructions: of slices of one length, those with more misses get
- * fewer instructions done, and a line through them would invent a cost.
+ * Later pieces are warmer, but fewer. Each age is tried, with all the pieces past it. None is
+ * surely warm, as each begins with a cut: Xen's few lines can cost a loop that just fits a whole
+ * cacheful.
  */
-static bool slope_rate(const struct slice_sums *cold, double slices, struct rate *rate)
+static void add_busy(struct cost_bounds *bounds, const struct cold_group *cold,
+                     const struct warm_slices *warm)
 {
-    double size = fmax(MIN_GROUP_SLICES, MIN_GROUP_SHARE * slices);
-    struct length_group longer = {0}, shorter = {0};
-    const struct moments *l = &longer.moments, *s = &shorter.moments;
-    int bin = SIZE_BINS - 1;
+    struct moments older = {0};
+    double most = INFINITY;
 
-    fill_group(cold, &bin, size, &longer);
-    for (;; shorter = (struct length_group){0}) {
-        if (!fill_group(cold, &bin, size, &shorter))
-            return false;
-        if (longer.duration_ns / l->n >= MIN_LENGTH_RATIO * shorter.duration_ns / s->n)
-            break;
-        merge(&longer.moments, s);
-        longer.duration_ns += shorter.duration_ns;
+    for (int bin = AGE_BINS - 1; warm && bin >= 0; bin--) {
+        moments_merge(&older, &warm->late[bin]);
+        if (!warm->late[bin].n || !comparable(&cold->moments, &older))
+            continue;
+
+        struct baseline baseline = baseline_of(&cold->moments, &older);
+
+        most = fmin(most, baseline.misses + baseline.margin);
     }
-    if (l->x / l->n <= MIN_LENGTH_RATIO * s->x / s->n)
-        return false;
-
-    double step = l->x / l->n - s->x / s->n, slope = (l->y / l->n - s->y / s->n) / step;
-
-    *rate = (struct rate){fmax(slope, 0),
-                          sqrt(residual_variance(l, slope) + residual_variance(s, slope)) / step,
-                          fmin(l->n, s->n) - 1};
-    return true;
+    if (isfinite(most))
+        bounds->from_late += cold->moments.n;
+    add_group(bounds, cold, 0, most);
 }
 
-/* The two margins add, and not their squares, as the rate may come from the same slices. */
-static bool try_rate(const struct moments *all, const struct rate *rate, enum basis basis,
-                     struct estimate *estimate)
+/* Like with like: a short burst says nothing of a long one. */
+static void add_bursts(struct cost_bounds *bounds, const struct cold_group *cold,
+                       const struct warm_slices *warm, int bin)
 {
-    double margin =
-        gsl_cdf_tdist_Pinv(0.975, all->n - 1) * sqrt(residual_variance(all, rate->value)) +
-        gsl_cdf_tdist_Pinv(0.975, fmax(rate->freedom, 1)) * rate->error * all->x / all->n;
+    struct moments all = {0}, full = {0};
 
-    /* The cost lies between none and all of a slice's misses: a wider interval tells nothing. */
-    if (margin > fmax(all->y / all->n / 2, 1)) {
-        estimate->basis = TOO_UNCERTAIN;
-        return false;
+    for (int near = MAX(bin - 1, 0); warm && near <= MIN(bin + 1, SIZE_BINS - 1); near++) {
+        moments_merge(&all, &warm->bursts[near].all);
+        moments_merge(&full, &warm->bursts[near].full);
     }
-    estimate->misses = (all->y - rate->value * all->x) / all->n;
-    estimate->margin = margin;
-    estimate->basis = basis;
-    return true;
+    if (!comparable(&cold->moments, &all)) {
+        add_group(bounds, cold, 0, INFINITY);
+        return;
+    }
+
+    struct baseline least = baseline_of(&cold->moments, &full);
+    struct baseline most = baseline_of(&cold->moments, &all);
+
+    bounds->from_bursts += cold->moments.n;
+    /* A burst's own misses may grow with its size, or come once with the wake-up. */
+    add_group(bounds, cold, fmin(least.misses, full.y / full.n) - least.margin,
+              fmax(most.misses, all.y / all.n) + most.margin);
 }
 
-struct estimate estimate_rewarm(const struct slice_sums *cold, const struct slice_sums *warm,
-                                const struct moments *late_pieces)
+void bounds_add(struct cost_bounds *bounds, const struct cold_slices *cold,
+                const struct warm_slices *warm)
 {
-    struct moments all = {0};
-    struct rate rate;
+    if (cold->busy.moments.n)
+        add_busy(bounds, &cold->busy, warm);
+    for (int bin = 0; bin < SIZE_BINS; bin++)
+        if (cold->bursts[bin].moments.n)
+            add_bursts(bounds, &cold->bursts[bin], warm, bin);
+}
 
-    for (unsigned bin = 0; cold && bin < SIZE_BINS; bin++)
-        merge(&all, &cold->by_duration[bin]);
+void bounds_narrow(struct cost_bounds *bounds, const struct cost_bounds *other)
+{
+    if (other->slices != bounds->slices || other->at_least > bounds->at_most ||
+        other->at_most < bounds->at_least)
+        return;
+    bounds->at_least = fmax(bounds->at_least, other->at_least);
+    bounds->at_most = fmin(bounds->at_most, other->at_most);
+}
 
-    struct estimate estimate = {all.n, NAN, NAN, all.n ? 0 : NAN, all.y / all.n, TOO_FEW_SLICES};
+static enum basis basis_of(const struct cost_bounds *bounds, bool pinned)
+{
+    if (!bounds->at_most)
+        return BASIS_NO_MISSES;
+    if (pinned)
+        return bounds->from_late > bounds->from_bursts ? BASIS_LATE_PIECES : BASIS_WARM_SLICES;
+    if (bounds->slices < MIN_SAMPLES)
+        return TOO_FEW_SLICES;
+    if (bounds->from_late + bounds->from_bursts < bounds->slices / 2)
+        return NO_WARM_RATE;
+    return TOO_UNCERTAIN;
+}
 
-    if (!cold || all.n < MIN_COLD_SLICES || all.x <= 0)
-        return estimate;
-    estimate.basis = NO_WARM_RATE;
-    if (warm && matched_rate(cold, warm, all.x, &rate) &&
-        try_rate(&all, &rate, BASIS_WARM_SLICES, &estimate))
-        return estimate;
-    if (ratio_rate(late_pieces, &rate) && try_rate(&all, &rate, BASIS_LATE_PIECES, &estimate))
-        return estimate;
-    if (slope_rate(cold, all.n, &rate))
-        try_rate(&all, &rate, BASIS_SLICE_LENGTHS, &estimate);
-    return estimate;
+struct estimate bounds_estimate(const struct cost_bounds *bounds)
+{
+    if (!bounds->slices)
+        return (struct estimate){0, NAN, NAN, NAN, NAN, TOO_FEW_SLICES};
+
+    double low = floor(bounds->at_least / bounds->slices);
+    double high = ceil(bounds->at_most / bounds->slices);
+    double margin = (high - low) / 2;
+    bool pinned = margin <= MAX_ERROR * low;
+
+    if (!pinned)
+        margin = NAN;
+    return (struct estimate){bounds->slices,          low + margin, margin, low, high,
+                             basis_of(bounds, pinned)};
 }

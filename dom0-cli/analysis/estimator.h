@@ -1,50 +1,85 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The extra misses of a slice that starts cold: its misses, less those that its instructions would
- * have had warm. docs/recording.md explains the three ways to learn the warm rate.
+ * Bounds on the extra misses of slices that start cold: their misses, less those that the same
+ * instructions would have had warm. docs/estimates.md gives the reasoning.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
-    MIN_COLD_SLICES = 20,
-    SIZE_BINS = 24 /* Of a factor of two each. */
+    AGE_BINS = 64, /* Four to a factor of two. */
+    SIZE_BINS = 40 /* Two to a factor of two. */
 };
 
-/* Sums over slices, where x is instructions and y is misses. */
+/* Sums over samples, where x is instructions and y is misses. */
 struct moments {
     double n, x, y, xx, xy, yy;
 };
 
-/* One domain's slices that began in the same way. */
-struct slice_sums {
-    struct moments by_instructions[SIZE_BINS];
-    struct moments by_duration[SIZE_BINS];
-    double duration_ns[SIZE_BINS];
+/*
+ * A slice is *busy* if the scheduler chose both of its ends, so that it is an arbitrary part of the
+ * guest's work. Any other is a *burst*: it begins with a wake-up, or ends by blocking or yielding.
+ */
+struct cold_slices {
+    struct cold_group {
+        struct moments moments;
+        double most; /* Their misses, counting no more than a cacheful for each. */
+    } busy, bursts[SIZE_BINS];
 };
+
+/* What one vCPU's warm rate is learned from. */
+struct warm_slices {
+    struct moments late[AGE_BINS];
+    struct warm_bursts {
+        struct moments all;
+        struct moments full; /* The same, with no misses for those that may still have been cold. */
+    } bursts[SIZE_BINS];
+};
+
+struct work {
+    double instructions, misses;
+};
+
+/* `capacity` is the most lines that the caches hold, or INFINITY. */
+void cold_add(struct cold_slices *cold, struct work slice, bool busy, double capacity);
+
+/* It followed its own vCPU. `full` says that this had missed a cacheful since another last ran. */
+void warm_add_burst(struct warm_slices *warm, struct work burst, bool full);
+
+/* A piece of a busy slice, which began after the vCPU had had the CPU for `age_ns`. */
+void warm_add_late(struct warm_slices *warm, struct work piece, uint64_t age_ns);
+
+/* Totals over any number of vCPUs. */
+struct cost_bounds {
+    double slices, at_least, at_most;
+    double from_bursts, from_late; /* The slices that had something to be compared with. */
+};
+
+/* `warm` may be NULL. */
+void bounds_add(struct cost_bounds *bounds, const struct cold_slices *cold,
+                const struct warm_slices *warm);
+
+/* Takes the better of each bound, if `other` is of the same slices. */
+void bounds_narrow(struct cost_bounds *bounds, const struct cost_bounds *other);
 
 enum basis {
     BASIS_WARM_SLICES,
     BASIS_LATE_PIECES,
-    BASIS_SLICE_LENGTHS,
-    /* With these there is no figure. */
+    BASIS_NO_MISSES,
+    /* With these there are only bounds. */
     TOO_FEW_SLICES,
     NO_WARM_RATE,
     TOO_UNCERTAIN
 };
 
+/* Of one slice. All are NaN if there were no slices. */
 struct estimate {
     uint64_t slices;
-    double misses, margin;    /* A slice's, and half the width of its 95% interval. NaN for none. */
-    double at_least, at_most; /* Bounds on a slice's extra misses. NaN if there were no slices. */
+    double misses, margin; /* The bounds' middle and half width, or NaN if they are far apart. */
+    double at_least, at_most;
     enum basis basis;
 };
 
-void moments_add(struct moments *moments, double instructions, double misses);
-void sample_add(struct slice_sums *sample, uint64_t duration_ns, uint64_t instructions,
-                uint64_t misses);
-
-/* `warm` has the slices that followed their own vCPU's, and may be NULL, as may `cold`. */
-struct estimate estimate_rewarm(const struct slice_sums *cold, const struct slice_sums *warm,
-                                const struct moments *late_pieces);
+struct estimate bounds_estimate(const struct cost_bounds *bounds);

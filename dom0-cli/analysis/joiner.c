@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/joiner.h"
 
-#include <string.h>
-
 /* Keys are those of struct analysed_vcpu, and 0 where the vCPU is not known. */
 struct lane {
     uint64_t end_ns;
@@ -68,7 +66,7 @@ static void begin_part(struct lane *lane, const struct batch *batch, size_t at)
     slice->wait_ns = batch_wait_ns(batch, at);
     slice->woken = batch_woken(batch, at);
     slice->duration_ns = batch->duration_ns[at];
-    slice->has_late = false;
+    slice->last_cut_ns = 0;
     /* All of them, as that takes no loop. Those past the batch's events are 0. */
 #pragma GCC unroll 8
     for (unsigned event = 0; event < MAX_EVENTS; event++)
@@ -91,15 +89,11 @@ static void begin_slice(struct lane *lane, const struct analysed_vcpu *vcpu,
 
 static void extend_slice(struct whole_slice *slice, const struct batch *batch, size_t at)
 {
-    bool late = slice->duration_ns >= batch->duration_ns[at] / 2;
-
-    if (!slice->has_late)
-        memset(slice->late_counts, 0, sizeof(slice->late_counts));
-    slice->has_late |= late;
+    slice->last_cut_ns = slice->duration_ns;
     slice->duration_ns += batch->duration_ns[at];
     for (unsigned event = 0; event < batch->events; event++) {
         slice->counts[event] += batch->counts[event][at];
-        slice->late_counts[event] += late ? batch->counts[event][at] : 0;
+        slice->last_counts[event] = batch->counts[event][at];
     }
 }
 

@@ -28,9 +28,9 @@ struct whole_slice {
     bool whole;  /* Otherwise this is only part of it. */
     uint64_t counts[MAX_EVENTS];
 
-    /* The pieces that began after the slice had run for half their own length or more. */
-    bool has_late;
-    uint64_t late_counts[MAX_EVENTS];
+    /* How long it had run when it was last cut, or 0; and if it was, the counts since then. */
+    uint64_t last_cut_ns;
+    uint64_t last_counts[MAX_EVENTS];
 };
 
 /* Gets the slices of the selected domains: in order for each CPU. */

@@ -4,8 +4,10 @@
 # Recordings made on Xen, and the reports that this machine makes of them.
 
 load lab
+load rewarm
 
 setup_file() {
+    cp "$BATS_TEST_DIRNAME/rewarm.sh" "$LAB_IN"
     lab_boot main record.sh --cpus 4 --model llcs=2
     lab_boot stalled record-stalled.sh --xen-args xcmiss-ring=16k
 }
@@ -49,23 +51,29 @@ slices_add_up() {
     assert_json top.json --slurp 'length == 4 and all(domain("sleeper").counts.instructions > 0)'
 }
 
-@test "a preemption costs a resident guest its working set, and a streamer nothing" {
-    holds before.xcm --rewarm --domain resident \
-        '.rewarm[0] | (.extra_misses | near(700 * 1024 / 64; 0.05)) and .explained_percent > 90'
+@test "a preemption costs a resident guest its working set, and a streamer a cacheful at most" {
+    holds before.xcm --rewarm --domain resident '.rewarm | length == 1 and
+        (.[0] | (.extra_misses | near(700 * 1024 / 64; 0.1)) and .explained_percent > 85)'
     holds before.xcm --rewarm --domain streamer \
-        '.rewarm[0] | .explained_percent < 5 and (.extra_misses | fabs) < 700 * 1024 / 64 / 2'
-    holds before.xcm --rewarm --domain resident '.rewarm[1] | .cause == "migration" and .extra_misses == null'
+        '.rewarm[0] | .at_least == 0 and .at_most < 2 * 32768 and .extra_misses == null'
 }
 
-@test "--victim names the streamer that runs before it, not a worse one on another cache" {
+@test "the re-warm bounds hold against the same guest alone, whether or not its slices end warm" {
+    cost_is_bounded random 1 '.extra_misses == null'
+    cost_is_bounded random 10 '.extra_misses != null'
+}
+
+@test "--victim blames the streamer that runs before it, not a worse one on another cache" {
     holds before.xcm 'domain("bystander").counts["llc-misses"] > domain("streamer").counts["llc-misses"]'
-    holds before.xcm --victim resident '[.suspects[].name] == ["streamer"]'
+    holds before.xcm --victim resident 'domain("resident").metrics.mpki as $mpki |
+        [.suspects[].name] == ["streamer"] and (.suspects[0].added_mpki | near($mpki; 0.2))'
 }
 
-@test "--victim names the streamer that runs beside it, ahead of an innocent neighbour" {
+@test "--victim blames the streamer that runs beside it, and not an innocent neighbour" {
     holds beside.xcm 'domain("bystander").counts["llc-misses"] > domain("culprit").counts["llc-misses"]'
     holds beside.xcm --victim victim '[.suspects[].name] == ["culprit", "innocent"] and
-        .suspects[0].added_mpki > 10 * .suspects[1].added_mpki'
+        .suspects[1].added_mpki == null and (.finding | startswith("culprit probably causes"))'
+    holds beside.xcm --victim culprit 'all(.suspects[]; .added_mpki == null)'
 }
 
 @test "after kill -9 the file reads, and says that it is incomplete" {

@@ -3,6 +3,8 @@
 # shellcheck shell=dash
 # dom0's part of record.bats. CPUs 0 and 1 share a cache, and so do 2 and 3.
 set -eu
+# shellcheck source=rewarm.sh
+. /in/rewarm.sh
 cd /out
 xl vcpu-pin 0 0 0
 
@@ -13,14 +15,21 @@ until_readable() {
 guest start resident resident size=700K cpus=2
 guest start streamer stream cpus=2
 guest start bystander stream cpus=1
-xcmiss record -o before.xcm -d 2
-guest stop resident streamer
+xcmiss record -o before.xcm --period 0.2 -d 2
+guest stop resident
+xl pause streamer
+xl pause bystander
+
+guest start random random size=1M cpus=2 paused=1
+alone_and_preempted random 1 10
+guest stop streamer
+xl unpause bystander
 
 guest start victim resident size=1900K cpus=2 paused=1
 guest start innocent sleep cpus=3
-guest start culprit stream size=8M ms=100 cpus=3
+guest start culprit stream size=8M ms=50 cpus=3
 xl unpause victim
-xcmiss record -o beside.xcm -d 1
+xcmiss record -o beside.xcm --period 0.05 -d 1
 guest stop victim culprit innocent bystander
 
 guest start sleeper sleep size=32K ms=5 vcpus=2 cpus=1-3

@@ -190,95 +190,6 @@ static void windows_move_to_the_nearest_checkpoints(void **state G_GNUC_UNUSED)
     assert_non_null(strstr(failure_message(), "past the end"));
 }
 
-static json_t *suspect(json_t *result, size_t rank, const char *name)
-{
-    json_t *row = json_array_get(json_object_get(result, "suspects"), rank);
-
-    assert_non_null(row);
-    assert_string_equal(json_string_value(json_object_get(row, "name")), name);
-    return row;
-}
-
-/* b streams beside a now and then, c runs just when b does, and d streams on the other cache. */
-static void run_neighbours(unsigned round, bool streaming)
-{
-    run_on(0, A, 100, streaming ? 5100 : 100);
-    run(1, streaming ? B : IDLE_SERIAL, 100, streaming ? 90000 : 0);
-    run(2, streaming ? C : IDLE_SERIAL, 100, 10);
-    run(3, streaming ? D : IDLE_SERIAL, 100, 900000);
-    if (round % 5 == 4)
-        script_checkpoint(&script, NULL);
-}
-
-static void the_culprit_beside_comes_first(void **state G_GNUC_UNUSED)
-{
-    for (unsigned round = 0; round < 60; round++)
-        run_neighbours(round, round / 6 % 2);
-
-    json_auto_t *result = report((struct report_request){SUBJECT_VICTIM, .victim = "a"});
-
-    assert_int_equal(json_array_size(json_object_get(result, "suspects")), 2);
-    assert_true(row_number(suspect(result, 0, "b"), "mpki_rise") == 50);
-    assert_true(fabs(row_number(suspect(result, 0, "b"), "added_mpki") - 25) < 0.5);
-    assert_true(row_number(suspect(result, 1, "c"), "added_mpki") < 0.1);
-}
-
-static void a_culprit_that_never_rests_comes_first(void **state G_GNUC_UNUSED)
-{
-    for (unsigned round = 0; round < 30; round++)
-        run_neighbours(round, true);
-
-    json_auto_t *result = report((struct report_request){SUBJECT_VICTIM, .victim = "a"});
-
-    assert_true(isnan(row_number(suspect(result, 0, "b"), "mpki_rise")));
-}
-
-static void a_suspects_misses_count_once_for_several_victims(void **state G_GNUC_UNUSED)
-{
-    for (unsigned round = 0; round < 11; round++)
-        run_neighbours(round, true);
-
-    json_auto_t *result = report((struct report_request){SUBJECT_VICTIM, .victim = "[ac]"});
-
-    assert_int_equal(row_number(suspect(result, 0, "b"), "own_misses"), 10 * 90000);
-}
-
-/* c misses more than b, but leaves the victim alone. */
-static void the_culprit_before_comes_first(void **state G_GNUC_UNUSED)
-{
-    for (unsigned round = 0; round < 60; round++) {
-        run(0, round % 2 ? B : C, 30, round % 2 ? 20000 : 80000);
-        if (round % 7 == 6)
-            script_checkpoint(&script, NULL);
-        run(0, DOM0, 1, 5);
-        run(0, A, 30, round % 2 ? 3000 : 30);
-    }
-
-    json_auto_t *result = report((struct report_request){SUBJECT_VICTIM, .victim = "a"});
-
-    assert_true(row_number(suspect(result, 0, "b"), "mpki_rise") == 99);
-    assert_true(row_number(suspect(result, 2, "c"), "mpki_rise") == -99);
-}
-
-static void lost_records_do_not_count_as_absence(void **state G_GNUC_UNUSED)
-{
-    for (unsigned round = 0; round < 60; round++) {
-        bool streaming = round >= 20;
-
-        run_on(0, A, 100, streaming ? 5100 : 100);
-        script.losing = round >= 30 && round < 50;
-        run(1, streaming ? B : IDLE_SERIAL, 100, 90000);
-        script.losing = false;
-        if (round % 5 == 4)
-            script_checkpoint(&script, NULL);
-    }
-
-    json_auto_t *result = report((struct report_request){SUBJECT_VICTIM, .victim = "a"});
-
-    assert_true(row_number(suspect(result, 0, "b"), "mpki_without") == 1);
-    assert_int_equal(row_number(suspect(result, 0, "b"), "pieces"), 20);
-}
-
 /* Viewers drop a slice that overlaps its neighbour, and some truncate as they convert to ns. */
 static void the_timeline_has_exact_times(void **state G_GNUC_UNUSED)
 {
@@ -319,11 +230,6 @@ int main(void)
         TEST(pools_and_caches_follow_the_host),
         TEST(a_reused_id_is_another_domain_and_a_new_name_is_not),
         TEST(windows_move_to_the_nearest_checkpoints),
-        TEST(the_culprit_beside_comes_first),
-        TEST(a_culprit_that_never_rests_comes_first),
-        TEST(a_suspects_misses_count_once_for_several_victims),
-        TEST(the_culprit_before_comes_first),
-        TEST(lost_records_do_not_count_as_absence),
         TEST(the_timeline_has_exact_times),
     };
 

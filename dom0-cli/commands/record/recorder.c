@@ -15,12 +15,9 @@
 enum {
     /* A busy host gets checkpoints sooner, which bounds our memory and that of reports. */
     CHUNK_SLICES = 1 << 19,
-    /*
-     * Cuts inside running slices show how a vCPU behaves once it is warm. They come at random, so
-     * as not to keep step with the scheduler.
-     */
-    MIN_CUT_US = 50 * G_TIME_SPAN_MILLISECOND,
-    MAX_CUT_US = 150 * G_TIME_SPAN_MILLISECOND
+    CUTS_PER_PERIOD = 5,
+    MIN_CUT_US = 10 * G_TIME_SPAN_MILLISECOND,
+    MAX_CUT_US = 100 * G_TIME_SPAN_MILLISECOND
 };
 
 struct recorder {
@@ -98,6 +95,17 @@ static bool chunk_is_large(const struct recorder *recorder)
            recorder->progress->pending_bytes >= room_left(recorder) / 4;
 }
 
+/*
+ * Cuts show how a vCPU behaves late in its slices, and when one that is never switched out had its
+ * misses. They come at random, so as not to keep step with the scheduler.
+ */
+static gint64 time_to_next_cut(gint64 period)
+{
+    gint64 mean = CLAMP(period / CUTS_PER_PERIOD, MIN_CUT_US, MAX_CUT_US);
+
+    return g_random_int_range(mean / 2, mean + mean / 2);
+}
+
 static int drain(struct recorder *recorder)
 {
     struct measurement *measurement = &recorder->measurement;
@@ -110,7 +118,7 @@ static int drain(struct recorder *recorder)
         if (due > measurement->deadline - period / 10)
             due = measurement->deadline;
 
-        gint64 cut = g_get_monotonic_time() + g_random_int_range(MIN_CUT_US, MAX_CUT_US);
+        gint64 cut = g_get_monotonic_time() + time_to_next_cut(period);
         int status = monitor_wait(recorder->monitor, MIN(due, cut), measurement->fd);
         gint64 now = g_get_monotonic_time();
 

@@ -33,7 +33,7 @@ int command_report(int argc, char **argv)
         {"rewarm", 0, OPTION_FLAG, &rewarm, NULL,
          "estimate what a preemption or a migration costs"},
         {"victim", 0, OPTION_STRING, &request.victim, "DOMAIN",
-         "rank the domains that ran when DOMAIN's MPKI was high"},
+         "find the neighbours that cause DOMAIN's misses"},
         DOMAIN_OPTION(&request.glob),
         {"from", 0, OPTION_OFFSET, &request.window.from_ns, "SECONDS",
          "start at the checkpoint nearest this time"},

@@ -92,6 +92,8 @@ static void write_view(const struct report *report, struct view *view,
     g_autoptr(Table) table = view_table(view, &report->interval, summary);
 
     page_heading(report->out, view->title);
+    if (view->finding)
+        page_paragraph(report->out, view->finding);
     if (view->caption)
         page_paragraph(report->out, view->caption);
     table_write(table, FORMAT_HTML, report->out);

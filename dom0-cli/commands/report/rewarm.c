@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/report/rewarm.h"
 
+#include <math.h>
+
 #include "analysis/costs.h"
 
 static const char *const cause_labels[CAUSES] = {"preemption", "migration", "dom0"};
 
+static const char *const distance_labels[DISTANCES] = {
+    [DISTANCE_CORE] = "same core",
+    [DISTANCE_CACHE] = "same cache",
+    [DISTANCE_NODE] = "other cache",
+    [DISTANCE_FAR] = "other node",
+};
+
 static const char *const basis_labels[] = {
-    [BASIS_WARM_SLICES] = "warm slices",     [BASIS_LATE_PIECES] = "late pieces",
-    [BASIS_SLICE_LENGTHS] = "slice lengths", [TOO_FEW_SLICES] = "too few slices",
-    [NO_WARM_RATE] = "no warm rate",         [TOO_UNCERTAIN] = "too uncertain",
+    [BASIS_WARM_SLICES] = "warm slices", [BASIS_LATE_PIECES] = "late pieces",
+    [BASIS_NO_MISSES] = "no misses",     [TOO_FEW_SLICES] = "too few slices",
+    [NO_WARM_RATE] = "no warm rate",     [TOO_UNCERTAIN] = "too uncertain",
 };
 
 struct rewarm {
@@ -25,36 +34,71 @@ static void add_columns(struct table *table)
 {
     table_column(table, "id", "ID", ALIGN_RIGHT);
     table_column(table, "name", "NAME", ALIGN_LEFT);
-    table_column(table, "cause", "AFTER", ALIGN_LEFT);
+    table_column(table, "cause", NULL, ALIGN_LEFT);
+    table_column(table, NULL, "AFTER", ALIGN_LEFT);
     table_column(table, "slices", "SLICES", ALIGN_RIGHT);
     table_column(table, "extra_misses", "EXTRA MISSES", ALIGN_RIGHT);
-    table_column(table, "margin", "+/-", ALIGN_RIGHT);
-    table_column(table, "explained_percent", "EXPLAINS%", ALIGN_RIGHT);
-    table_column(table, "basis", "BASIS", ALIGN_LEFT);
+    table_column(table, "margin", NULL, ALIGN_RIGHT);
+    table_column(table, "explained_percent", NULL, ALIGN_RIGHT);
+    table_column(table, "basis", NULL, ALIGN_LEFT);
+    table_column(table, "at_least", "AT LEAST", ALIGN_RIGHT);
+    table_column(table, "at_most", "AT MOST", ALIGN_RIGHT);
+    table_column(table, NULL, "EXPLAINS%", ALIGN_RIGHT);
 }
 
-static void add_rows(struct view_output *output, const struct domain_costs *costs)
+/* Of all the domain's misses. */
+static double explained(const struct domain_costs *costs, const struct estimate *estimate,
+                        double misses_each)
 {
-    struct table *table = output->table;
     double misses = 0;
 
     for (enum origin origin = 0; origin < ORIGINS; origin++)
         misses += costs->began[origin].misses;
-    for (enum cause cause = 0; cause < CAUSES; cause++) {
-        struct estimate estimate = costs->rewarm[cause];
-        double explained = estimate.misses < 0 ? 0 : estimate.misses * estimate.slices;
+    return percent(MIN(misses, misses_each * estimate->slices), misses);
+}
 
-        if (cause == CAUSE_DOM0 && !estimate.slices)
-            continue;
-        view_row(output);
-        table_id(table, costs->domain->id);
-        table_text(table, costs->domain->name);
-        table_text(table, cause_labels[cause]);
-        table_count(table, estimate.slices);
-        table_real(table, estimate.misses, 0);
-        table_real(table, estimate.margin, 0);
-        table_real(table, percent(explained, misses), 1);
-        table_text(table, basis_labels[estimate.basis]);
+static void add_share(struct table *table, double least, double most)
+{
+    if (isnan(least))
+        table_null(table);
+    else if (round(least) == round(most))
+        table_textf(table, "%.0f", round(least));
+    else
+        table_textf(table, "%.0f-%.0f", round(least), round(most));
+}
+
+static void add_row(struct view_output *output, const struct domain_costs *costs,
+                    const struct estimate *estimate, const char *cause, const char *indent)
+{
+    struct table *table = output->table;
+
+    if (!estimate->slices)
+        return;
+    view_row(output);
+    table_id(table, costs->domain->id);
+    table_text(table, costs->domain->name);
+    table_text(table, cause);
+    table_textf(table, "%s%s", indent, cause);
+    table_count(table, estimate->slices);
+    if (isnan(estimate->misses))
+        table_null(table);
+    else
+        table_shown(table, estimate->misses, show_count(round(estimate->misses)).text);
+    table_real(table, estimate->margin, 0);
+    table_real(table, explained(costs, estimate, estimate->misses), 1);
+    table_text(table, basis_labels[estimate->basis]);
+    table_count(table, estimate->at_least);
+    table_count(table, estimate->at_most);
+    add_share(table, explained(costs, estimate, estimate->at_least),
+              explained(costs, estimate, estimate->at_most));
+}
+
+static void add_rows(struct view_output *output, const struct domain_costs *costs)
+{
+    for (enum cause cause = 0; cause < CAUSES; cause++) {
+        add_row(output, costs, &costs->rewarm[cause], cause_labels[cause], "");
+        for (enum distance i = 0; cause == CAUSE_MIGRATION && i < DISTANCES; i++)
+            add_row(output, costs, &costs->by_distance[i], distance_labels[i], "  ");
     }
 }
 
@@ -81,9 +125,9 @@ struct view *rewarm_view(const struct analysis *analysis)
         .key = "rewarm",
         .title = "Re-warm cost",
         .caption =
-            "Estimated extra misses of a slice after a preemption, a migration, or an "
-            "interruption by dom0 alone, with a 95% interval and the share of the domain's "
-            "misses that they explain. A lower bound if slices end before the cache is warm.",
+            "The misses that a slice has because another guest or dom0 had its CPU before it, "
+            "or because it moved. There is a single figure only where it is within 20% of "
+            "both bounds. EXPLAINS% is their share of the domain's misses.",
         .analysis = analysis,
         .take_batch = take_batch,
         .end_interval = end_interval,

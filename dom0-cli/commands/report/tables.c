@@ -24,12 +24,16 @@ static void write_text(const struct report *report, const struct view *view,
     g_autofree char *when = report_describe_interval(report);
     g_autofree char *title = text_printable(view ? view->title : "Totals");
 
+    if (report->interval.count > 1)
+        fputc('\n', report->out);
+    if (view && view->finding) {
+        write_wrapped(report->out, "", 0, view->finding);
+        fputc('\n', report->out);
+    }
     if (report->interval.count == 1) {
         g_autofree char *heading = host_heading(report->interval.host_at_start);
 
         fprintf(report->out, "%s\n", heading);
-    } else {
-        fputc('\n', report->out);
     }
     fprintf(report->out, "%s, %s\n\n", title, when);
     table_write(table, FORMAT_TEXT, report->out);
@@ -46,6 +50,8 @@ static void write_run(const struct report *report, const struct view *view,
         &report->interval, summary,
         view ? &(struct run_view){view->key, view->caption, event, table_json(table)} : NULL);
 
+    if (view && view->finding)
+        json_object_set_new(run, "finding", json_string(view->finding));
     if (report->interval.window.interval_ns)
         write_json_line(report->out, run);
     else

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which domains ran before or beside a victim on its cache when its MPKI was high. */
+/* The table of the neighbours that may cause a victim's misses. */
 #pragma once
 
 #include "commands/report/view.h"

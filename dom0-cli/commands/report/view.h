@@ -17,6 +17,7 @@ struct view_output {
 struct view {
     const char *key; /* Of its rows in a run. */
     const char *title, *caption;
+    char *finding; /* What the last table shows, in words that go before it; or NULL. */
     const struct analysis *analysis;
 
     int (*take_batch)(struct view *view, const struct batch *batch);
