@@ -31,8 +31,8 @@ share() {
 }
 
 assert_split() {
-    assert_json <(share split.data "$1" miss_often) '. - 90 | fabs <= 3'
-    assert_json <(share split.data "$1" miss_rarely) '. - 10 | fabs <= 3'
+    assert_json <(share split.data "$1" miss_often) '. - 90 | fabs <= 1'
+    assert_json <(share split.data "$1" miss_rarely) '. - 10 | fabs <= 1'
 }
 
 @test "perf report shows a PV guest's 90% and 10% by name" {
@@ -48,7 +48,7 @@ assert_split() {
         .lost == 0, .throttles == 0,
         ((["split-pv"] + if $cpu == "amd" then ["split-pvh"] else [] end)[] as $name
         | ($stat[0] | domain($name).counts["llc-misses"]) as $counted
-        | domain($name) | (.samples * 10007 | near($counted; 0.02)), .counted == $counted)'
+        | domain($name) | (.samples * 10007 | near($counted; 0.005)), .counted == $counted)'
 }
 
 assert_xen_is_named() {
