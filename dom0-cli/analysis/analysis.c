@@ -174,7 +174,7 @@ void analysis_update(struct analysis *analysis)
         const struct analysed_domain *domain = analysis_domain(analysis, id->serial);
 
         analysis->vcpus[i] = (struct analysed_vcpu){
-            .key = ((uint64_t)id->serial << 16 | id->vcpu) + 1,
+            .key = analysis_vcpu_key(id->serial, id->vcpu),
             .domain = domain,
             .vcpu = id->vcpu,
             .role = domain->role,

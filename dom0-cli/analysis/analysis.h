@@ -17,6 +17,11 @@ struct analysed_domain {
     enum role role;
 };
 
+static inline uint64_t analysis_vcpu_key(uint32_t serial, uint16_t vcpu)
+{
+    return ((uint64_t)serial << 16 | vcpu) + 1;
+}
+
 struct analysed_vcpu {
     uint64_t key; /* The vCPU's, in any chunk: never 0. */
     const struct analysed_domain *domain;

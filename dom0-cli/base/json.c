@@ -30,3 +30,10 @@ json_t *json_measure(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
+
+char *json_quoted(const char *text)
+{
+    json_auto_t *string = json_string(text);
+
+    return json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+}

@@ -30,3 +30,6 @@ void write_json_line(FILE *out, json_t *value);
 
 /* A number, or null for one that is not finite. */
 json_t *json_measure(double value);
+
+/* Valid UTF-8 as a JSON string in ASCII, with its quotes. The caller frees it. */
+char *json_quoted(const char *text);

@@ -177,6 +177,8 @@ static void add_view(json_t *json, const struct run_view *view, const struct eve
     }
     json_object_update_new(json, json_pack("{so ss* ss*}", view->key, view->rows, "caption",
                                            view->caption, "misses_event", view->misses_event));
+    json_object_set_new(json, "finding", json_string(view->finding));
+    json_object_update_new(json, view->further);
 }
 
 json_t *run_json(const struct run *run)

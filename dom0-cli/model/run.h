@@ -38,6 +38,8 @@ struct run_recording {
 struct run_view {
     const char *key, *caption, *misses_event;
     json_t *rows; /* Objects, with counts and metrics beside their other keys. It is taken over. */
+    const char *finding;
+    json_t *further; /* An object with the rows of further tables. It is taken over too. */
 };
 
 /* A run to write. All but the summary may be 0. */

@@ -14,19 +14,25 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* A wait that has not ended counts too, or a vCPU that is starved would show none. */
+void summary_waits(const struct summary *summary, const struct row *row, enum wait_kind kind,
+                   struct histogram *histogram)
+{
+    for (unsigned i = 0; i < row->vcpu_count; i++) {
+        const struct waits *waits = &row->vcpus[i].waits;
+
+        histogram_add_waits(histogram, waits, summary->usage->buckets, kind);
+        if (waits->unfinished_ns && (kind == ALL_WAITS || waits->unfinished_woken))
+            histogram_add(histogram, waits->unfinished_ns);
+    }
+}
+
 static void find_latency(const struct summary *summary, struct row *row)
 {
     static __thread struct histogram histogram;
 
     row->has_latency = summary->usage->has_waits;
     for (enum wait_kind kind = 0; row->has_latency && kind < WAIT_KINDS; kind++) {
-        for (unsigned i = 0; i < row->vcpu_count; i++) {
-            const struct waits *waits = &row->vcpus[i].waits;
-
-            histogram_add_waits(&histogram, waits, summary->usage->buckets, kind);
-            if (waits->unfinished_ns && (kind == ALL_WAITS || waits->unfinished_woken))
-                histogram_add(&histogram, waits->unfinished_ns);
-        }
+        summary_waits(summary, row, kind, &histogram);
         histogram_figures(&histogram, row->latency[kind]);
         histogram_clear(&histogram);
     }

@@ -62,6 +62,10 @@ GArray *summary_rows(const struct summary *summary);
 /* The row of the vCPU at `index` among those of a row. */
 struct row summary_vcpu_row(const struct summary *summary, const struct row *whole, unsigned index);
 
+/* Adds the row's waits to a histogram, with those that have not ended. */
+void summary_waits(const struct summary *summary, const struct row *row, enum wait_kind kind,
+                   struct histogram *histogram);
+
 /* `figure` is an enum quantity or an enum derived_figure. NAN if the row does not have it. */
 double summary_figure(const struct summary *summary, const struct row *row, int figure);
 

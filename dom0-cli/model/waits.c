@@ -103,6 +103,17 @@ void histogram_clear(struct histogram *histogram)
     histogram->count = histogram->sum_ns = histogram->max_ns = histogram->first = 0;
 }
 
+uint64_t histogram_below(const struct histogram *histogram, uint64_t ns)
+{
+    uint64_t below = 0;
+
+    if (ns > histogram->max_ns)
+        return histogram->count;
+    for (unsigned bucket = histogram->first; bucket < wait_bucket_of(ns); bucket++)
+        below += histogram->counts[bucket];
+    return below;
+}
+
 void histogram_figures(const struct histogram *histogram, double figures[LATENCY_FIGURES])
 {
     static const unsigned per_mille[] = {

@@ -65,6 +65,9 @@ void histogram_clear(struct histogram *histogram);
 void histogram_add_waits(struct histogram *histogram, const struct waits *waits,
                          const GArray *buckets, enum wait_kind kind);
 
+/* How many were shorter than `ns`, which must be the start of a bucket. */
+uint64_t histogram_below(const struct histogram *histogram, uint64_t ns);
+
 enum latency_figure {
     LATENCY_COUNT,
     LATENCY_MEAN,

@@ -369,3 +369,20 @@ bool batch_decode(struct batch_codec *codec, struct cursor *content, size_t vcpu
     restore_slices(codec, predictors, batch);
     return true;
 }
+
+void batch_next_slice(const struct batch *batch, size_t at, const struct vcpu_id *ids,
+                      struct slice *slice)
+{
+    slice->start_ns = slice->end_ns;
+    slice->end_ns += batch->duration_ns[at];
+    slice->serial = ids[batch->who[at]].serial;
+    slice->vcpu = ids[batch->who[at]].vcpu;
+    slice->from_cpu = batch->flags[at] & SLICE_MIGRATED ? batch->from_cpu[at] : XEN_XCMISS_NO_CPU;
+    slice->end = flags_end(batch->flags[at]);
+    slice->pick = flags_pick(batch->flags[at]);
+    slice->wait_ns = batch_wait_ns(batch, at);
+    slice->woken = batch_woken(batch, at);
+    slice->tag = batch->tags[at];
+    for (unsigned event = 0; event < batch->events; event++)
+        slice->counts[event] = batch->counts[event][at];
+}

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "events/events.h"
+#include "model/slice.h"
+#include "recording/chunk.h"
 #include "recording/format.h"
 #include "recording/frame.h"
 
@@ -49,6 +51,10 @@ static inline uint8_t pick_flags(unsigned pick)
 {
     return (pick & SLICE_PICK_MASK) << SLICE_PICK_SHIFT | (pick << 4 & SLICE_PICK_HIGH);
 }
+
+/* Makes `slice`, which is the one before in its stretch, the one at `at`. `ids` are the chunk's. */
+void batch_next_slice(const struct batch *batch, size_t at, const struct vcpu_id *ids,
+                      struct slice *slice);
 
 /* The wait before a slice is in its first piece. */
 static inline uint64_t batch_wait_ns(const struct batch *batch, size_t at)

@@ -84,7 +84,8 @@ static void start_interval(struct interval *interval)
 
 static void note_reconfigured(struct interval *interval)
 {
-    g_autoptr(GPtrArray) names = recording_reconfigured(interval->recording);
+    g_autoptr(GPtrArray) names =
+        host_reconfigured(interval->recording->host_before, interval->recording->host_after);
     GPtrArray *noted = interval->reconfigured;
 
     for (guint i = 0; i < names->len && noted->len <= MOST_NAMED; i++)
@@ -102,7 +103,8 @@ static void add_chunk(struct interval *interval)
     interval->topology_changed |=
         !hosts_agree(recording->host_before, recording->host_after, HOST_TOPOLOGY);
     set_host(&interval->host_at_end, recording->host_after);
-    note_reconfigured(interval);
+    if (recording->host_before != recording->host_after)
+        note_reconfigured(interval);
     array_foreach (const struct loss, loss, chunk->losses) {
         g_array_set_size(interval->lost_by_cpu, MAX(interval->lost_by_cpu->len, loss->cpu + 1));
         g_array_index(interval->lost_by_cpu, uint64_t, loss->cpu) += loss->records;

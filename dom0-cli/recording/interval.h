@@ -22,7 +22,7 @@ struct interval {
     GArray *lost_by_cpu; /* uint64_t */
     struct host *host_at_start, *host_at_end;
     bool topology_changed;
-    GPtrArray *reconfigured; /* The first few names, as recording_reconfigured gives them. */
+    GPtrArray *reconfigured; /* The first few domains whose settings changed, by name. */
 
     struct recording *recording;
     struct window window;

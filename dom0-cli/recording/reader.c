@@ -210,7 +210,8 @@ struct recording *recording_open(const char *path)
     struct reader *reader = recording->reader = g_new0(struct reader, 1);
 
     recording->path = g_strdup(path);
-    recording->version = reader->batch.version = version;
+    recording->has_waits = version > 1;
+    reader->batch.version = version;
     recording->domains = domains_new();
     recording->host_after = host_from_json(NULL);
     chunk_init(&recording->chunk);
@@ -282,22 +283,6 @@ void recording_want_waits(struct recording *recording)
     recording->reader->batch.with_waits = true;
 }
 
-GPtrArray *recording_reconfigured(const struct recording *recording)
-{
-    const json_t *list = json_object_get(recording->chunk.changes, "reconfigured");
-
-    /* Version 1 tells only the settings at its two ends. */
-    if (recording->version == 1 && recording->host_before != recording->host_after)
-        return host_reconfigured(recording->host_before, recording->host_after);
-
-    GPtrArray *names = g_ptr_array_new();
-
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_is_string(json_array_get(list, i)))
-            g_ptr_array_add(names, (char *)json_string_value(json_array_get(list, i)));
-    return names;
-}
-
 int recording_next_chunk(struct recording *recording)
 {
     struct reader *reader = recording->reader;
@@ -313,7 +298,7 @@ int recording_next_chunk(struct recording *recording)
         status = read_head(recording, reader->next_chunk, &content);
     if (status)
         return fail_damaged(recording, status);
-    if (!chunk_decode_tables(chunk, recording->events.count, recording->version, &content) ||
+    if (!chunk_decode_tables(chunk, recording->events.count, reader->batch.version, &content) ||
         !serials_known(recording) || (chunk->slices && !chunk->batches))
         return fail_damaged(recording, malformed("a summary"));
 

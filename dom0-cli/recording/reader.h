@@ -21,8 +21,8 @@ struct recording {
     GHashTable *domains; /* Each under the last name that it had. */
     char *started;       /* ISO 8601. */
     uint64_t duration_ns;
-    unsigned version; /* Slices have waits and tags from 2 on. */
-    int signal;       /* The one that ended it before its time, or 0. */
+    bool has_waits; /* And tags. Version 1 has neither. */
+    int signal;     /* The one that ended it before its time, or 0. */
     enum ending ending;
     char *error; /* What the recorder said, or how the file is damaged. */
 
@@ -46,9 +46,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_close)
 
 /* From now on, batches have their waits and tags. */
 void recording_want_waits(struct recording *recording);
-
-/* The names of the domains whose settings or affinities changed in the current chunk. */
-GPtrArray *recording_reconfigured(const struct recording *recording);
 
 /* These return 1, 0 at the end, or -1. Batches that were not read are skipped. */
 int recording_next_chunk(struct recording *recording);

@@ -32,7 +32,7 @@ struct writer {
     GHashTable *domains;
     uint64_t name_bytes;
     json_t *topology;
-    struct host *with_domains; /* The last description that listed them. */
+    struct host *with_domains; /* The last description that was written with them. */
 
     struct chunk chunk;
     GByteArray *summary, *frames;
@@ -278,33 +278,35 @@ static int note_domains(struct writer *writer, GHashTable *domains)
     return 0;
 }
 
+static bool domains_changed(const struct host *written, const struct host *host)
+{
+    if (!host->domains || host == written)
+        return false;
+    if (array_length(written->domains) != host->domains->len)
+        return true;
+    for (guint i = 0; i < host->domains->len; i++)
+        if (g_array_index(written->domains, struct host_domain, i).id !=
+            g_array_index(host->domains, struct host_domain, i).id)
+            return true;
+
+    g_autoptr(GPtrArray) names = host_reconfigured(written, host);
+
+    return names->len;
+}
+
 static void note_host(struct writer *writer, const struct host *host, bool whole)
 {
     json_t *topology = host_to_json(host, HOST_TOPOLOGY);
 
-    if (whole)
+    if (whole || domains_changed(writer->with_domains, host)) {
         json_object_set_new(writer->chunk.changes, "host", host_to_json(host, HOST_WHOLE));
-    else if (!json_equal(topology, writer->topology))
+        host_unref(writer->with_domains);
+        writer->with_domains = host_ref((struct host *)host);
+    } else if (!json_equal(topology, writer->topology)) {
         json_object_set(writer->chunk.changes, "host", topology);
+    }
     json_decref(writer->topology);
     writer->topology = topology;
-}
-
-static void note_reconfigured(struct writer *writer, const struct host *host)
-{
-    if (!host->domains || host == writer->with_domains)
-        return;
-    if (writer->with_domains) {
-        g_autoptr(GPtrArray) names = host_reconfigured(writer->with_domains, host);
-        json_auto_t *list = json_array();
-
-        for (guint i = 0; i < names->len; i++)
-            json_array_append_new(list, json_string(names->pdata[i]));
-        if (names->len)
-            json_object_set(writer->chunk.changes, "reconfigured", list);
-    }
-    host_unref(writer->with_domains);
-    writer->with_domains = host_ref((struct host *)host);
 }
 
 int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint)
@@ -314,7 +316,6 @@ int writer_checkpoint(struct writer *writer, const struct checkpoint *checkpoint
     if (note_domains(writer, checkpoint->domains) < 0)
         return -1;
     note_host(writer, checkpoint->host, checkpoint->end);
-    note_reconfigured(writer, checkpoint->host);
     if (checkpoint->end)
         set_end(writer, checkpoint->end);
     if (checkpoint->signal)
@@ -347,7 +348,6 @@ static int write_start(struct writer *writer, const struct event_set *events,
                            json_pack("{ss ss so}", "writer", "xcmiss " XCMISS_VERSION, "started",
                                      started, "events", events_to_json(events)));
     note_host(writer, host, true);
-    note_reconfigured(writer, host);
     if (build_summary(writer) < 0)
         return -1;
 

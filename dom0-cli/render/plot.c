@@ -13,14 +13,20 @@ enum {
     LEFT = 64,
     RIGHT = WIDTH - 24,
     TOP = 32,
-    BOTTOM = HEIGHT - 32
+    BOTTOM = HEIGHT - 32,
+
+    PANEL_WIDTH = 300,
+    PANEL_LEFT = 46,
+    PANEL_RIGHT = PANEL_WIDTH - 6,
+    PANEL_TITLE = 20,
+    SERIES_HEIGHT = 48,
+    SERIES_PITCH = SERIES_HEIGHT + 26,
+    TITLE_LETTERS = 36,
 };
 
 const char plot_style[] = "svg text{font-size:12px;fill:var(--muted)}\n"
                           ".grid{stroke:var(--line)}\n"
-                          ".legend{display:flex;flex-wrap:wrap;gap:.2rem 1.2rem;font-size:14px}\n"
-                          ".legend i{display:inline-block;width:1.1rem;height:.3rem;"
-                          "margin-right:.4rem;vertical-align:middle}\n";
+                          ".panels{display:flex;flex-wrap:wrap;gap:1rem}\n";
 
 /* 1, 2 or 5 times a power of ten, for four to ten ticks. */
 static double tick_step(double range)
@@ -72,50 +78,51 @@ static double begin_plot(FILE *out, const char *quantity, double highest)
 
 static double x_of(double time, const double *edges, size_t steps)
 {
-    return LEFT + (time - edges[0]) / (edges[steps] - edges[0]) * (RIGHT - LEFT);
+    return PANEL_LEFT + (time - edges[0]) / (edges[steps] - edges[0]) * (PANEL_RIGHT - PANEL_LEFT);
 }
 
-static void write_time_axis(FILE *out, const double *edges, size_t steps)
-{
-    double step = tick_step(edges[steps] - edges[0]), first = ceil(edges[0] / step);
-
-    for (int i = 0; i < 12 && (first + i) * step <= edges[steps]; i++) {
-        char text[32];
-
-        snprintf(text, sizeof(text), "%.9g s", (first + i) * step);
-        write_label(out, x_of((first + i) * step, edges, steps), BOTTOM + 20, "middle", text);
-    }
-}
-
-void plot_steps(FILE *out, const char *quantity, const double *edges, size_t steps,
-                const struct plot_line *lines, size_t line_count)
+static void plot_series(FILE *out, const struct series *series, const double *edges, size_t steps,
+                        int bottom, const char *colour)
 {
     double highest = 0;
 
-    for (size_t line = 0; line < line_count; line++)
-        for (size_t i = 0; i < steps; i++)
-            highest = fmax(highest, lines[line].values[i]);
+    for (size_t i = 0; i < steps; i++)
+        highest = fmax(highest, series->values[i]);
+    write_label(out, PANEL_LEFT, bottom - SERIES_HEIGHT - 6, "start", series->label);
+    write_label(out, PANEL_LEFT - 4, bottom - SERIES_HEIGHT + 4, "end", series->show(highest).text);
+    write_label(out, PANEL_LEFT - 4, bottom + 2, "end", "0");
+    fprintf(out, "<path class=\"grid\" d=\"M%d %dH%dM%d %dH%d\"/>\n", PANEL_LEFT, bottom,
+            PANEL_RIGHT, PANEL_LEFT, bottom - SERIES_HEIGHT, PANEL_RIGHT);
+    fprintf(out, "<path fill=\"none\" stroke-width=\"1.5\" stroke=\"%s\" d=\"", colour);
+    for (size_t i = 0; i < steps; i++) {
+        double y = bottom - (highest > 0 ? series->values[i] / highest * SERIES_HEIGHT : 0);
 
-    double top = begin_plot(out, quantity, highest);
+        if (isnan(series->values[i]))
+            continue;
+        if (!i || isnan(series->values[i - 1]))
+            fprintf(out, "M%.0f %.0f", x_of(edges[i], edges, steps), y);
+        fprintf(out, "V%.0fH%.0f", y, x_of(edges[i + 1], edges, steps));
+    }
+    fputs("\"/>\n", out);
+}
 
-    write_time_axis(out, edges, steps);
-    for (size_t line = line_count; line--;) {
-        fprintf(out, "<path fill=\"none\" stroke-width=\"2\" stroke=\"%s\" d=\"M%d ",
-                svg_colours[line], LEFT);
-        for (size_t i = 0; i < steps; i++)
-            fprintf(out, "%s%.1fH%.1f", i ? "V" : "", y_of(lines[line].values[i], top),
-                    x_of(edges[i + 1], edges, steps));
-        fputs("\"><title>", out);
-        write_html_text(out, lines[line].label);
-        fputs("</title></path>\n", out);
-    }
-    fputs("</svg>\n<div class=\"legend\">\n", out);
-    for (size_t line = 0; line < line_count; line++) {
-        fprintf(out, "<span><i style=\"background:%s\"></i>", svg_colours[line]);
-        write_html_text(out, lines[line].label);
-        fputs("</span>\n", out);
-    }
-    fputs("</div>\n", out);
+void plot_panel(FILE *out, const char *title, const double *edges, size_t steps,
+                const struct series *series, size_t count)
+{
+    g_autofree char *fitted = svg_fit(title, TITLE_LETTERS, NULL);
+    g_autofree char *start = g_strdup_printf("%.4g s", edges[0]);
+    g_autofree char *end = g_strdup_printf("%.4g s", edges[steps]);
+    int bottom = PANEL_TITLE + count * SERIES_PITCH - 4;
+
+    fprintf(out, "<svg width=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\">", PANEL_WIDTH, PANEL_WIDTH,
+            bottom + 20);
+    svg_element(out, "text", fitted, " y=\"14\" style=\"font-weight:bold;fill:var(--text)\"");
+    for (size_t i = 0; i < count; i++)
+        plot_series(out, &series[i], edges, steps, bottom - (count - 1 - i) * SERIES_PITCH,
+                    svg_colours[i]);
+    write_label(out, PANEL_LEFT, bottom + 15, "start", start);
+    write_label(out, PANEL_RIGHT, bottom + 15, "end", end);
+    fputs("</svg>\n", out);
 }
 
 void plot_bars(FILE *out, const char *quantity, const char *const *labels, const double *values,

@@ -5,20 +5,20 @@
 #include <stddef.h>
 #include <stdio.h>
 
-enum {
-    MAX_PLOT_LINES = 9
-};
+#include "base/units.h"
 
 extern const char plot_style[];
 
-struct plot_line {
+/* Value i holds from edges[i] to edges[i + 1], which are seconds. A NaN leaves a gap. */
+struct series {
     const char *label;
     const double *values;
+    struct shown (*show)(double value);
 };
 
-/* Value i of each line holds from edges[i] to edges[i + 1], which are seconds. */
-void plot_steps(FILE *out, const char *quantity, const double *edges, size_t steps,
-                const struct plot_line *lines, size_t line_count);
+/* A small plot over time for each series, one below the other and each on its own scale. */
+void plot_panel(FILE *out, const char *title, const double *edges, size_t steps,
+                const struct series *series, size_t count);
 
 /* A NaN has no bar. */
 void plot_bars(FILE *out, const char *quantity, const char *const *labels, const double *values,

@@ -163,6 +163,14 @@ unsigned table_row_count(const struct table *table)
     return table->columns->len ? table->cells->len / table->columns->len : 0;
 }
 
+unsigned table_truncate(struct table *table, unsigned rows)
+{
+    unsigned kept = MIN(rows, table_row_count(table)), dropped = table_row_count(table) - kept;
+
+    g_array_set_size(table->cells, kept * table->columns->len);
+    return dropped;
+}
+
 void table_add_constant(struct table *table, const char *key, const char *text)
 {
     g_autoptr(GArray) cells = table->cells;

@@ -46,6 +46,9 @@ void table_shown(struct table *table, double value, const char *shown);
 /* Adds a last column for programs to a finished table, with the same text in every row. */
 void table_add_constant(struct table *table, const char *key, const char *text);
 
+/* Keeps the first rows. Returns how many it dropped. */
+unsigned table_truncate(struct table *table, unsigned rows);
+
 unsigned table_row_count(const struct table *table);
 
 /* JSON is an array with an object per row. HTML and LaTeX (no package needed) are fragments. */

@@ -163,13 +163,9 @@ static void write_fairness(const struct summary *summary, const struct host *hos
     }
 }
 
-void write_scheduling(const struct summary *summary, const struct host *host, enum format format,
-                      FILE *out)
+void write_shares(const struct summary *summary, const struct host *host, enum format format,
+                  FILE *out)
 {
-    static const char *const waits[] = {
-        "latency_count",        "latency_mean_ns",       "latency_p50_ns",
-        "latency_p99_ns",       "latency_p999_ns",       "latency_max_ns",
-        "wakeup_latency_count", "wakeup_latency_p99_ns", NULL};
     static const char *const shares[] = {"entitled_percent", "cpu_percent", "wait_percent",
                                          "capped_percent", NULL};
     static const char *const moves[] = {"migrations_same_core", "migrations_same_cache",
@@ -177,9 +173,22 @@ void write_scheduling(const struct summary *summary, const struct host *host, en
 
     if (!summary->usage->has_waits || !summary->domains->len)
         return;
-    write_metrics(summary, "Waits for a CPU", waits, false, format, out);
+
     write_metrics(summary, "Shares of the CPUs", shares, true, format, out);
     write_fairness(summary, host, format, out);
     if (summary->host.tally.migrations)
         write_metrics(summary, "Migrations by distance", moves, false, format, out);
+}
+
+void write_scheduling(const struct summary *summary, const struct host *host, enum format format,
+                      FILE *out)
+{
+    static const char *const waits[] = {
+        "latency_count",        "latency_mean_ns",       "latency_p50_ns",
+        "latency_p99_ns",       "latency_p999_ns",       "latency_max_ns",
+        "wakeup_latency_count", "wakeup_latency_p99_ns", NULL};
+
+    if (summary->usage->has_waits && summary->domains->len)
+        write_metrics(summary, "Waits for a CPU", waits, false, format, out);
+    write_shares(summary, host, format, out);
 }

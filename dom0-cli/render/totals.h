@@ -20,3 +20,7 @@ void added_metric_cells(struct table *table, const struct summary *summary, cons
 /* For people, after that table: waits, shares of the CPUs and migrations, where they are known. */
 void write_scheduling(const struct summary *summary, const struct host *host, enum format format,
                       FILE *out);
+
+/* The same without the waits. */
+void write_shares(const struct summary *summary, const struct host *host, enum format format,
+                  FILE *out);

@@ -57,7 +57,8 @@ report() { "$XCMISS" report "$RECORDING" "$@"; }
 
 @test "the page has its plots and tables, and refers to nothing else" {
     report -o page.html
-    [[ $(grep -c '^<svg' page.html) == 2 ]]
+    # A panel for each domain, and the bars.
+    [[ $(grep -c '^<svg' page.html) == $(jq 'length + 1' "$DATA/v1.totals.json") ]]
     [[ $(grep -c '<table>' page.html) == 7 ]]
     run -1 grep -E 'src=|href=|url\(|nan|inf\b' page.html
 }
@@ -68,6 +69,15 @@ report() { "$XCMISS" report "$RECORDING" "$@"; }
         ([.[] | select(.name == "thread_name").args.name] | sort) == ["CPU 0", "CPU 1", "CPU 2", "CPU 3"] and
         ([.[] | select(.ph == "X").args["llc-misses"]] | add) ==
         ($old[0][] | select(.name == "sleeper").counts["llc-misses"])' timeline.json
+}
+
+@test "a version 1 recording has slices, and no waits" {
+    report --format json | jq -e 'all(.domains[]; has("latency") and .latency == null)'
+    report --by slice --domain sleeper --format json >slices.json
+    jq -es --slurpfile old "$DATA/v1.totals.json" 'all(.wait_ns == null) and
+        (map(.counts.cycles) | add) == ($old[0][] | select(.name == "sleeper").counts.cycles)' slices.json
+    run -1 report --latency
+    [[ $output == *"record again"* ]]
 }
 
 @test "a cut-off copy reads, and says so" {

@@ -88,8 +88,8 @@ static void build_file(GByteArray *bytes, const uint8_t *data, const uint8_t *en
 static struct report_request choose_request(uint8_t choice)
 {
     static const enum format formats[] = {FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML, FORMAT_PERFETTO};
-    struct report_request request = {choice & 7, formats[choice >> 3 & 3], WHOLE_RECORDING,
-                                     .victim = "*[a-m]"};
+    struct report_request request = {(choice & 0x1f) % (SUBJECT_VICTIM + 1),
+                                     formats[choice >> 3 & 3], WHOLE_RECORDING, .victim = "*[a-m]"};
 
     if (choice & 0x20)
         request.window = (struct window){300 * NS_PER_MS, 9 * NS_PER_SECOND, 400 * NS_PER_MS};

@@ -13,8 +13,8 @@
 #include "base/fail.h"
 #include "base/file.h"
 #include "commands/top/prometheus.h"
-#include "commands/trace/switches.h"
 #include "model/run.h"
+#include "render/switches.h"
 #include "render/totals.h"
 
 #include <cmocka.h>

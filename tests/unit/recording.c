@@ -145,21 +145,7 @@ static void mix_batch(struct digest *digest, const struct chunk *chunk, const st
 
         digest->lost += batch->stretches[i].lost;
         for (size_t end = at + batch->stretches[i].count; at < end; at++) {
-            const struct vcpu_id *id = &g_array_index(chunk->vcpus, struct vcpu_id, batch->who[at]);
-
-            slice.start_ns = slice.end_ns;
-            slice.end_ns += batch->duration_ns[at];
-            slice.serial = id->serial;
-            slice.vcpu = id->vcpu;
-            slice.from_cpu =
-                batch->flags[at] & SLICE_MIGRATED ? batch->from_cpu[at] : XEN_XCMISS_NO_CPU;
-            slice.end = flags_end(batch->flags[at]);
-            slice.pick = flags_pick(batch->flags[at]);
-            slice.wait_ns = batch_wait_ns(batch, at);
-            slice.woken = batch_woken(batch, at);
-            slice.tag = batch->tags[at];
-            for (unsigned event = 0; event < batch->events; event++)
-                slice.counts[event] = batch->counts[event][at];
+            batch_next_slice(batch, at, (const void *)chunk->vcpus->data, &slice);
             mix_slice(digest, &slice);
         }
     }

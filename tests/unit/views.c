@@ -208,7 +208,7 @@ static void the_timeline_has_exact_times(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < json_array_size(events); i++) {
         json_t *event = json_array_get(events, i);
 
-        if (!json_object_get(event, "dur"))
+        if (!json_object_get(event, "cat"))
             continue;
         assert_int_equal((uint64_t)(row_number(event, "ts") * 1000), now_ns);
         assert_int_equal(llround(row_number(event, "ts") * 1000), now_ns);

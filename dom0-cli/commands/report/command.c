@@ -6,15 +6,21 @@
 #include "commands/report/report.h"
 #include "recording/reader.h"
 
-static int choose_subject(struct report_request *request, int by, bool rewarm)
+static int choose_subject(struct report_request *request, int by, bool rewarm, bool latency)
 {
-    int asked = (by >= 0) + rewarm + !!request->victim;
+    int asked = (by >= 0) + rewarm + latency + !!request->victim;
 
     if (request->format == FORMAT_PERFETTO && (asked || request->window.interval_ns))
-        return fail_usage("a timeline takes no --by, --rewarm, --victim or --interval");
+        return fail_usage("a timeline takes no --by, --latency, --rewarm, --victim or --interval");
     if (asked > 1 && request->format != FORMAT_HTML)
-        return fail_usage("give one of --by, --rewarm and --victim: --format html shows them all");
+        return fail_usage("give one of --by, --latency, --rewarm and --victim: --format html shows "
+                          "them all");
+    if (by == SUBJECT_SLICE && (request->window.interval_ns || request->format == FORMAT_HTML))
+        return fail_usage("--by slice gives one list, as text, CSV or JSON: leave out --interval "
+                          "and html");
     request->subject = MAX(by, 0);
+    if (latency)
+        request->subject = SUBJECT_LATENCY;
     if (rewarm)
         request->subject = SUBJECT_REWARM;
     if (request->victim)
@@ -26,10 +32,12 @@ int command_report(int argc, char **argv)
 {
     struct report_request request = {.window = WHOLE_RECORDING};
     const char *path = NULL;
-    bool force = false, rewarm = false;
+    bool force = false, rewarm = false, latency = false;
     int by = -1;
     const struct option_spec options[] = {
         BY_OPTION(&by, SUBJECT_CHOICES),
+        {"latency", 0, OPTION_FLAG, &latency, NULL,
+         "show waits for a CPU, and who caused the longest"},
         {"rewarm", 0, OPTION_FLAG, &rewarm, NULL,
          "estimate what a preemption or a migration costs"},
         {"victim", 0, OPTION_STRING, &request.victim, "DOMAIN",
@@ -40,7 +48,7 @@ int command_report(int argc, char **argv)
         {"to", 0, OPTION_OFFSET, &request.window.to_ns, "SECONDS",
          "stop at the checkpoint nearest this time"},
         {"interval", 0, OPTION_DURATION, &request.window.interval_ns, "SECONDS",
-         "a table for each stretch of this length"},
+         "a table for each interval of this length"},
         {"misses", 0, OPTION_STRING, &request.misses, "EVENT",
          "the event to analyse slices for (default llc-misses)"},
         FORMAT_OPTION(&request.format, "text|json|csv|html|perfetto"),
@@ -60,7 +68,7 @@ int command_report(int argc, char **argv)
 
     if (options_parse(&line, argc, argv) < 0)
         return -1;
-    if (choose_subject(&request, by, rewarm) < 0)
+    if (choose_subject(&request, by, rewarm, latency) < 0)
         return -1;
     if (request.window.from_ns >= request.window.to_ns)
         return fail_usage("--to must be later than --from");

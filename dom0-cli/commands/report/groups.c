@@ -87,10 +87,12 @@ static int take_batch(struct view *view, const struct batch *batch)
 
 static char *group_name(const struct groups *groups, int64_t id)
 {
+    static const char *const prefixes[] = {"cpu", "pool", "llc", "node"};
+
     if (id < 0)
         return g_strdup(id == POOL_CHANGING ? "(moving)" : "(unknown)");
     if (groups->kind != GROUP_POOL)
-        return g_strdup_printf("%s%" PRId64, groups->kind == GROUP_CPU ? "cpu" : "llc", id);
+        return g_strdup_printf("%s%" PRId64, prefixes[groups->kind], id);
 
     const char *name = analysis_pool_name(groups->view.analysis, id);
 
@@ -110,8 +112,10 @@ static void add_cpu(struct group *group, unsigned cpu)
 static struct group *group_of(struct groups *groups, unsigned cpu)
 {
     const struct cpu_location *location = &groups->view.analysis->locations[cpu];
-    const int64_t ids[] = {
-        [GROUP_CPU] = cpu, [GROUP_POOL] = location->pool, [GROUP_LLC] = location->llc};
+    const int64_t ids[] = {[GROUP_CPU] = cpu,
+                           [GROUP_POOL] = location->pool,
+                           [GROUP_LLC] = location->llc,
+                           [GROUP_NODE] = location->node};
     int64_t id = ids[groups->kind];
     g_autofree char *name = group_name(groups, id);
     struct group key = {.id = id, .name = name}, *group = g_tree_lookup(groups->groups, &key);
@@ -218,8 +222,9 @@ static void groups_free(struct view *view)
 
 struct view *groups_view(const struct analysis *analysis, enum group_kind kind)
 {
-    static const char *const keys[] = {"cpus", "pools", "llcs"};
-    static const char *const titles[] = {"By CPU", "By pool", "By last-level cache"};
+    static const char *const keys[] = {"cpus", "pools", "llcs", "nodes"};
+    static const char *const titles[] = {"By CPU", "By pool", "By last-level cache",
+                                         "By NUMA node"};
     struct groups *groups = g_new0(struct groups, 1);
 
     groups->view = (struct view){

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/report/history.h"
 
+#include <math.h>
+
 #include "render/plot.h"
 
 enum {
-    MAX_STEPS = 200
+    MAX_STEPS = 120
 };
 
-struct track {
-    const struct domain *domain;
-    double total;
-    unsigned first_step;
-    GArray *misses; /* double, by step from first_step: short-lived domains take little room. */
+/* One domain in one step. */
+struct point {
+    float misses,
+        p99_ns; /* Misses are per 1,000 instructions if those were counted, else a second. */
+    unsigned step;
 };
 
 struct history {
@@ -20,7 +22,8 @@ struct history {
     uint64_t step_ns, step_number;
     unsigned steps;
     double edges[MAX_STEPS + 1];
-    GArray *tracks; /* By domain. */
+    struct usage usage; /* Of the last step, until it ends. */
+    GPtrArray *points;  /* By domain, a GArray of struct point. */
 };
 
 static int skip_batch(struct view *view G_GNUC_UNUSED, const struct batch *batch G_GNUC_UNUSED)
@@ -28,84 +31,101 @@ static int skip_batch(struct view *view G_GNUC_UNUSED, const struct batch *batch
     return 0;
 }
 
-static void add_misses(struct history *history, const struct analysed_domain *domain,
-                       uint64_t misses)
+static GArray *points_of(struct history *history, const struct domain *domain)
 {
-    g_array_set_size(history->tracks, history->analysis->domains->len);
+    unsigned index = analysis_domain(history->analysis, domain->serial)->index;
 
-    struct track *track = &g_array_index(history->tracks, struct track, domain->index);
+    while (history->points->len <= index)
+        g_ptr_array_add(history->points, g_array_new(FALSE, FALSE, sizeof(struct point)));
+    return history->points->pdata[index];
+}
 
-    if (!track->misses)
-        *track = (struct track){domain->info, 0, history->steps - 1,
-                                g_array_new(FALSE, TRUE, sizeof(double))};
-    g_array_set_size(track->misses, history->steps - track->first_step);
-    g_array_index(track->misses, double, track->misses->len - 1) += misses;
-    track->total += misses;
+static double misses_of(const struct analysis *analysis, const struct summary *summary,
+                        const struct tally *tally)
+{
+    if (analysis->misses < 0)
+        return NAN;
+    if (analysis->instructions < 0)
+        return metric_of(METRIC_MISS_RATE, tally->counts[analysis->misses], summary->elapsed_ns);
+    return metric_of(METRIC_MPKI, tally->counts[analysis->misses],
+                     tally->counts[analysis->instructions]);
+}
+
+static void end_step(struct history *history)
+{
+    const struct analysis *analysis = history->analysis;
+    struct summary summary;
+
+    summary_init(&summary, &history->usage, &analysis->recording->events,
+                 analysis->recording->domains, analysis->glob, BY_DOMAIN);
+    array_foreach (const struct row, row, summary.domains) {
+        struct point point = {misses_of(analysis, &summary, &row->tally),
+                              summary_figure(&summary, row, FIGURE_LATENCY + LATENCY_P99),
+                              history->steps - 1};
+
+        g_array_append_vals(points_of(history, row->domain), &point, 1);
+    }
+    summary_free(&summary);
+    usage_reset(&history->usage);
 }
 
 static int end_chunk(struct view *view)
 {
     struct history *history = (struct history *)view;
     const struct recording *recording = view->analysis->recording;
-    const GArray *rows = recording->chunk.usage.vcpus;
     uint64_t number = (recording->start_ns + recording->end_ns) / 2 / history->step_ns;
 
-    if (!history->steps)
-        history->edges[0] = recording->start_ns / 1e9;
-    if (!history->steps || (number != history->step_number && history->steps < MAX_STEPS))
+    if (!history->steps) {
+        history->edges[history->steps++] = recording->start_ns / 1e9;
+    } else if (number != history->step_number && history->steps < MAX_STEPS) {
+        end_step(history);
         history->steps++;
+    }
     history->step_number = number;
     history->edges[history->steps] = recording->end_ns / 1e9;
-    array_foreach (const struct vcpu_usage, row, rows) {
-        const struct analysed_domain *domain = analysis_domain(history->analysis, row->serial);
-
-        if (domain->role == ROLE_SELECTED && row->tally.counts[view->analysis->misses])
-            add_misses(history, domain, row->tally.counts[view->analysis->misses]);
-    }
+    usage_add(&history->usage, &recording->chunk.usage);
     return 0;
 }
 
-static int compare_tracks(const void *left, const void *right)
+static struct shown show_misses(double misses)
 {
-    const struct track *a = left, *b = right;
-
-    return (a->total < b->total) - (a->total > b->total);
+    return misses < 1 ? show_fixed(misses, 2) : show_scaled(misses);
 }
 
-void history_plot(const struct view *view, FILE *out)
+void history_plot(struct view *view, const GArray *rows, FILE *out)
 {
-    const struct history *history = (const struct history *)view;
+    struct history *history = (struct history *)view;
     const struct analysis *analysis = view->analysis;
-    g_autofree char *quantity =
-        g_strconcat(analysis->recording->events.events[analysis->misses].name, " a second", NULL);
-    double rates[MAX_PLOT_LINES][MAX_STEPS] = {0};
-    struct plot_line lines[MAX_PLOT_LINES];
-    size_t line_count = 0;
+    double misses[MAX_STEPS], p99_ns[MAX_STEPS];
+    const struct series series[] = {
+        {analysis->instructions < 0 ? "misses a second" : "MPKI", misses, show_misses},
+        {"p99 wait", p99_ns, show_ns},
+    };
+    size_t first = analysis->misses < 0, end = 1 + analysis->recording->has_waits;
 
-    g_array_sort(history->tracks, compare_tracks);
-    for (guint i = 0; i < history->tracks->len; i++) {
-        const struct track *track = &g_array_index(history->tracks, struct track, i);
-        size_t line = MIN(i, MAX_PLOT_LINES - 1);
+    end_step(history);
+    fputs("<div class=\"panels\">\n", out);
+    array_foreach (const struct row, row, rows) {
+        const GArray *points = points_of(history, row->domain);
 
-        if (!track->misses)
-            break;
-        lines[line] =
-            (struct plot_line){i > line ? "(all others)" : track->domain->name, rates[line]};
-        line_count = line + 1;
-        for (guint j = 0, step = track->first_step; j < track->misses->len; j++, step++)
-            rates[line][step] += g_array_index(track->misses, double, j) /
-                                 MAX(history->edges[step + 1] - history->edges[step], 1e-9);
+        for (unsigned step = 0; step < history->steps; step++)
+            misses[step] = p99_ns[step] = NAN;
+        array_foreach (const struct point, point, points) {
+            misses[point->step] = point->misses;
+            p99_ns[point->step] = point->p99_ns;
+        }
+        plot_panel(out, row->domain->name, history->edges, history->steps, series + first,
+                   end - first);
     }
-    plot_steps(out, quantity, history->edges, history->steps, lines, line_count);
+    fputs("</div>\n", out);
 }
 
 static void history_free(struct view *view)
 {
     struct history *history = (struct history *)view;
 
-    for (guint i = 0; i < history->tracks->len; i++)
-        g_clear_pointer(&g_array_index(history->tracks, struct track, i).misses, g_array_unref);
-    g_array_unref(history->tracks);
+    usage_free(&history->usage);
+    g_ptr_array_unref(history->points);
     g_free(history);
 }
 
@@ -123,6 +143,7 @@ struct view *history_view(struct analysis *analysis, struct window window)
     };
     history->analysis = analysis;
     history->step_ns = MAX(window.interval_ns, length_ns / (MAX_STEPS - 1) + 1);
-    history->tracks = g_array_new(FALSE, TRUE, sizeof(struct track));
+    history->points = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    usage_init(&history->usage);
     return &history->view;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Each domain's misses over time, from the exact totals, in a bounded number of steps. */
+/* Each domain's MPKI and latency over time, from the exact totals. */
 #pragma once
 
 #include "commands/report/view.h"
 
-/* A view with no table. The analysis must have misses. */
+/* It makes no table. A step is the window's interval, or else as short as leaves them few. */
 struct view *history_view(struct analysis *analysis, struct window window);
 
-/* The domains with the most misses get a line each, and the others share one. */
-void history_plot(const struct view *view, FILE *out);
+/* A panel for the domain of each struct row. Call it after the last chunk. */
+void history_plot(struct view *view, const GArray *rows, FILE *out);

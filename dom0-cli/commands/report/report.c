@@ -3,8 +3,10 @@
 
 #include "base/fail.h"
 #include "commands/report/groups.h"
+#include "commands/report/latency.h"
 #include "commands/report/reasons.h"
 #include "commands/report/rewarm.h"
+#include "commands/report/tags.h"
 #include "commands/report/victim.h"
 
 static bool has_match(const struct recording *recording, const char *glob)
@@ -19,9 +21,18 @@ static bool has_match(const struct recording *recording, const char *glob)
     return false;
 }
 
-static struct view *new_view(const struct report *report, enum subject subject)
+static int need_waits(struct recording *recording)
 {
-    const struct analysis *analysis = &report->analysis;
+    if (!recording->has_waits)
+        return fail("%s is from xcmiss 0.1.0, which recorded no waits or tags: record again",
+                    recording->path);
+    recording_want_waits(recording);
+    return 0;
+}
+
+static struct view *new_view(struct report *report, enum subject subject)
+{
+    struct analysis *analysis = &report->analysis;
     const char *victim = report->request->victim;
 
     switch (subject) {
@@ -31,6 +42,12 @@ static struct view *new_view(const struct report *report, enum subject subject)
         return groups_view(analysis, GROUP_POOL);
     case SUBJECT_LLC:
         return groups_view(analysis, GROUP_LLC);
+    case SUBJECT_NODE:
+        return groups_view(analysis, GROUP_NODE);
+    case SUBJECT_TAG:
+        return need_waits(report->recording) < 0 ? NULL : tags_view(analysis);
+    case SUBJECT_LATENCY:
+        return need_waits(report->recording) < 0 ? NULL : latency_view(analysis);
     case SUBJECT_REWARM:
         return analysis_need_mpki(analysis, "the re-warm cost") < 0 ? NULL : rewarm_view(analysis);
     case SUBJECT_VICTIM:
@@ -82,9 +99,15 @@ char *report_describe_interval(const struct report *report)
                            show_count(interval->lost).text);
 }
 
-static void view_free(void *data)
+void report_announce_notes(const struct report *report)
 {
-    ((struct view *)data)->free(data);
+    g_autofree char *loss_note = interval_loss_note(&report->interval, true);
+    g_autofree char *file_note = recording_note(report->recording);
+
+    if (loss_note)
+        notice("%s", loss_note);
+    if (file_note)
+        notice("%s", file_note);
 }
 
 static int write_report(struct report *report)
@@ -99,7 +122,7 @@ static int write_report(struct report *report)
     case FORMAT_PERFETTO:
         return write_timeline(report);
     default:
-        return write_tables(report);
+        return request->subject == SUBJECT_SLICE ? write_slices(report) : write_tables(report);
     }
 }
 
@@ -111,7 +134,7 @@ int report_write(const char *path, const struct report_request *request, FILE *o
         return -1;
 
     struct report report = {request, out, recording,
-                            .views = g_ptr_array_new_with_free_func(view_free)};
+                            .views = g_ptr_array_new_with_free_func((GDestroyNotify)view_free)};
     int status = analysis_init(&report.analysis, recording, request->glob, request->misses);
 
     interval_init(&report.interval, recording, request->window);

@@ -5,14 +5,18 @@
 #include "commands/report/view.h"
 
 /* The first are the values of --by, in order. */
-#define SUBJECT_CHOICES "domain|vcpu|cpu|pool|llc|reason"
+#define SUBJECT_CHOICES "domain|vcpu|cpu|pool|llc|node|reason|tag|slice"
 enum subject {
     SUBJECT_DOMAIN,
     SUBJECT_VCPU,
     SUBJECT_CPU,
     SUBJECT_POOL,
     SUBJECT_LLC,
+    SUBJECT_NODE,
     SUBJECT_REASON,
+    SUBJECT_TAG,
+    SUBJECT_SLICE,
+    SUBJECT_LATENCY,
     SUBJECT_REWARM,
     SUBJECT_VICTIM
 };
@@ -46,6 +50,10 @@ void report_summary(const struct report *report, enum grouping by, struct summar
 /* "from 1.000 to 3.000 s", and so on. The caller frees it. */
 char *report_describe_interval(const struct report *report);
 
+/* For outputs with no place for notes: gives those on loss and on the file to standard error. */
+void report_announce_notes(const struct report *report);
+
+int write_slices(struct report *report);
 int write_tables(struct report *report);
 int write_page(struct report *report);
 int write_timeline(struct report *report);

@@ -39,6 +39,10 @@ static void write_text(const struct report *report, const struct view *view,
     table_write(table, FORMAT_TEXT, report->out);
     if (!view)
         write_scheduling(summary, report->interval.host_at_start, FORMAT_TEXT, report->out);
+    array_foreach (const struct further_table, further, view ? view->further : NULL) {
+        fprintf(report->out, "\n%s\n\n", further->title);
+        table_write(further->table, FORMAT_TEXT, report->out);
+    }
 }
 
 static void write_run(const struct report *report, const struct view *view,
@@ -46,12 +50,16 @@ static void write_run(const struct report *report, const struct view *view,
 {
     int misses = report->analysis.misses;
     const char *event = misses < 0 ? NULL : summary->events->events[misses].name;
-    json_t *run = interval_json(
-        &report->interval, summary,
-        view ? &(struct run_view){view->key, view->caption, event, table_json(table)} : NULL);
+    struct run_view rows = {0};
 
-    if (view && view->finding)
-        json_object_set_new(run, "finding", json_string(view->finding));
+    if (view)
+        rows = (struct run_view){view->key,         view->caption, event,
+                                 table_json(table), view->finding, json_object()};
+    array_foreach (const struct further_table, further, view ? view->further : NULL)
+        json_object_set_new(rows.further, further->key, table_json(further->table));
+
+    json_t *run = interval_json(&report->interval, summary, view ? &rows : NULL);
+
     if (report->interval.window.interval_ns)
         write_json_line(report->out, run);
     else

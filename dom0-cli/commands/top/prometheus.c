@@ -151,14 +151,10 @@ static void write_histogram(FILE *out, const char *family, const char *labels,
     g_autofree char *bucket_name = g_strconcat(family, "_bucket", NULL);
     g_autofree char *sum_name = g_strconcat(family, "_sum", NULL);
     g_autofree char *count_name = g_strconcat(family, "_count", NULL);
-    unsigned bucket = histogram->first;
-    uint64_t below = 0;
 
-    for (unsigned i = 0; i < G_N_ELEMENTS(bounds); i++) {
-        while (below < histogram->count && bucket < wait_bucket_of(UINT64_C(1) << (12 + 2 * i)))
-            below += histogram->counts[bucket++];
-        write_sample(out, bucket_name, labels, bounds[i], below, false);
-    }
+    for (unsigned i = 0; i < G_N_ELEMENTS(bounds); i++)
+        write_sample(out, bucket_name, labels, bounds[i],
+                     histogram_below(histogram, UINT64_C(1) << (12 + 2 * i)), false);
     write_sample(out, bucket_name, labels, "le=\"+Inf\"", histogram->count, false);
     write_sample(out, sum_name, labels, "", histogram->sum_ns, true);
     write_sample(out, count_name, labels, "", histogram->count, false);

@@ -8,7 +8,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "commands/commands.h"
-#include "commands/trace/switches.h"
+#include "render/switches.h"
 #include "session/monitor.h"
 
 enum {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What trace prints: a line for each slice, its pieces merged, in the order that they ended. */
+/* What trace and report --by slice print: a line for each slice, its pieces merged, in the order
+ * that they ended. */
 #pragma once
 
 #include <stdio.h>
@@ -13,6 +14,9 @@ struct switches;
 /* Borrows all its arguments. Writes the header, if the format has one. `glob` may be NULL. */
 struct switches *switches_new(const struct event_set *events, GHashTable *domains, const char *glob,
                               enum format format, FILE *out);
+/* For a source that does not tell waits and tags. */
+void switches_lack_waits(struct switches *switches);
+
 void switches_free(struct switches *switches);
 
 /* A slice_sink, with the switches as its context. */

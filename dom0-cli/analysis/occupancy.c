@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "analysis/occupancy.h"
+
+#include "base/ranges.h"
+
+enum {
+    KEPT_PIECES = 1 << 21
+};
+
+/* Both kinds of array below are in order of time, and their entries begin alike. */
+struct piece {
+    uint64_t start_ns, end_ns;
+    const struct analysed_domain *domain;
+};
+
+struct idle {
+    uint64_t start_ns, end_ns;
+    uint64_t before_ns; /* The length of all earlier ones. */
+};
+
+G_STATIC_ASSERT(sizeof(struct piece) == sizeof(struct idle));
+
+struct idle_times {
+    GArray *idle;
+    uint64_t chunk; /* The last that it has. */
+};
+
+struct occupancy {
+    const struct analysis *analysis;
+    GPtrArray *cpus;  /* A GArray of struct piece for each. */
+    GHashTable *sets; /* struct idle_times, by the text of its CPUs. */
+    GQueue starts;    /* A uint64_t for each chunk that is kept. */
+    uint64_t chunk, pieces;
+};
+
+/* The index of the first entry that ends after the time. */
+static guint first_after(const GArray *array, uint64_t ns)
+{
+    guint low = 0, high = array->len;
+
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        const uint64_t *times = (const void *)(array->data + middle * sizeof(struct piece));
+
+        if (times[1] > ns)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static guint forget_until(GArray *array, uint64_t ns)
+{
+    guint count = first_after(array, ns);
+
+    if (count)
+        g_array_remove_range(array, 0, count);
+    return count;
+}
+
+static void idle_times_free(void *data)
+{
+    g_array_unref(((struct idle_times *)data)->idle);
+    g_free(data);
+}
+
+struct occupancy *occupancy_new(const struct analysis *analysis)
+{
+    struct occupancy *occupancy = g_new0(struct occupancy, 1);
+
+    occupancy->analysis = analysis;
+    occupancy->cpus = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    occupancy->sets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, idle_times_free);
+    return occupancy;
+}
+
+void occupancy_free(struct occupancy *occupancy)
+{
+    g_ptr_array_unref(occupancy->cpus);
+    g_hash_table_unref(occupancy->sets);
+    g_queue_clear(&occupancy->starts);
+    g_free(occupancy);
+}
+
+/* Half of it at once, so that a piece is moved only a few times. */
+static void forget_oldest(struct occupancy *occupancy)
+{
+    uint64_t until_ns = 0;
+    GHashTableIter iterator;
+
+    for (guint left = (occupancy->starts.length + 1) / 2; left; left--) {
+        g_queue_pop_head(&occupancy->starts);
+        until_ns = GPOINTER_TO_SIZE(g_queue_peek_head(&occupancy->starts));
+        if (occupancy->starts.length == 1)
+            break;
+    }
+    for (guint cpu = 0; cpu < occupancy->cpus->len; cpu++)
+        occupancy->pieces -= forget_until(occupancy->cpus->pdata[cpu], until_ns);
+    g_hash_table_iter_init(&iterator, occupancy->sets);
+    for (struct idle_times *times; g_hash_table_iter_next(&iterator, NULL, (void **)&times);)
+        if (times->chunk < occupancy->chunk)
+            g_hash_table_iter_remove(&iterator);
+        else
+            forget_until(times->idle, until_ns);
+}
+
+void occupancy_begin_chunk(struct occupancy *occupancy)
+{
+    if (occupancy->pieces > 2 * KEPT_PIECES && occupancy->starts.length > 1)
+        forget_oldest(occupancy);
+    g_queue_push_tail(&occupancy->starts,
+                      GSIZE_TO_POINTER(occupancy->analysis->recording->start_ns));
+    occupancy->chunk++;
+}
+
+void occupancy_add(struct occupancy *occupancy, const struct batch *batch)
+{
+    const struct analysed_vcpu *vcpus = occupancy->analysis->vcpus;
+    size_t at = 0;
+
+    for (const struct stretch *stretch = batch->stretches;
+         stretch < batch->stretches + batch->stretch_count; stretch++) {
+        while (occupancy->cpus->len <= stretch->cpu)
+            g_ptr_array_add(occupancy->cpus, g_array_new(FALSE, FALSE, sizeof(struct piece)));
+
+        GArray *pieces = occupancy->cpus->pdata[stretch->cpu];
+        uint64_t now_ns = stretch->start_ns;
+        guint next = pieces->len;
+
+        g_array_set_size(pieces, next + stretch->count);
+        for (; next < pieces->len; now_ns += batch->duration_ns[at++])
+            g_array_index(pieces, struct piece, next++) = (struct piece){
+                now_ns, now_ns + batch->duration_ns[at], vcpus[batch->who[at]].domain};
+    }
+    occupancy->pieces += batch->count;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct holder *a = left, *b = right;
+
+    return (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+GArray *occupancy_holders(const struct occupancy *occupancy, unsigned cpu, uint64_t from_ns,
+                          uint64_t to_ns)
+{
+    const GArray *pieces = cpu < occupancy->cpus->len ? occupancy->cpus->pdata[cpu] : NULL;
+    GArray *holders = g_array_new(FALSE, FALSE, sizeof(struct holder));
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+
+    for (guint i = pieces ? first_after(pieces, from_ns) : 0; i < array_length(pieces); i++) {
+        const struct piece *piece = &g_array_index(pieces, struct piece, i);
+        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, piece->domain));
+
+        if (piece->start_ns >= to_ns)
+            break;
+        if (!position) {
+            g_array_append_vals(holders, &(struct holder){piece->domain, 0}, 1);
+            position = holders->len;
+            g_hash_table_insert(positions, (void *)piece->domain, GUINT_TO_POINTER(position));
+        }
+        g_array_index(holders, struct holder, position - 1).ns +=
+            MIN(piece->end_ns, to_ns) - MAX(piece->start_ns, from_ns);
+    }
+    g_array_sort(holders, longest_first);
+    return holders;
+}
+
+/* Times must come in order of their starts. */
+static void add_idle(GArray *all, uint64_t start_ns, uint64_t end_ns)
+{
+    struct idle *last = all->len ? &g_array_index(all, struct idle, all->len - 1) : NULL;
+    struct idle idle = {start_ns, end_ns,
+                        last ? last->before_ns + last->end_ns - last->start_ns : 0};
+
+    if (last && start_ns <= last->end_ns)
+        last->end_ns = MAX(last->end_ns, end_ns);
+    else
+        g_array_append_val(all, idle);
+}
+
+/* The times after `from_ns` at which any of the CPUs was idle. By halves, like a merge sort. */
+static GArray *unite(const struct occupancy *occupancy, const unsigned *cpus, size_t count,
+                     uint64_t from_ns)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct idle));
+
+    if (count == 1 && *cpus < occupancy->cpus->len) {
+        const GArray *pieces = occupancy->cpus->pdata[*cpus];
+
+        for (guint i = first_after(pieces, from_ns); i < pieces->len; i++) {
+            const struct piece *piece = &g_array_index(pieces, struct piece, i);
+
+            if (piece->domain->role == ROLE_IDLE)
+                add_idle(all, piece->start_ns, piece->end_ns);
+        }
+    }
+    if (count <= 1)
+        return all;
+
+    g_autoptr(GArray) left = unite(occupancy, cpus, count / 2, from_ns);
+    g_autoptr(GArray) right = unite(occupancy, cpus + count / 2, count - count / 2, from_ns);
+    const struct idle *a = (const void *)left->data, *b = (const void *)right->data;
+
+    for (guint i = 0, j = 0; i < left->len || j < right->len;) {
+        bool from_left = j == right->len || (i < left->len && a[i].start_ns <= b[j].start_ns);
+        const struct idle *next = from_left ? &a[i++] : &b[j++];
+
+        add_idle(all, next->start_ns, next->end_ns);
+    }
+    return all;
+}
+
+struct idle_times *occupancy_idle_times(struct occupancy *occupancy, int64_t pool,
+                                        const char *affinity)
+{
+    const struct analysis *analysis = occupancy->analysis;
+    g_autofree char *key = g_strdup_printf("%u %d %s", analysis->layout, (int)pool, affinity);
+    struct idle_times *times = g_hash_table_lookup(occupancy->sets, key);
+
+    if (!times) {
+        times = g_new0(struct idle_times, 1);
+        times->idle = g_array_new(FALSE, FALSE, sizeof(struct idle));
+        g_hash_table_insert(occupancy->sets, g_steal_pointer(&key), times);
+    }
+    if (times->chunk == occupancy->chunk)
+        return times;
+
+    g_autoptr(GArray) allowed = ranges_parse(affinity, analysis->cpu_count);
+    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    /* The chunk before too, since CPUs reach a checkpoint at slightly different times. */
+    guint known = MIN(occupancy->starts.length, occupancy->chunk - times->chunk + 1);
+    uint64_t from_ns =
+        GPOINTER_TO_SIZE(g_queue_peek_nth(&occupancy->starts, occupancy->starts.length - known));
+
+    array_foreach (const unsigned, cpu, allowed)
+        if (pool == UNKNOWN || analysis->locations[*cpu].pool == pool)
+            g_array_append_val(cpus, *cpu);
+
+    g_autoptr(GArray) recent = unite(occupancy, (const void *)cpus->data, cpus->len, from_ns);
+
+    g_array_set_size(times->idle, MIN(first_after(times->idle, from_ns) + 1, times->idle->len));
+    if (times->idle->len &&
+        g_array_index(times->idle, struct idle, times->idle->len - 1).start_ns > from_ns)
+        g_array_set_size(times->idle, times->idle->len - 1);
+    array_foreach (const struct idle, idle, recent)
+        add_idle(times->idle, idle->start_ns, idle->end_ns);
+    times->chunk = occupancy->chunk;
+    return times;
+}
+
+static uint64_t idle_until(const GArray *all, uint64_t ns)
+{
+    const struct idle *idle =
+        &g_array_index(all, struct idle, MIN(first_after(all, ns), all->len - 1));
+
+    return idle->before_ns + CLAMP(ns, idle->start_ns, idle->end_ns) - idle->start_ns;
+}
+
+uint64_t idle_between(const struct idle_times *times, uint64_t from_ns, uint64_t to_ns)
+{
+    return times->idle->len ? idle_until(times->idle, to_ns) - idle_until(times->idle, from_ns) : 0;
+}
