@@ -3,7 +3,7 @@
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wmissing-prototypes
-CLI_PACKAGES := glib-2.0 jansson libzstd gsl ncursesw libelf
+CLI_PACKAGES := glib-2.0 jansson libzstd gsl ncursesw libelf yajl
 XEN_LIBS := -lxenctrl -lxencall -lxenforeignmemory -lxenstore -lxentoollog
 
 # Expanded late: the packages may be installed earlier in the same run of make.

@@ -10,11 +10,23 @@
 #include "base/options.h"
 #include "base/units.h"
 #include "commands/commands.h"
-#include "comparison/measure.h"
+#include "comparison/choice.h"
 
 enum {
     ROW_PER_DOMAIN,
     ROW_PER_RUN,
+};
+
+enum {
+    PART_ALL = -1,
+    PART_TABULAR,
+    PART_METHOD,
+};
+
+/* What to write. */
+struct request {
+    enum format format;
+    int by, part, figure;
 };
 
 /* A bare 0.05 could mean 5% or 0.05%, and a verdict hangs on which. */
@@ -46,39 +58,98 @@ static void warn_of_loose_runs(char **paths, int count)
                count);
 }
 
+static bool is_image(enum format format)
+{
+    return format == FORMAT_SVG || format == FORMAT_PDF || format == FORMAT_PNG;
+}
+
+static int check_request(const struct request *request)
+{
+    bool is_prose = request->format == FORMAT_TEXT || request->format == FORMAT_MARKDOWN ||
+                    request->format == FORMAT_LATEX;
+
+    if (request->by == ROW_PER_RUN && request->format != FORMAT_TEXT &&
+        request->format != FORMAT_CSV)
+        return fail_usage("--by run needs --format text or csv");
+    if (request->by == ROW_PER_RUN && request->part != PART_ALL)
+        return fail_usage("give --by run or --part, not both");
+    if (request->figure != PLOT_USUAL && !is_image(request->format))
+        return fail_usage("--figure needs -o with a name that ends in .svg, .pdf or .png");
+    if (request->part == PART_TABULAR && request->format != FORMAT_LATEX &&
+        request->format != FORMAT_TEXT)
+        return fail_usage("--part tabular is LaTeX: end the file's name in .tex");
+    if (request->part == PART_METHOD && !is_prose)
+        return fail_usage("--part method needs --format text, markdown or latex");
+    return 0;
+}
+
+static bool shows_explanations(const struct request *request)
+{
+    return request->by == ROW_PER_DOMAIN && request->part == PART_ALL &&
+           (request->format == FORMAT_TEXT || request->format == FORMAT_MARKDOWN ||
+            request->format == FORMAT_HTML || request->format == FORMAT_JSON);
+}
+
+static int write_result(const struct comparison *comparison, const struct request *request,
+                        FILE *out)
+{
+    if (is_image(request->format))
+        return compare_write_figure(comparison, request->figure, request->format, out);
+    if (request->by == ROW_PER_RUN)
+        compare_write_runs(comparison, request->format, out);
+    else if (request->part == PART_TABULAR)
+        compare_write_tabular(comparison, out);
+    else if (request->part == PART_METHOD)
+        compare_write_method(comparison, request->format, out);
+    else
+        compare_write(comparison, request->format, out);
+    return 0;
+}
+
+static char *describe(void)
+{
+    g_autofree char *names = measure_names();
+    g_autoptr(GRegex) line_end = g_regex_new("(.{60,76},) ", 0, 0, NULL);
+    g_autofree char *metrics = g_regex_replace(line_end, names, -1, 0, "\\1\n", 0, NULL);
+
+    return g_strconcat(
+        "Compares the variants of an experiment's folder, or each SIDE with BASELINE. A\n"
+        "side is a run ('xcmiss stat --format json'), a recording, or a folder of them.\n"
+        "A verdict needs two runs a side or more. It needs neither Xen nor root.\n\n"
+        "Metrics: an event, switches or migrations (the total; with /s, per second; with\n"
+        "/ki, per 1000 instructions), seconds, score, score:WORKLOAD, a score's name, or\n",
+        metrics, ".\nDefault: mpki, the misses, latency-p99, score, cpu, wait and fairness.", NULL);
+}
+
 int command_compare(int argc, char **argv)
 {
     struct compare_options wanted = {0};
+    struct request request = {FORMAT_TEXT, ROW_PER_DOMAIN, PART_ALL, PLOT_USUAL};
     const char *margin = NULL, *path = NULL;
-    enum format format = FORMAT_TEXT;
-    int by = ROW_PER_DOMAIN;
     bool force = false;
     const struct option_spec options[] = {
-        {"metric", 0, OPTION_STRING, &wanted.metrics, "NAMES",
+        {"primary", 0, OPTION_JOINED, &wanted.primaries, "QUESTIONS",
+         "the main questions, as in web1:mpki,web1:score"},
+        {"metric", 0, OPTION_JOINED, &wanted.metrics, "NAMES",
          "compare these, separated by commas"},
         {"margin", 0, OPTION_STRING, &margin, "PERCENT", "what counts as equivalent (default 5%)"},
         DOMAIN_OPTION(&wanted.domain),
-        BY_OPTION(&by, "domain|run"),
-        FORMAT_OPTION(&format, COMPARE_FORMATS),
+        BY_OPTION(&request.by, "domain|run"),
+        {"figure", 0, OPTION_CHOICE, &request.figure, FIGURE_NAMES,
+         "what an SVG, PDF or PNG shows"},
+        {"part", 0, OPTION_CHOICE, &request.part, "tabular|method",
+         "only LaTeX's tabular, or the paragraph on the method"},
+        FORMAT_OPTION(&request.format, COMPARE_FORMATS "|pdf|png"),
         OUTPUT_OPTION(&path),
         FORCE_OPTION(&force),
         {0},
     };
-    g_autofree char *names = measure_names();
-    g_autoptr(GRegex) line_end = g_regex_new("(.{60,76},) ", 0, 0, NULL);
-    g_autofree char *metrics = g_regex_replace(line_end, names, -1, 0, "\\1\n", 0, NULL);
-    g_autofree char *description = g_strconcat(
-        "Compares each SIDE with BASELINE, for each domain and for the host. A side is a\n"
-        "run ('xcmiss stat --format json'), a recording, or a folder of them. A verdict\n"
-        "needs two runs a side or more. It needs neither Xen nor root.\n\n"
-        "Metrics: an event, switches or migrations (the total; with /s, per second; with\n"
-        "/ki, per 1000 instructions), seconds, score, score:WORKLOAD, or one of\n",
-        metrics, ".\nDefault: the misses, mpki, cpu, wait and score.", NULL);
+    g_autofree char *description = describe();
     struct command_line line = {
-        .synopsis = "[OPTION...] BASELINE SIDE...",
+        .synopsis = "[OPTION...] EXPERIMENT | BASELINE SIDE...",
         .description = description,
         .options = options,
-        .min_operands = 2,
+        .min_operands = 1,
         .max_operands = INT_MAX,
     };
 
@@ -86,15 +157,17 @@ int command_compare(int argc, char **argv)
         return -1;
     if (margin && parse_margin(margin, &wanted.margin) < 0)
         return -1;
-    if (by == ROW_PER_RUN && format != FORMAT_TEXT && format != FORMAT_CSV)
-        return fail_usage("--by run needs --format text or csv");
+    if (check_request(&request) < 0)
+        return -1;
+    wanted.skip_recordings = !shows_explanations(&request);
 
     struct comparison *comparison = compare_paths(line.operands, &wanted);
     struct output output = {0};
     int status = comparison ? output_open(&output, path, force ? OUTPUT_REPLACE : 0) : -1;
 
+    if (status == 0)
+        status = write_result(comparison, &request, output.stream);
     if (status == 0) {
-        (by == ROW_PER_RUN ? compare_write_runs : compare_write)(comparison, format, output.stream);
         warn_of_loose_runs(line.operands, line.operand_count);
         status = output_commit(&output);
     }

@@ -5,28 +5,66 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "comparison/holm.h"
 #include "comparison/notes.h"
-#include "model/summary.h"
+#include "comparison/questions.h"
+#include "comparison/verdicts.h"
+#include "comparison/why.h"
+
+#define LENGTH_CHANGE 1.01
 
 enum {
     MAX_DOMAINS = 20000
 };
 
-static bool is_host(const char *domain)
+void comparison_note(struct comparison *comparison, const char *format, ...)
 {
-    return !strcmp(domain, HOST_LABEL);
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_ptr_array_add(comparison->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
 }
 
 struct observation comparison_observe(const struct comparison *comparison,
-                                      const struct stored_run *run, const char *domain,
+                                      const struct stored_run *run,
+                                      const struct row_subject *subject,
                                       const struct measure *measure)
 {
-    const struct figures *figures = g_hash_table_lookup(run->domains, domain);
+    int sum = run->filtered ? NO_ROW : ROW_SUM;
 
-    if (is_host(domain))
-        figures = comparison->has_totals ? &run->total : run->filtered ? NULL : &run->sum;
-    return measure_observe(measure, run, domain, figures);
+    return measure_observe(measure, run, subject->name, comparison->has_totals ? ROW_TOTAL : sum);
+}
+
+GArray *comparison_values(const struct comparison *comparison, const struct question *question,
+                          unsigned side)
+{
+    GArray *values = g_array_new(FALSE, FALSE, sizeof(struct observation));
+    const GPtrArray *runs = question->subject->runs;
+
+    for (guint i = 0; i < runs->len; i++) {
+        const struct stored_run *run = runs->pdata[i];
+
+        if (run->side != side)
+            continue;
+
+        struct observation seen =
+            comparison_observe(comparison, run, question->subject, question->measure);
+
+        if (!isnan(seen.value))
+            g_array_append_val(values, seen);
+    }
+    return values;
+}
+
+struct level comparison_level(const struct comparison *comparison, const struct question *question,
+                              unsigned side)
+{
+    g_autoptr(GArray) values = comparison_values(comparison, question, side);
+    struct level level = level_estimate(sample_of(values, question->measure));
+
+    return (struct level){measure_shown(question->measure, level.mean),
+                          measure_shown(question->measure, level.low),
+                          measure_shown(question->measure, level.high)};
 }
 
 static unsigned count_shared_runs(const struct comparison *comparison, unsigned index,
@@ -52,13 +90,47 @@ bool comparison_is_with_itself(const struct comparison *comparison, unsigned sid
            shared == comparison_side(comparison, side)->runs->len;
 }
 
-unsigned comparison_side_end(const struct comparison *comparison, unsigned first)
+unsigned comparison_printed(const struct comparison *comparison)
 {
-    unsigned end = first, side = comparison_finding(comparison, first)->side;
+    if (comparison->named_metrics || !comparison->primaries)
+        return comparison->questions->len;
+    return comparison->primaries;
+}
 
-    while (end < comparison->findings->len && comparison_finding(comparison, end)->side == side)
-        end++;
-    return end;
+bool comparison_prints_one_metric(const struct comparison *comparison)
+{
+    for (guint i = 1; i < comparison_printed(comparison); i++)
+        if (comparison_question(comparison, i)->measure !=
+            comparison_question(comparison, 0)->measure)
+            return false;
+    return comparison_printed(comparison) > 1;
+}
+
+double finding_size(const struct finding *finding)
+{
+    return isnan(finding->estimate.ratio) ? INFINITY : fabs(log(finding->estimate.ratio));
+}
+
+const struct finding *question_largest_change(const struct comparison *comparison,
+                                              const struct question *question)
+{
+    const struct finding *largest = NULL;
+
+    for (guint side = 1; side < comparison->sides->len; side++) {
+        const struct finding *finding = question_finding(question, side);
+
+        if (finding_differs(finding) && (!largest || finding_size(finding) > finding_size(largest)))
+            largest = finding;
+    }
+    return largest;
+}
+
+int comparison_length_change(const struct comparison *comparison, unsigned side)
+{
+    double ratio =
+        comparison_side(comparison, side)->seconds / comparison_side(comparison, 0)->seconds;
+
+    return (ratio > LENGTH_CHANGE) - (ratio < 1 / LENGTH_CHANGE);
 }
 
 static int check_independence(const struct comparison *comparison)
@@ -74,322 +146,153 @@ static int check_independence(const struct comparison *comparison)
     return 0;
 }
 
-static void select_domain(GPtrArray *domains, GHashTable *selected, const struct stored_run *run,
-                          const char *name, const char *glob)
+static void subject_free(void *data)
 {
-    const struct figures *figures = g_hash_table_lookup(run->domains, name);
-    struct domain domain = {.id = figures ? figures->id : UINT16_MAX, .name = (char *)name};
+    struct row_subject *subject = data;
 
-    if (figures)
-        memcpy(domain.uuid, figures->uuid, sizeof(domain.uuid));
-    if (!is_host(name) && domain_matches(&domain, glob) && g_hash_table_add(selected, domain.name))
-        g_ptr_array_add(domains, domain.name);
+    g_ptr_array_unref(subject->runs);
+    g_array_unref(subject->scores);
+    g_free(subject);
 }
 
-static int select_domains(struct comparison *comparison, const char *glob)
+static void add_subject(struct comparison *comparison, GHashTable *by_name, const char *name,
+                        int kind)
 {
-    g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+    if (g_hash_table_contains(by_name, name))
+        return;
 
+    struct row_subject *subject = g_new0(struct row_subject, 1);
+
+    subject->name = name;
+    subject->kind = strcmp(name, DOM0_NAME) ? kind : SUBJECT_DOM0;
+    subject->runs = g_ptr_array_new();
+    subject->scores = g_array_new(FALSE, FALSE, sizeof(struct score));
+    g_hash_table_insert(by_name, (char *)name, subject);
+    g_ptr_array_add(comparison->subjects, subject);
+}
+
+static int add_domains(struct comparison *comparison, GHashTable *by_name, const char *selection)
+{
     for (guint i = 0; i < comparison->runs->len; i++) {
         const struct stored_run *run = comparison->runs->pdata[i];
 
-        for (guint j = 0; j < run->names->len; j++)
-            select_domain(comparison->domains, selected, run, run->names->pdata[j], glob);
-        for (guint j = 0; j < run->scores->len; j++)
-            select_domain(comparison->domains, selected, run,
-                          g_array_index(run->scores, struct score, j).domain, glob);
-        comparison->has_totals &= run->has_total;
+        for (guint j = 0; j < run->selected->len; j++)
+            add_subject(comparison, by_name, run->selected->pdata[j], SUBJECT_GUEST);
+        array_foreach (const struct score, score, run->scores) {
+            struct domain domain = {.id = UINT16_MAX, .name = (char *)score->domain};
+
+            if (strcmp(score->domain, HOST_LABEL) != 0 && domain_matches(&domain, selection))
+                add_subject(comparison, by_name, score->domain, SUBJECT_GUEST);
+        }
+        if (comparison->subjects->len > MAX_DOMAINS)
+            return fail("the runs name more than %d domains: choose some with --domain",
+                        MAX_DOMAINS);
     }
-    if (glob && !comparison->domains->len && !is_host(glob))
-        return fail("no domain of these runs matches '%s'", glob);
-    if (comparison->domains->len > MAX_DOMAINS)
-        return fail("the runs name more than %d domains: choose some with --domain", MAX_DOMAINS);
-    g_ptr_array_add(comparison->domains, (char *)g_intern_string(HOST_LABEL));
+    if (selection && !comparison->subjects->len && strcmp(selection, HOST_LABEL) != 0)
+        return fail("no domain of these runs matches '%s'", selection);
     return 0;
 }
 
-/* A score of 120 among scores like 123.4 was printed as finely as they were. */
-static void share_finest_step(struct observation *observations, size_t count)
+/* The host's row stands for a lone pool. */
+static void add_pools(struct comparison *comparison, GHashTable *by_name)
 {
-    double finest = INFINITY;
+    bool several = false;
 
-    for (size_t i = 0; i < count; i++)
-        finest = fmin(finest, observations[i].step);
-    for (size_t i = 0; i < count; i++)
-        observations[i].step = finest;
-}
-
-/* What one row has of each side: every value, and the values of whole pairs. */
-struct values {
-    GArray *all[2], *paired[2];
-};
-
-static void gather(const struct comparison *comparison, const struct finding *finding, int which,
-                   struct values *values)
-{
-    const struct side *baseline = comparison_side(comparison, 0);
-    const struct side *side = which ? comparison_side(comparison, finding->side) : baseline;
-
-    for (guint i = 0; i < side->runs->len; i++) {
-        const struct stored_run *run = side_run(side, i);
-        const struct stored_run *partner = g_hash_table_lookup(baseline->pairs, run->pair);
-        struct observation own =
-            comparison_observe(comparison, run, finding->domain, &finding->measure);
-
-        if (isnan(own.value))
-            continue;
-        g_array_append_val(values->all[which], own);
-        if (!which || !partner)
-            continue;
-
-        struct observation other =
-            comparison_observe(comparison, partner, finding->domain, &finding->measure);
-
-        if (!isnan(other.value)) {
-            g_array_append_val(values->paired[0], other);
-            g_array_append_val(values->paired[1], own);
-        }
-    }
-}
-
-/*
- * Pairs cancel drift, and a run whose partner is missing would bring it back. So only whole pairs
- * count, unless that would discard most of the smaller side; then every run counts, unpaired.
- */
-static void estimate(const struct comparison *comparison, struct finding *finding)
-{
-    struct values values;
-    struct sample samples[2];
-
-    for (int s = 0; s < 2; s++) {
-        values.all[s] = g_array_new(FALSE, FALSE, sizeof(struct observation));
-        values.paired[s] = g_array_new(FALSE, FALSE, sizeof(struct observation));
-        gather(comparison, finding, s, &values);
-        finding->available[s] = values.all[s]->len;
-    }
-
-    unsigned pairs = values.paired[0]->len;
-    bool by_pairs = pairs >= 2 && 2 * pairs >= MIN(finding->available[0], finding->available[1]);
-
-    finding->all_zero = true;
-    for (int s = 0; s < 2; s++) {
-        const GArray *used = by_pairs ? values.paired[s] : values.all[s];
-        struct observation *observations = (void *)used->data;
-
-        if (finding->measure.kind == MEASURE_SCORE || finding->measure.kind == MEASURE_SECONDS)
-            share_finest_step(observations, used->len);
-        for (guint i = 0; i < used->len; i++)
-            finding->all_zero &= observations[i].value == 0;
-        finding->used[s] = used->len;
-        samples[s] = (struct sample){observations, used->len};
-    }
-    finding->estimate = ratio_estimate(samples, by_pairs, comparison->margin);
-    for (int s = 0; s < 2; s++) {
-        g_array_unref(values.all[s]);
-        g_array_unref(values.paired[s]);
-    }
-}
-
-static void drop_tests(struct ratio *estimate)
-{
-    estimate->low = estimate->high = estimate->p = estimate->p_equivalent = NAN;
-}
-
-static struct finding find(const struct comparison *comparison, struct finding finding,
-                           const struct measure *measure, bool testable)
-{
-    finding.measure = *measure;
-    estimate(comparison, &finding);
-    if (finding.estimate.runs > 1)
-        finding.verdict = testable && finding.all_zero ? VERDICT_EQUIVALENT : VERDICT_INCONCLUSIVE;
-    if (!testable || finding.all_zero)
-        drop_tests(&finding.estimate);
-    return finding;
-}
-
-static bool has_values(const struct finding *finding)
-{
-    return finding->available[0] || finding->available[1];
-}
-
-/* A count that is null throughout keeps its row, or it would go missing unremarked. */
-static void keep(struct comparison *comparison, struct finding finding, bool domain_ran)
-{
-    if (has_values(&finding) || (domain_ran && measure_is_count(&finding.measure)))
-        g_array_append_val(comparison->findings, finding);
-}
-
-/* One struct score for each workload of the domain. */
-static GArray *workloads_of(const struct comparison *comparison, const char *domain)
-{
-    GArray *workloads = g_array_new(FALSE, FALSE, sizeof(struct score));
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-    for (guint i = 0; i < comparison->runs->len; i++) {
+    for (guint i = 0; i < comparison->runs->len; i++)
+        several |= ((struct stored_run *)comparison->runs->pdata[i])->pools->len > 1;
+    for (guint i = 0; several && i < comparison->runs->len; i++) {
         const struct stored_run *run = comparison->runs->pdata[i];
 
-        array_foreach (const struct score, score, run->scores)
-            if (score->domain == domain && g_hash_table_add(seen, (char *)score->workload))
-                g_array_append_val(workloads, *score);
-    }
-    return workloads;
-}
-
-static void find_scores(struct comparison *comparison, struct finding finding,
-                        const struct measure *wanted, bool testable)
-{
-    g_autoptr(GArray) workloads = workloads_of(comparison, finding.domain);
-
-    array_foreach (const struct score, score, workloads) {
-        g_autofree char *name = g_strconcat("score:", score->workload, NULL);
-        struct measure measure = *wanted;
-
-        if (wanted->workload && wanted->workload != score->workload)
-            continue;
-        if (workloads->len > 1 || is_host(finding.domain))
-            measure.label = g_intern_string(name);
-        if (workloads->len > 1)
-            measure.name = measure.label;
-        measure.workload = score->workload;
-        finding.better = score->better;
-        keep(comparison, find(comparison, finding, &measure, testable), false);
+        for (guint j = 0; j < run->pools->len; j++)
+            add_subject(comparison, by_name, run->pools->pdata[j], SUBJECT_POOL);
     }
 }
 
-static bool seems_moved(const struct ratio *share, double margin)
+/* NULL if the name is not among the subjects. */
+static struct row_subject *enter_run(GHashTable *by_name, const char *name, struct stored_run *run)
 {
-    double least = fmin(share->mean[0], share->mean[1]),
-           most = fmax(share->mean[0], share->mean[1]);
+    struct row_subject *subject = g_hash_table_lookup(by_name, name);
 
-    return most > least * (1 + margin) && !(share->p >= SIGNIFICANCE);
+    if (subject && (!subject->runs->len || subject->runs->pdata[subject->runs->len - 1] != run))
+        g_ptr_array_add(subject->runs, run);
+    return subject;
 }
 
-static void find_for_side(struct comparison *comparison, unsigned side, GArray *measures)
+static void index_run(GHashTable *by_name, GHashTable *score_keys, struct stored_run *run)
 {
-    const struct measure cpu = cpu_measure();
-    bool testable = !comparison_is_with_itself(comparison, side) &&
-                    !(side_is_uniform(comparison_side(comparison, 0)) &&
-                      side_is_uniform(comparison_side(comparison, side)));
+    struct row_subject *subject;
+    GHashTableIter rows;
+    void *name;
 
-    for (guint i = 0; i < comparison->domains->len; i++) {
-        struct finding finding = {.side = side, .domain = comparison->domains->pdata[i]};
-        struct finding share = find(comparison, finding, &cpu, testable);
-        struct cpu_move move = {share, .first = comparison->findings->len};
-
-        array_foreach (const struct measure, measure, measures) {
-            if (measure->kind == MEASURE_SCORE)
-                find_scores(comparison, finding, measure, testable);
-            else if (measure->kind != MEASURE_SECONDS || is_host(finding.domain))
-                keep(comparison, find(comparison, finding, measure, testable), has_values(&share));
+    g_hash_table_iter_init(&rows, run->rows);
+    while (g_hash_table_iter_next(&rows, &name, NULL))
+        enter_run(by_name, name, run);
+    enter_run(by_name, g_intern_string(HOST_LABEL), run);
+    array_foreach (const struct score, score, run->scores) {
+        subject = enter_run(by_name, score->domain, run);
+        if (subject && g_hash_table_add(score_keys, (char *)score_key(score))) {
+            g_array_append_val(subject->scores, *score);
+            subject->has_workload = true;
         }
-        move.end = comparison->findings->len;
-        if (seems_moved(&share.estimate, comparison->margin))
-            g_array_append_val(comparison->cpu_moves, move);
+    }
+    for (guint i = 0; i < run->experiment.domains->len; i++) {
+        subject = g_hash_table_lookup(by_name, run->experiment.domains->pdata[i]);
+        if (subject)
+            subject->has_workload = true;
     }
 }
 
-static void judge(const struct comparison *comparison, struct finding *finding)
+static int find_subjects(struct comparison *comparison, const char *selection)
 {
-    const struct ratio *estimate = &finding->estimate;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) score_keys = g_hash_table_new(NULL, NULL);
 
-    if (isnan(estimate->p))
-        return;
-
-    /* With few tests left, Holm alone would pass an interval that visibly leaves the margin. */
-    finding->within_margin = finding->p_equivalent_adjusted < SIGNIFICANCE &&
-                             estimate->low >= 1 / (1 + comparison->margin) &&
-                             estimate->high <= 1 + comparison->margin;
-    if (finding->p_adjusted < SIGNIFICANCE) {
-        finding->verdict = estimate->difference < 0 ? VERDICT_LOWER : VERDICT_HIGHER;
-    } else if (finding->within_margin) {
-        finding->verdict = VERDICT_EQUIVALENT;
-    } else {
-        finding->runs_needed = ratio_runs_needed(estimate, comparison->tests);
-    }
+    if (add_domains(comparison, by_name, selection) < 0)
+        return -1;
+    add_pools(comparison, by_name);
+    add_subject(comparison, by_name, g_intern_string(HOST_LABEL), SUBJECT_HOST);
+    for (guint i = 0; i < comparison->runs->len; i++)
+        index_run(by_name, score_keys, comparison->runs->pdata[i]);
+    return 0;
 }
 
-static void judge_all(struct comparison *comparison)
+static int compare_settings(struct comparison *comparison)
 {
-    guint count = comparison->findings->len;
-    g_autofree double *different = g_new(double, count), *equivalent = g_new(double, count);
+    g_autoptr(GPtrArray) settings = g_ptr_array_new();
 
-    for (guint i = 0; i < count; i++) {
-        different[i] = comparison_finding(comparison, i)->estimate.p;
-        equivalent[i] = comparison_finding(comparison, i)->estimate.p_equivalent;
-    }
-    comparison->tests = holm_adjust(different, count);
-    holm_adjust(equivalent, count);
-    for (guint i = 0; i < count; i++) {
-        struct finding *finding = comparison_finding(comparison, i);
-
-        finding->p_adjusted = different[i];
-        finding->p_equivalent_adjusted = equivalent[i];
-        judge(comparison, finding);
-    }
+    for (guint i = 0; i < comparison->sides->len; i++)
+        g_ptr_array_add(settings, comparison_side(comparison, i)->settings);
+    comparison->differences = settings_compare(settings);
+    return comparison->differences ? 0 : -1;
 }
 
-/*
- * Beside a difference, a move that might explain it is worth a warning. Alone it is a claim, and
- * must stand the correction for the number of tests.
- */
-static void confirm_cpu_moves(struct comparison *comparison)
+static void number_runs(struct comparison *comparison)
 {
-    size_t tests = MAX(comparison->tests, comparison->domains->len);
-    struct cpu_move *moves = (void *)comparison->cpu_moves->data;
-    guint kept = 0;
+    for (guint i = 0; i < comparison->sides->len; i++)
+        for (guint j = 0; j < comparison_side(comparison, i)->runs->len; j++) {
+            struct stored_run *run = side_run(comparison_side(comparison, i), j);
 
-    for (guint i = 0; i < comparison->cpu_moves->len; i++) {
-        bool confirmed = !(moves[i].share.estimate.p * tests >= SIGNIFICANCE);
-
-        for (unsigned j = moves[i].first; j < moves[i].end; j++)
-            confirmed |= finding_differs(comparison_finding(comparison, j));
-        for (unsigned j = moves[i].first; j < moves[i].end; j++)
-            comparison_finding(comparison, j)->cpu_moved = confirmed;
-        if (confirmed)
-            moves[kept++] = moves[i];
-    }
-    g_array_set_size(comparison->cpu_moves, kept);
-}
-
-static bool has_finding_of(const struct comparison *comparison, const struct measure *measure)
-{
-    for (guint i = 0; i < comparison->findings->len; i++) {
-        const struct measure *found = &comparison_finding(comparison, i)->measure;
-
-        if (!has_values(comparison_finding(comparison, i)))
-            continue;
-        if (found->name == measure->name ||
-            (measure->kind == MEASURE_SCORE && found->kind == MEASURE_SCORE && !measure->workload))
-            return true;
-    }
-    return false;
+            run->side = i;
+            run->number = comparison->runs->len;
+            g_ptr_array_add(comparison->runs, run);
+            comparison->has_totals &= run->has_total;
+        }
 }
 
 static int build(struct comparison *comparison, const struct compare_options *options)
 {
-    comparison->differences = settings_compare(comparison->sides);
-    if (!comparison->differences)
+    if (compare_settings(comparison) < 0)
         return -1;
     if (check_independence(comparison) < 0)
         return -1;
-    if (select_domains(comparison, options->domain) < 0)
+    if (find_subjects(comparison, options->domain) < 0)
         return -1;
-
-    g_autoptr(GArray) measures = measures_choose(comparison->runs, options->metrics);
-
-    if (!measures)
+    if (questions_ask(comparison, options) < 0)
         return -1;
-    for (guint side = 1; side < comparison->sides->len; side++)
-        find_for_side(comparison, side, measures);
-    for (guint i = 0; options->metrics && i < measures->len; i++)
-        if (!has_finding_of(comparison, &g_array_index(measures, struct measure, i)))
-            return fail("no run has a value for the metric '%s'",
-                        g_array_index(measures, struct measure, i).name);
-    if (!comparison->findings->len)
-        return fail("the runs have no measured figures");
-    judge_all(comparison);
-    confirm_cpu_moves(comparison);
-    comparison->notes = notes_collect(comparison, measures);
+    verdicts_reach(comparison);
+    if (!options->skip_recordings)
+        explain_changes(comparison);
+    notes_collect(comparison);
     return 0;
 }
 
@@ -400,33 +303,22 @@ struct comparison *comparison_new(GPtrArray *sides, const struct compare_options
     *comparison = (struct comparison){
         .sides = sides,
         .runs = g_ptr_array_new(),
-        .domains = g_ptr_array_new(),
-        .findings = g_array_new(FALSE, FALSE, sizeof(struct finding)),
-        .cpu_moves = g_array_new(FALSE, FALSE, sizeof(struct cpu_move)),
+        .subjects = g_ptr_array_new_with_free_func(subject_free),
+        .questions = g_ptr_array_new_with_free_func(g_free),
+        .named_metrics = options->metrics,
+        .cpu_moves = g_array_new(FALSE, FALSE, sizeof(struct finding)),
+        .cpu_shares = g_ptr_array_new_with_free_func(g_free),
+        .explanations = g_array_new(FALSE, FALSE, sizeof(struct explanation)),
+        .notes = g_ptr_array_new_with_free_func(g_free),
         .margin = options->margin > 0 ? options->margin : DEFAULT_MARGIN,
         .has_totals = true,
     };
-    sides_name(sides);
-    for (guint i = 0; i < sides->len; i++)
-        g_ptr_array_extend(comparison->runs, comparison_side(comparison, i)->runs, NULL, NULL);
+    number_runs(comparison);
+    comparison->measures = measures_new(comparison->runs);
     if (build(comparison, options) == 0)
         return comparison;
     comparison_free(comparison);
     return NULL;
-}
-
-struct comparison *compare_paths(char *const *paths, const struct compare_options *options)
-{
-    g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)side_free);
-
-    for (; *paths; paths++) {
-        struct side *side = side_load(*paths);
-
-        if (!side)
-            return NULL;
-        g_ptr_array_add(sides, side);
-    }
-    return comparison_new(g_steal_pointer(&sides), options);
 }
 
 void comparison_free(struct comparison *comparison)
@@ -435,10 +327,13 @@ void comparison_free(struct comparison *comparison)
         return;
     g_ptr_array_unref(comparison->sides);
     g_ptr_array_unref(comparison->runs);
-    g_ptr_array_unref(comparison->domains);
-    g_array_unref(comparison->findings);
-    g_array_unref(comparison->cpu_moves);
     g_clear_pointer(&comparison->differences, g_array_unref);
-    g_clear_pointer(&comparison->notes, g_ptr_array_unref);
+    g_ptr_array_unref(comparison->subjects);
+    measures_free(comparison->measures);
+    g_ptr_array_unref(comparison->questions);
+    g_array_unref(comparison->cpu_moves);
+    g_ptr_array_unref(comparison->cpu_shares);
+    g_array_unref(comparison->explanations);
+    g_ptr_array_unref(comparison->notes);
     g_free(comparison);
 }

@@ -2,254 +2,122 @@
 #include "comparison/figure.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "base/fail.h"
 #include "comparison/wording.h"
-#include "render/svg.h"
 
-/* In pixels. Text is measured generously, since the viewer picks the font. */
-enum {
-    ROW = 18,
-    GROUP_GAP = 8,
-    PADDING = 14,
-    PLOT_WIDTH = 340,
-    TICK_SPACING = 38,
-    LETTER = 7,
-    BOLD_LETTER = 8,
-    LONGEST_NAME = 40, /* Letters. */
-    LONGEST_VERDICT = 50,
-};
-
-#define WIDEST_RATIO 100.0
-#define INK "#1c2330"
-#define MUTED "#5b6575"
-
-struct figure {
-    const struct comparison *comparison;
-    FILE *out;
-    int metric_x, plot_x, ratio_x, verdict_x, width;
-    double low, high; /* The logarithms of the axis's ends. */
-};
-
-static void draw_text(const struct figure *figure, double x, int y, const char *attributes,
-                      const char *text, int limit)
+static double change_of(const struct comparison *comparison, const struct question *question)
 {
-    g_autofree char *fitted = svg_fit(text, limit, NULL);
+    const struct finding *largest = question_largest_change(comparison, question);
 
-    svg_element(figure->out, "text", fitted, " x=\"%.1f\" y=\"%d\"%s", x, y + 4, attributes);
-    putc('\n', figure->out);
+    return largest ? finding_size(largest) : 0;
 }
 
-static void lay_out_columns(struct figure *figure)
+static int largest_first(const void *left, const void *right, void *comparison)
 {
-    int domain = 0, metric = 0, ratio = 0, verdict = 0;
+    double a = change_of(comparison, *(struct question *const *)left);
+    double b = change_of(comparison, *(struct question *const *)right);
 
-    for (guint i = 0; i < figure->comparison->findings->len; i++) {
-        const struct finding *finding = comparison_finding(figure->comparison, i);
-        g_autofree char *words = verdict_text(figure->comparison, finding);
+    return (a < b) - (a > b);
+}
 
-        g_free(svg_fit(finding->domain, LONGEST_NAME, &domain));
-        g_free(svg_fit(finding->measure.label, LONGEST_NAME, &metric));
-        g_free(svg_fit(show_ratio(finding->estimate.ratio).text, LONGEST_NAME, &ratio));
-        g_free(svg_fit(words, LONGEST_VERDICT, &verdict));
+GPtrArray *drawing_questions(struct drawing *drawing, unsigned most)
+{
+    const struct comparison *comparison = drawing->comparison;
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
+    GPtrArray *questions = g_ptr_array_new();
+
+    for (guint i = 0; i < comparison_printed(comparison); i++)
+        g_ptr_array_add(ranked, comparison_question(comparison, i));
+    g_ptr_array_sort_with_data(ranked, largest_first, (void *)comparison);
+    for (guint i = 0; i < MIN(ranked->len, MAX(most, 1)); i++)
+        g_hash_table_add(kept, ranked->pdata[i]);
+    for (guint i = 0; i < ranked->len; i++)
+        if (g_hash_table_contains(kept, comparison_question(comparison, i)))
+            g_ptr_array_add(questions, comparison_question(comparison, i));
+    drawing->left_out |= questions->len < ranked->len;
+    return questions;
+}
+
+const struct question *find_question(const struct comparison *comparison,
+                                     const struct row_subject *subject, const char *metric)
+{
+    for (guint i = 0; i < comparison->questions->len; i++) {
+        const struct question *question = comparison_question(comparison, i);
+
+        if (question->subject == subject && !strcmp(question->measure->name, metric))
+            return question;
     }
-    figure->metric_x = 2 * PADDING + domain * BOLD_LETTER;
-    figure->plot_x = figure->metric_x + metric * LETTER + PADDING;
-    figure->ratio_x = figure->plot_x + PLOT_WIDTH + PADDING + ratio * LETTER;
-    figure->verdict_x = figure->ratio_x + PADDING;
-    figure->width = figure->verdict_x + MAX(verdict, 16) * LETTER + PADDING;
+    return NULL;
 }
 
-/* The axis holds the margin and the ratios. One wide interval must not squeeze all the others. */
-static void lay_out_axis(struct figure *figure)
+/* The interval of two runs can be vast, and must not squeeze everything else. */
+void extent_add_level(struct extent *extent, struct level level)
 {
-    double margin = log1p(figure->comparison->margin);
-    double low = -2 * margin, high = 2 * margin, lowest = low, highest = high;
-
-    for (guint i = 0; i < figure->comparison->findings->len; i++) {
-        const struct ratio *estimate = &comparison_finding(figure->comparison, i)->estimate;
-
-        if (estimate->ratio > 0) {
-            low = fmin(low, log(estimate->ratio));
-            high = fmax(high, log(estimate->ratio));
-            lowest = fmin(lowest, log(estimate->low));
-            highest = fmax(highest, log(estimate->high));
-        }
-    }
-    low = fmax(low, -log(WIDEST_RATIO));
-    high = fmin(high, log(WIDEST_RATIO));
-
-    double span = high - low;
-
-    figure->low = CLAMP(lowest, low - span / 2, low) - span / 20;
-    figure->high = CLAMP(highest, high, high + span / 2) + span / 20;
-}
-
-static bool on_axis(const struct figure *figure, double ratio)
-{
-    return log(ratio) >= figure->low && log(ratio) <= figure->high;
-}
-
-static double x_of(const struct figure *figure, double ratio)
-{
-    double share = (log(ratio) - figure->low) / (figure->high - figure->low);
-
-    return figure->plot_x + PLOT_WIDTH * CLAMP(share, 0, 1);
-}
-
-static void draw_axis(const struct figure *figure, int top, int bottom)
-{
-    /* Roundest first; each is drawn if there is room for it. */
-    static const double ticks[] = {1,    10,   0.1,  100,  0.01, 2,    0.5,  5,     0.2,  30,  0.03,
-                                   3,    0.3,  1.5,  0.7,  1.2,  0.8,  1.1,  0.9,   0.6,  1.3, 1.05,
-                                   0.95, 1.15, 0.85, 1.02, 0.98, 1.01, 0.99, 1.002, 0.998};
-    double drawn[G_N_ELEMENTS(ticks)], margin = 1 + figure->comparison->margin;
-    unsigned count = 0;
-
-    fprintf(figure->out, "<path d=\"M%.1f %dH%.1fV%dH%.1fz\" fill=\"#e8ebf0\"/>\n",
-            x_of(figure, 1 / margin), top, x_of(figure, margin), bottom, x_of(figure, 1 / margin));
-    for (unsigned i = 0; i < G_N_ELEMENTS(ticks); i++) {
-        double x = x_of(figure, ticks[i]);
-        bool room = on_axis(figure, ticks[i]);
-        g_autofree char *label = g_strdup_printf("%g", ticks[i]);
-
-        for (unsigned j = 0; j < count; j++)
-            room &= fabs(x - drawn[j]) >= TICK_SPACING;
-        if (!room)
-            continue;
-        drawn[count++] = x;
-        fprintf(figure->out, "<path d=\"M%.1f %dV%d\" stroke=\"%s\"/>\n", x, top, bottom + 4,
-                i ? "#d3d8e0" : INK);
-        draw_text(figure, x, bottom + 13, " text-anchor=\"middle\"", label, LONGEST_NAME);
-    }
-    fprintf(figure->out, "<path d=\"M%d %dh%d\" stroke=\"" INK "\"/>\n", figure->plot_x, bottom,
-            PLOT_WIDTH);
-}
-
-/* The end of an interval: a tick, or an arrow where it leaves the axis. */
-static void draw_end(const struct figure *figure, double ratio, int y)
-{
-    int inward = ratio < 1 ? 5 : -5;
-
-    if (on_axis(figure, ratio))
-        fprintf(figure->out, "M%.1f %dv6", x_of(figure, ratio), y - 3);
-    else
-        fprintf(figure->out, "M%.1f %dl%d 4l%d 4", x_of(figure, ratio) + inward, y - 4, -inward,
-                inward);
-}
-
-/* A filled dot shows a verdict in grey print too. */
-static void draw_estimate(const struct figure *figure, const struct finding *finding, int y)
-{
-    const char *const colours[] = {
-        [VERDICT_NONE] = MUTED,
-        [VERDICT_LOWER] = svg_colours[0],
-        [VERDICT_HIGHER] = svg_colours[1],
-        [VERDICT_EQUIVALENT] = INK,
-        [VERDICT_INCONCLUSIVE] = MUTED,
-    };
-    const struct ratio *estimate = &finding->estimate;
-    const char *colour = colours[finding->verdict];
-    bool settled = finding->verdict != VERDICT_NONE && finding->verdict != VERDICT_INCONCLUSIVE;
-
-    if (isnan(estimate->ratio))
+    extent_add(extent, level.mean);
+    if (isnan(level.low))
         return;
-    fprintf(figure->out, "<g stroke=\"%s\" stroke-width=\"1.5\" fill=\"none\"><path d=\"", colour);
-    if (!isnan(estimate->low)) {
-        fprintf(figure->out, "M%.1f %dH%.1f", x_of(figure, estimate->low), y,
-                x_of(figure, estimate->high));
-        draw_end(figure, estimate->low, y);
-        draw_end(figure, estimate->high, y);
-    } else if (!on_axis(figure, estimate->ratio)) {
-        draw_end(figure, estimate->ratio, y);
-    }
-    fputs("\"/>", figure->out);
-    if (on_axis(figure, estimate->ratio))
-        fprintf(figure->out, "<circle cx=\"%.1f\" cy=\"%d\" r=\"3\" fill=\"%s\"/>",
-                x_of(figure, estimate->ratio), y, settled ? colour : "#fff");
-    fputs("</g>\n", figure->out);
+    extent_add(extent, level.mean > 0 ? fmax(level.low, level.mean / 2) : level.low);
+    extent_add(extent, level.mean > 0 ? fmin(level.high, level.mean * 2) : level.high);
 }
 
-static bool starts_domain(const struct comparison *comparison, unsigned index)
+void caption_means(struct drawing *drawing)
 {
-    const struct finding *finding = comparison_finding(comparison, index);
+    bool any_single = false;
 
-    return !index || finding[-1].domain != finding->domain || finding[-1].side != finding->side;
+    for (guint side = 0; side < drawing->comparison->sides->len; side++)
+        any_single |= comparison_side(drawing->comparison, side)->runs->len == 1;
+    chart_caption(&drawing->chart, any_single
+                                       ? "Means with 95% intervals. Hollow: one run, no interval."
+                                       : "Means with 95% intervals.");
 }
 
-static int rows_height(const struct comparison *comparison, unsigned first, unsigned end)
+char *question_heading(const struct question *question)
 {
-    int height = 0;
-
-    for (unsigned i = first; i < end; i++)
-        height += ROW + starts_domain(comparison, i) * GROUP_GAP;
-    return height;
+    return g_strconcat(question->subject->name, ": ", measure_title(question->measure), NULL);
 }
 
-/* The findings of one side. Returns where the next panel begins. */
-static int draw_panel(const struct figure *figure, unsigned first, unsigned end, int top)
+double sides_width(const struct comparison *comparison)
 {
-    const struct comparison *comparison = figure->comparison;
-    g_autofree char *title = pairing_text(comparison, comparison_finding(comparison, first)->side);
-    int y = top + ROW, bottom = y + rows_height(comparison, first, end);
+    double width = 0;
 
-    draw_text(figure, figure->plot_x + PLOT_WIDTH / 2.0, top + ROW / 3,
-              " text-anchor=\"middle\" font-weight=\"bold\"", title, 2 * LONGEST_NAME);
-    draw_axis(figure, y, bottom);
-    y -= GROUP_GAP / 2;
-    for (unsigned i = first; i < end; i++, y += ROW) {
-        const struct finding *finding = comparison_finding(comparison, i);
-        g_autofree char *verdict = verdict_text(comparison, finding);
-
-        if (starts_domain(comparison, i)) {
-            y += GROUP_GAP;
-            fprintf(figure->out, "<path d=\"M%d %dH%d\" stroke=\"#d3d8e0\"/>\n", PADDING,
-                    y - GROUP_GAP / 2, figure->width - PADDING);
-            draw_text(figure, PADDING, y + ROW / 2, " font-weight=\"bold\"", finding->domain,
-                      LONGEST_NAME);
-        }
-        draw_text(figure, figure->metric_x, y + ROW / 2, "", finding->measure.label, LONGEST_NAME);
-        draw_estimate(figure, finding, y + ROW / 2);
-        draw_text(figure, figure->ratio_x, y + ROW / 2, " text-anchor=\"end\"",
-                  show_ratio(finding->estimate.ratio).text, LONGEST_NAME);
-        draw_text(figure, figure->verdict_x, y + ROW / 2, "", verdict, LONGEST_VERDICT);
-    }
-    return bottom + 2 * ROW;
+    for (guint i = 0; i < comparison->sides->len; i++)
+        width = fmax(width, chart_text_width(comparison_side(comparison, i)->name));
+    return fmin(width, CHART_WIDTH / 3.0);
 }
 
-static void draw_legend(const struct figure *figure, int y)
+static enum plot_kind usual_kind(const struct comparison *comparison)
 {
-    static const char small[] = " font-size=\"11\" fill=\"" MUTED "\"";
-    g_autofree char *cpu = cpu_text(figure->comparison);
+    const struct side *last = comparison_side(comparison, comparison->sides->len - 1);
+
+    return comparison->sides->len > 2 && side_experiment(last)->sweep ? PLOT_SWEEP : PLOT_RATIOS;
+}
+
+int figure_write(const struct comparison *comparison, enum plot_kind kind, bool in_page, FILE *out)
+{
+    static int (*const draw[])(struct drawing *) = {[PLOT_RATIOS] = draw_ratios,
+                                                    [PLOT_VALUES] = draw_values,
+                                                    [PLOT_SWEEP] = draw_sweep,
+                                                    [PLOT_TRADEOFF] = draw_tradeoff};
+    struct drawing drawing = {.comparison = comparison};
+    g_autofree char *title = title_text(comparison), *cpu = cpu_text(comparison);
     g_autofree char *machine = g_strconcat("CPU: ", cpu, NULL);
-    g_autofree char *legend =
-        g_strdup_printf("Ratios with 95%% intervals; band: %g%% margin. Verdicts have Holm's "
-                        "correction.",
-                        100 * figure->comparison->margin);
 
-    draw_text(figure, PADDING, y, small, legend, G_MAXINT);
-    draw_text(figure, PADDING, y + ROW, small, machine, G_MAXINT);
-}
-
-void figure_write(const struct comparison *comparison, FILE *out)
-{
-    struct figure figure = {.comparison = comparison, .out = out};
-    unsigned count = comparison->findings->len;
-    int y = PADDING, height = PADDING + rows_height(comparison, 0, count) + 2 * ROW;
-
-    for (unsigned first = 0; first < count; first = comparison_side_end(comparison, first))
-        height += 3 * ROW;
-    lay_out_columns(&figure);
-    lay_out_axis(&figure);
-    fprintf(out,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-            "viewBox=\"0 0 %d %d\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" "
-            "fill=\"" INK "\" role=\"img\">\n<title>Ratios with 95%% intervals</title>\n"
-            "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-            figure.width, height, figure.width, height);
-    for (unsigned first = 0, end; first < count; first = end) {
-        end = comparison_side_end(comparison, first);
-        y = draw_panel(&figure, first, end, y);
+    chart_begin(&drawing.chart);
+    if (draw[kind == PLOT_USUAL ? usual_kind(comparison) : kind](&drawing) < 0) {
+        chart_discard(&drawing.chart);
+        return -1;
     }
-    draw_legend(&figure, y);
-    fputs("</svg>\n", out);
+    if (comparison_side(comparison, 0)->cpu_brand)
+        chart_caption(&drawing.chart, machine);
+    if (drawing.left_out && in_page)
+        chart_caption(&drawing.chart, "Only the rows with the largest changes are drawn.");
+    else if (drawing.left_out)
+        notice("the figure has room only for the rows with the largest changes: choose others with "
+               "--domain or --metric");
+    chart_end(&drawing.chart, title, out);
+    return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The metrics of a comparison: from a name to a number for each domain and run. */
+/* A metric of a comparison: how to get its number from a run. */
 #pragma once
 
 #include "comparison/ratio.h"
@@ -9,7 +9,8 @@ enum measure_kind {
     MEASURE_TOTAL,
     MEASURE_RATE,     /* Divided by the run's seconds. */
     MEASURE_QUOTIENT, /* Divided by another quantity. */
-    MEASURE_FIGURE,   /* As the run has it, and no count: a latency, or fairness. */
+    MEASURE_LATENCY,
+    MEASURE_FAIRNESS,
     MEASURE_SECONDS,
     MEASURE_SCORE,
 };
@@ -21,26 +22,34 @@ struct measure {
     enum measure_kind kind;
     const char *numerator, *denominator; /* As stored_run_quantity takes them. */
     double scale;
-    const char *workload; /* Of a score; NULL stands for each. */
+    int better; /* As in struct score. */
+    const char *unit;
+    const char *workload, *score_key; /* Of one score. Without them, `name` selects scores. */
+    struct measure_source *sources;   /* By the run's number. */
 };
 
-struct measure cpu_measure(void);
+/* A copy, ready to observe `runs`, which are those of all sides. */
+struct measure *measure_new(struct measure measure, const GPtrArray *runs);
+void measure_free(struct measure *measure);
 
-/* The names that model/metrics.c gives, with commas between. The caller frees the text. */
-char *measure_names(void);
+/* The run, or its first repeat, that has both quantities; or NULL. `second` may be NULL. */
+const struct stored_run *run_part_with(const struct stored_run *run, const char *first,
+                                       const char *second);
 
-/*
- * An array of struct measure, for a comma-separated list of names or, given NULL, the defaults.
- * `runs` are those of all sides.
- */
-GArray *measures_choose(GPtrArray *runs, const char *names);
+/* `host_row` is the row that stands for HOST_LABEL. The value is NAN if the run has none. */
+struct observation measure_observe(const struct measure *measure, const struct stored_run *run,
+                                   const char *domain, int host_row);
+
+/* Makes a sample of an array of struct observation, which it goes on pointing to. */
+struct sample sample_of(GArray *observations, const struct measure *measure);
 
 /* Whether it is a total or a count per second, which grows with the CPU time that a domain gets. */
 bool measure_is_count(const struct measure *measure);
 
-/* Whether the runs are so close in length that their totals compare as their rates do. */
-bool lengths_agree(GPtrArray *runs, double *shortest, double *longest);
+/* Whether it counts the misses of a cache or a TLB, in any way. */
+bool measure_is_of_misses(const struct measure *measure);
 
-/* `figures` are the domain's in this run, or NULL. The value is NAN if the run has none. */
-struct observation measure_observe(const struct measure *measure, const struct stored_run *run,
-                                   const char *domain, const struct figures *figures);
+/* People see a latency in milliseconds. The title is the label with that unit, and is interned. */
+double measure_shown(const struct measure *measure, double value);
+const char *measure_shown_unit(const struct measure *measure);
+const char *measure_title(const struct measure *measure);

@@ -1,100 +1,87 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "comparison/notes.h"
 
-#include "comparison/wording.h"
-#include "model/summary.h"
-
-enum {
-    MOST_NAMES = 8
-};
-
-/* The subjects of one note: each once, and not so many that the note drowns. */
-struct subjects {
+/* What one note is about: each name once. */
+struct mentions {
     GHashTable *seen;
-    GString *text;
+    GPtrArray *names;
 };
 
 G_GNUC_PRINTF(2, 3)
-static void mention(struct subjects *subjects, const char *format, ...)
+static void mention(struct mentions *mentions, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    char *subject = g_strdup_vprintf(format, arguments);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    if (!subjects->seen) {
-        subjects->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        subjects->text = g_string_new(NULL);
+    if (!mentions->seen) {
+        mentions->seen = g_hash_table_new(g_str_hash, g_str_equal);
+        mentions->names = g_ptr_array_new_with_free_func(g_free);
     }
-    if (g_hash_table_add(subjects->seen, subject) &&
-        g_hash_table_size(subjects->seen) <= MOST_NAMES)
-        g_string_append_printf(subjects->text, "%s%s", subjects->text->len ? ", " : "", subject);
+    if (!g_hash_table_contains(mentions->seen, name)) {
+        g_hash_table_add(mentions->seen, name);
+        g_ptr_array_add(mentions->names, g_steal_pointer(&name));
+    }
 }
 
-/* Adds a note if there are subjects, and releases them. */
-static void conclude(GPtrArray *notes, struct subjects *subjects, const char *statement)
+/* Adds a note if anything was mentioned, and releases the mentions. */
+static void conclude(struct comparison *comparison, struct mentions *mentions, const char *fact,
+                     const char *advice)
 {
-    if (!subjects->seen)
+    if (!mentions->seen)
         return;
 
-    guint count = g_hash_table_size(subjects->seen);
+    g_autofree char *names = names_text(mentions->names, MOST_NAMES);
 
-    if (count > MOST_NAMES)
-        g_string_append_printf(subjects->text, " and %u more", count - MOST_NAMES);
-    g_ptr_array_add(notes, g_strdup_printf("%s: %s.", statement, subjects->text->str));
-    g_hash_table_unref(subjects->seen);
-    g_string_free(subjects->text, TRUE);
+    comparison_note(comparison, "%s: %s. %s.", fact, names, advice);
+    g_hash_table_unref(mentions->seen);
+    g_ptr_array_unref(mentions->names);
 }
 
-/* Says which side a finding is of, where that is not plain. */
-static char *place_of(const struct comparison *comparison, const struct finding *finding)
+static void note_cpu_moves(struct comparison *comparison)
 {
-    if (comparison->sides->len == 2)
-        return g_strdup(finding->domain);
-    return g_strdup_printf("%s in %s", finding->domain,
-                           comparison_side(comparison, finding->side)->name);
-}
+    struct mentions moved = {0};
 
-static void note_cpu_moves(const struct comparison *comparison, GPtrArray *notes)
-{
-    struct subjects moved = {0};
+    array_foreach (const struct finding, share, comparison->cpu_moves) {
+        bool several = comparison->sides->len > 2;
 
-    for (guint i = 0; i < comparison->cpu_moves->len; i++) {
-        const struct finding *share =
-            &g_array_index(comparison->cpu_moves, struct cpu_move, i).share;
-        g_autofree char *place = place_of(comparison, share);
-
-        mention(&moved, "%s (%s%% to %s%%)", place, show_value(share->estimate.mean[0]).text,
-                show_value(share->estimate.mean[1]).text);
+        if (!share->question->subject->fixed_work)
+            mention(&moved, "%s%s%s (%s%% to %s%%)", share->question->subject->name,
+                    several ? " in " : "",
+                    several ? comparison_side(comparison, share->side)->name : "",
+                    show_value(share->estimate.mean[0]).text,
+                    show_value(share->estimate.mean[1]).text);
     }
-    conclude(notes, &moved,
-             "CPU share moved, which by itself moves misses, so read MPKI and the score too");
+    conclude(comparison, &moved, "CPU share moved",
+             "A guest that runs less also misses less, so go by its MPKI and its score");
 }
 
-static void note_lengths(const struct comparison *comparison, GArray *measures, GPtrArray *notes)
+/* By default, the count that does compare stands just above the one that does not. */
+static void note_lengths(struct comparison *comparison)
 {
-    double shortest, longest;
-    const char *effect = NULL;
+    struct mentions totals = {0}, rates = {0};
 
-    if (lengths_agree(comparison->runs, &shortest, &longest))
-        return;
-    array_foreach (const struct measure, measure, measures) {
-        if (measure->kind == MEASURE_TOTAL)
-            effect = "Totals compare only if each run did the same work; else use --metric EVENT/s";
-        else if (!effect && measure_is_count(measure))
-            effect = "Counts are per second; if each run did the same work, --metric EVENT "
-                     "compares totals";
+    for (guint i = 0; i < comparison->questions->len; i++) {
+        const struct question *question = comparison_question(comparison, i);
+
+        if (!question->primary && !comparison->named_metrics)
+            continue;
+        for (guint side = 1; side < comparison->sides->len; side++)
+            if (question_finding(question, side)->length_moved)
+                mention(question->subject->fixed_work ? &rates : &totals, "%s",
+                        question->subject->name);
     }
-    if (effect)
-        g_ptr_array_add(notes, g_strdup_printf("The runs differ in length, from %s to %s s. %s.",
-                                               show_value(shortest).text, show_value(longest).text,
-                                               effect));
+    conclude(comparison, &totals, "The runs differ in length, and nothing shows the same work in",
+             "Compare counts per second, with --metric EVENT/s");
+    conclude(comparison, &rates, "The runs differ in length, for the same work in",
+             "Compare totals, with --metric EVENT");
 }
 
-static void note_sides(const struct comparison *comparison, GPtrArray *notes)
+static void note_sides(struct comparison *comparison)
 {
-    struct subjects single = {0}, copies = {0}, itself = {0}, uniform = {0};
+    struct mentions single = {0}, copies = {0}, itself = {0}, uniform = {0};
 
     for (guint i = 0; i < comparison->sides->len; i++) {
         const struct side *side = comparison_side(comparison, i);
@@ -108,16 +95,18 @@ static void note_sides(const struct comparison *comparison, GPtrArray *notes)
         for (guint j = 0; j < side->skipped->len; j++)
             mention(&copies, "%s", (char *)side->skipped->pdata[j]);
     }
-    conclude(notes, &single, "One run shows no noise, so give a folder of several for a verdict");
-    conclude(notes, &itself, "Not tested, as these are the baseline's own runs");
-    conclude(notes, &uniform, "Runs that are equal in every figure, as copies are, show no noise");
-    conclude(notes, &copies, "Left out, as copies of other runs");
+    conclude(comparison, &single, "One run shows no noise",
+             "For a verdict, give a folder of several");
+    conclude(comparison, &itself, "Not tested, as these are the baseline's own runs",
+             "Check the paths");
+    conclude(comparison, &uniform, "These runs are equal in every figure, as copies are",
+             "Measure each run anew");
+    conclude(comparison, &copies, "Left out, as copies of other runs", "Remove them");
 }
 
-static void note_runs(const struct comparison *comparison, GPtrArray *notes)
+static void note_runs(struct comparison *comparison)
 {
-    struct subjects intervals = {0}, incomplete = {0}, merged = {0}, filtered = {0};
-    struct subjects changed = {0};
+    struct mentions intervals = {0}, incomplete = {0}, rebooted = {0}, changed = {0};
 
     for (guint i = 0; i < comparison->runs->len; i++) {
         const struct stored_run *run = comparison->runs->pdata[i];
@@ -128,59 +117,56 @@ static void note_runs(const struct comparison *comparison, GPtrArray *notes)
             mention(&incomplete, "%s (%s s)", run->path, show_value(run->seconds).text);
         if (run->pools_changed)
             mention(&changed, "%s", run->path);
-        if (run->filtered)
-            mention(&filtered, "%s", run->path);
-        for (guint j = 0; j < run->names->len; j++) {
-            const struct figures *figures = g_hash_table_lookup(run->domains, run->names->pdata[j]);
-
-            if (figures->several_ids)
-                mention(&merged, "%s", (char *)run->names->pdata[j]);
-        }
+        for (guint j = 0; j < run->rebooted->len; j++)
+            mention(&rebooted, "%s in %s", (char *)run->rebooted->pdata[j], run->path);
     }
-    conclude(notes, &intervals, "Intervals are not samples, so each file was added up to one run");
-    conclude(notes, &incomplete, "Incomplete recordings, which count as far as they go");
-    conclude(notes, &changed, "Pools or scheduler settings changed during the run");
-    conclude(notes, &merged, "Domains of one name in one run, as after a reboot, were added up");
-    conclude(notes, &filtered, "Made with --domain, so other domains may have run unlisted");
+    conclude(comparison, &intervals, "Intervals are not samples, so each file is one run",
+             "For latency and fairness, measure with 'xcmiss stat'");
+    conclude(comparison, &incomplete,
+             "Incomplete recordings or runs, which count as far as they go",
+             "Repeat them if the workload has phases");
+    conclude(comparison, &changed, "Pools or scheduler settings changed during the run",
+             "Repeat it, unless the workload is meant to do that");
+    conclude(comparison, &rebooted, "A guest rebooted during the run, and its counts were added up",
+             "Repeat the run, unless it was meant to");
 }
 
-static void note_findings(const struct comparison *comparison, GPtrArray *notes)
+static void note_findings(struct comparison *comparison)
 {
-    struct subjects one_sided = {0}, gaps = {0}, unpaired = {0}, zeros = {0};
+    struct mentions one_sided = {0}, gaps = {0}, unpaired = {0};
 
-    for (guint i = 0; i < comparison->findings->len; i++) {
-        const struct finding *finding = comparison_finding(comparison, i);
-        const struct side *sides[2] = {comparison_side(comparison, 0),
-                                       comparison_side(comparison, finding->side)};
-        g_autofree char *place = place_of(comparison, finding);
+    for (guint i = 0; i < comparison->questions->len; i++) {
+        const struct question *question = comparison_question(comparison, i);
 
-        for (int s = 0; s < 2; s++) {
-            if (!finding->available[s])
-                mention(&one_sided, "%s in %s", finding->domain, sides[s]->name);
-            else if (finding->available[s] < sides[s]->runs->len)
-                mention(&gaps, "%s in %s", finding->domain, sides[s]->name);
-            if (finding->used[s] < finding->available[s])
-                mention(&unpaired, "%u of %s", finding->available[s] - finding->used[s],
-                        sides[s]->name);
-        }
-        if (!finding->estimate.logarithmic && !finding->all_zero && finding->estimate.runs)
-            mention(&zeros, "%s of %s", finding->measure.label, place);
+        /* A domain that seldom waits may have no wait in a run, and that is no fault. */
+        if (question->measure->kind == MEASURE_LATENCY && !question->primary)
+            continue;
+        for (guint side = 1; side < comparison->sides->len; side++)
+            for (int s = 0; s < 2 && question->subject->kind != SUBJECT_POOL; s++) {
+                const struct finding *finding = question_finding(question, side);
+                const struct side *own = comparison_side(comparison, s ? side : 0);
+
+                if (finding->available[s] < own->runs->len)
+                    mention(finding->available[s] ? &gaps : &one_sided, "%s in %s",
+                            question->subject->name, own->name);
+                if (finding->used[s] < finding->available[s])
+                    mention(&unpaired, "%u of %s", finding->available[s] - finding->used[s],
+                            own->name);
+            }
     }
-    conclude(notes, &one_sided, "Absent or not measured, which is not zero");
-    conclude(notes, &gaps, "Absent or not measured in some runs, which n leaves out");
-    conclude(notes, &unpaired, "Runs left out because their partner is missing");
-    conclude(notes, &zeros,
-             "With values of 0 or less, so with arithmetic means and Fieller's interval");
+    conclude(comparison, &one_sided, "Absent, idle or not measured",
+             "Check that the sides ran the same guests");
+    conclude(comparison, &gaps, "Absent, idle or not measured in some runs",
+             "Those runs are left out of its rows, so check that it was meant to run");
+    conclude(comparison, &unpaired, "Runs left out because their partner is missing",
+             "'xcmiss ab' makes the missing runs");
 }
 
-GPtrArray *notes_collect(const struct comparison *comparison, GArray *measures)
+void notes_collect(struct comparison *comparison)
 {
-    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-
-    note_cpu_moves(comparison, notes);
-    note_lengths(comparison, measures, notes);
-    note_sides(comparison, notes);
-    note_runs(comparison, notes);
-    note_findings(comparison, notes);
-    return notes;
+    note_cpu_moves(comparison);
+    note_lengths(comparison);
+    note_sides(comparison);
+    note_runs(comparison);
+    note_findings(comparison);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Notes: each is there because the reader should do something about it. */
 #pragma once
 
 #include "comparison/comparison.h"
 
-/* Sentences on whatever could make a reader misread the findings. */
-GPtrArray *notes_collect(const struct comparison *comparison, GArray *measures);
+void notes_collect(struct comparison *comparison);

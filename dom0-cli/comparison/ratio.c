@@ -179,10 +179,24 @@ struct ratio ratio_estimate(const struct sample samples[2], bool paired, double 
     return ratio;
 }
 
-static bool would_settle(const struct ratio *ratio, unsigned runs, size_t tests)
+struct level level_estimate(struct sample sample)
+{
+    bool logarithmic = all_positive(&sample);
+    struct means means = summarize((struct sample[]){sample, {0}}, false, logarithmic);
+    double half = NAN, mean = means.mean[0];
+
+    if (sample.count > 1)
+        half = gsl_cdf_tdist_Qinv(SIGNIFICANCE / 2, sample.count - 1) *
+               sqrt(fmax(means.variance[0], means.rounding[0]));
+    if (logarithmic)
+        return (struct level){exp(mean), exp(mean - half), exp(mean + half)};
+    return (struct level){mean, mean - half, mean + half};
+}
+
+static bool would_settle(const struct ratio *ratio, unsigned runs, double level)
 {
     double error = sqrt(ratio->variance / runs), size = fabs(ratio->difference);
-    double degrees = (runs - 1) * (ratio->paired ? 1 : 2), level = SIGNIFICANCE / tests;
+    double degrees = (runs - 1) * (ratio->paired ? 1 : 2);
     double bad_luck = gsl_cdf_ugaussian_Pinv(0.8);
 
     return upper_tail(size / error - bad_luck, degrees) < level / 2 ||
@@ -190,14 +204,14 @@ static bool would_settle(const struct ratio *ratio, unsigned runs, size_t tests)
                fmin(level, SIGNIFICANCE / 2);
 }
 
-unsigned ratio_runs_needed(const struct ratio *ratio, size_t tests)
+unsigned ratio_runs_needed(const struct ratio *ratio, double level)
 {
     unsigned too_few = ratio->runs, enough = MAX(too_few, MOST_RUNS_NEEDED) + 1;
 
     while (enough - too_few > 1) {
         unsigned middle = (too_few + enough) / 2;
 
-        if (would_settle(ratio, middle, tests))
+        if (would_settle(ratio, middle, level))
             enough = middle;
         else
             too_few = middle;

@@ -38,8 +38,13 @@ struct ratio {
 /* Paired samples have the same count. The tests need two values in each sample. */
 struct ratio ratio_estimate(const struct sample samples[2], bool paired, double margin);
 
+/* One sample's mean, of the same kind as in a ratio, and its 95% interval. */
+struct level {
+    double mean, low, high;
+} level_estimate(struct sample sample);
+
 /*
- * How many runs a side would show a difference or equivalence four times in five, as one of
- * `tests` tests, if the estimate is the truth. Over MOST_RUNS_NEEDED if that many would not.
+ * How many runs a side would show a difference or equivalence four times in five, in a test at
+ * `level`, if the estimate is the truth. Over MOST_RUNS_NEEDED if that many would not.
  */
-unsigned ratio_runs_needed(const struct ratio *ratio, size_t tests);
+unsigned ratio_runs_needed(const struct ratio *ratio, double level);

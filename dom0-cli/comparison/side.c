@@ -7,15 +7,18 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/json_stream.h"
 #include "recording/reader.h"
 #include "recording/run.h"
 
-struct side *side_new(const char *path)
+struct side *side_new(const char *path, const char *selection)
 {
     struct side *side = g_new(struct side, 1);
 
     *side = (struct side){
         .path = g_utf8_make_valid(path, -1),
+        .selection = selection,
+        .settings = settings_new(),
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)stored_run_free),
         .copies = g_hash_table_new(g_str_hash, g_str_equal),
         .pairs = g_hash_table_new(NULL, NULL),
@@ -34,6 +37,7 @@ void side_free(struct side *side)
     g_hash_table_unref(side->parts);
     g_ptr_array_unref(side->runs);
     g_ptr_array_unref(side->skipped);
+    settings_free(side->settings);
     g_free(side);
 }
 
@@ -73,13 +77,14 @@ static const struct stored_run *other_piece(const struct side *side, const struc
 static void keep_first(const char **kept, const char *text)
 {
     if (!*kept && text && *text)
-        *kept = text;
+        *kept = g_intern_string(text);
 }
 
 int side_add(struct side *side, struct stored_run *run)
 {
     const struct stored_run *rival = g_hash_table_lookup(side->pairs, run->pair);
 
+    stored_run_finish(run);
     run->identity = identity_of(run);
     if (side_copy_of(side, run)) {
         g_ptr_array_add(side->skipped, g_steal_pointer(&run->path));
@@ -87,6 +92,7 @@ int side_add(struct side *side, struct stored_run *run)
         return 0;
     }
     g_ptr_array_add(side->runs, run);
+    side->seconds += (run->seconds - side->seconds) / side->runs->len;
     keep_first(&side->xen_version, run->host->xen.version);
     keep_first(&side->build_id, run->host->xen.build_id);
     keep_first(&side->cpu_brand, run->host->cpu.brand);
@@ -102,59 +108,81 @@ int side_add(struct side *side, struct stored_run *run)
     g_hash_table_insert(side->copies, run->identity, run);
     if (run->pair)
         g_hash_table_insert(side->pairs, (char *)run->pair, run);
+    if (settings_add(side->settings, run) < 0)
+        return -1;
+    g_clear_pointer(&run->host, host_unref);
+    g_clear_pointer(&run->host_at_end, host_unref);
     return 0;
 }
 
-/* Skips white space and a byte order mark, which jansson rejects. False at the end of the file. */
-static bool skip_to_value(FILE *file)
-{
-    int c;
+/* The runs of one file, as they are read. The side has all but the last. */
+struct reading {
+    struct side *side;
+    const char *path;
+    struct stored_run *run;
+    unsigned runs, objects;
+};
 
-    while ((c = getc(file)) > 0 && strchr(" \t\r\n\xef\xbb\xbf", c))
-        ;
-    return ungetc(c, file) != EOF;
+static int end_run(struct reading *reading)
+{
+    return side_add(reading->side, g_steal_pointer(&reading->run));
 }
 
-/* Adds to the last of `runs`, or starts another. */
-static int take_json(GPtrArray *runs, const char *path, json_t *json)
+/* Adds to the last run, or starts another. */
+static int take_json(struct reading *reading, json_t *json)
 {
-    if (!runs->len || stored_run_ends_before(runs->pdata[runs->len - 1], json)) {
-        g_autofree char *place = g_strdup_printf("%s#%u", path, runs->len + 1);
+    if (reading->run && stored_run_ends_before(reading->run, json) && end_run(reading) < 0)
+        return -1;
+    if (!reading->run) {
+        g_autofree char *place = g_strdup_printf("%s#%u", reading->path, ++reading->runs);
 
-        g_ptr_array_add(runs, stored_run_new(runs->len ? place : path));
+        reading->run =
+            stored_run_new(reading->runs > 1 ? place : reading->path, reading->side->selection);
     }
-    return stored_run_add(runs->pdata[runs->len - 1], json);
+    reading->objects++;
+    if (stored_run_add(reading->run, json) == 0)
+        return 0;
+    if (reading->objects > 1)
+        return fail("%s: object %u: %s", reading->path, reading->objects, failure_message());
+    return fail("%s: %s", reading->path, failure_message());
 }
 
-static int read_json_values(GPtrArray *runs, const char *path, FILE *file)
+static int read_json_values(struct reading *reading, struct json_stream *stream)
 {
-    for (unsigned count = 0; skip_to_value(file); count++) {
-        json_error_t error;
-        json_auto_t *json =
-            json_loadf(file, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+    json_t *value;
+    int status;
 
-        if (!json && !count)
-            return fail("it is neither a recording nor a run in UTF-8 JSON, as 'xcmiss stat "
-                        "--format json' writes (line %d: %s)",
-                        error.line, error.text);
-        if (!json)
-            return fail("what follows object %u is not JSON (%s): remove it", count, error.text);
-        if (take_json(runs, path, json) < 0)
-            return count ? fail("object %u: %s", count + 1, failure_message()) : -1;
+    while ((status = json_stream_next(stream, &value)) > 0) {
+        json_auto_t *json = value;
+
+        if (take_json(reading, json) < 0)
+            return -1;
     }
-    if (ferror(file))
-        return fail("%s", strerror(errno));
-    return runs->len ? 0 : fail("it is empty: remove it, or repeat the run");
+    if (status < 0 && !reading->objects)
+        return fail("%s: it is neither a recording nor a run in UTF-8 JSON, as 'xcmiss stat "
+                    "--format json' writes (%s)",
+                    reading->path, failure_message());
+    if (status < 0)
+        return fail("%s: what follows object %u is not JSON (%s): remove it", reading->path,
+                    reading->objects, failure_message());
+    if (!reading->objects)
+        return fail("%s: it is empty: remove it, or repeat the run", reading->path);
+    return 0;
 }
 
-static int read_json_file(GPtrArray *runs, const char *path)
+static int read_json_file(struct reading *reading)
 {
-    FILE *file = fopen(path, "re");
-    int status = file ? read_json_values(runs, path, file) : fail("%s", strerror(errno));
+    FILE *file = fopen(reading->path, "re");
 
-    if (file)
-        fclose(file);
-    return status < 0 ? fail("%s: %s", path, failure_message()) : 0;
+    if (!file)
+        return fail("%s: %s", reading->path, strerror(errno));
+
+    struct json_stream *stream = json_stream_new(file, stored_run_ignores);
+    int status = read_json_values(reading, stream);
+
+    json_stream_free(stream);
+    fclose(file);
+    return status;
 }
 
 /* Only a regular file is probed: reading from a pipe would take its first bytes away. */
@@ -163,26 +191,25 @@ static bool is_recording_file(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && is_recording(path);
 }
 
-static int read_recording(GPtrArray *runs, const char *path)
+static int read_recording(struct reading *reading)
 {
-    json_auto_t *json = recording_run(path);
+    json_auto_t *json = recording_run(reading->path);
 
-    if (!json)
+    if (!json || take_json(reading, json) < 0)
         return -1;
-    return take_json(runs, path, json) < 0 ? fail("%s: %s", path, failure_message()) : 0;
+    reading->run->is_recording = true;
+    return 0;
 }
 
 static int add_file(struct side *side, const char *path)
 {
-    g_autoptr(GPtrArray) runs = g_ptr_array_new();
-    int status = (is_recording_file(path) ? read_recording : read_json_file)(runs, path);
+    struct reading reading = {.side = side, .path = path};
+    int status = is_recording_file(path) ? read_recording(&reading) : read_json_file(&reading);
 
-    for (guint i = 0; i < runs->len; i++)
-        if (status == 0)
-            status = side_add(side, runs->pdata[i]);
-        else
-            stored_run_free(runs->pdata[i]);
-    return status;
+    if (status == 0)
+        return end_run(&reading);
+    g_clear_pointer(&reading.run, stored_run_free);
+    return -1;
 }
 
 static bool has_run_suffix(const char *name)
@@ -208,16 +235,12 @@ static int add_folder(struct side *side, const char *folder)
             status = add_file(side, path);
         free(entries[i]);
     }
-    if (!status && !side->runs->len)
-        return fail("%s has no runs (*.json) and no recordings: give the folder that holds them, "
-                    "such as DIR/VARIANT of an experiment",
-                    folder);
     return status;
 }
 
-struct side *side_load(const char *path)
+struct side *side_load(const char *path, const char *selection)
 {
-    struct side *side = side_new(path);
+    struct side *side = side_new(path, selection);
 
     if ((g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder : add_file)(side, path) == 0)
         return side;

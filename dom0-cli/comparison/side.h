@@ -2,10 +2,13 @@
 /* One side of a comparison: the runs that a path stands for. */
 #pragma once
 
-#include "model/stored_run.h"
+#include "comparison/settings.h"
 
 struct side {
     char *name, *path;
+    const char *selection; /* For domain_matches. */
+    struct settings *settings;
+    double seconds;     /* The mean length of its runs. */
     GPtrArray *runs;    /* struct stored_run; never a run and its copy. */
     GHashTable *copies; /* From a run's identity to the run. */
     GHashTable *pairs;  /* From a pair to its run. */
@@ -14,14 +17,14 @@ struct side {
     GPtrArray *skipped;                             /* The paths of copies. */
 };
 
-struct side *side_new(const char *path);
+struct side *side_new(const char *path, const char *selection);
 void side_free(struct side *side);
 
 /* Takes over the run, even on failure. */
 int side_add(struct side *side, struct stored_run *run);
 
-/* Reads a run, a recording or a folder of them. */
-struct side *side_load(const char *path);
+/* Reads a run, a recording or a folder of them, which may have none. */
+struct side *side_load(const char *path, const char *selection);
 
 /* Whether there are several runs, and no figure differs between them. */
 bool side_is_uniform(const struct side *side);
@@ -35,4 +38,10 @@ void sides_name(GPtrArray *sides);
 static inline struct stored_run *side_run(const struct side *side, unsigned index)
 {
     return side->runs->pdata[index];
+}
+
+/* What the first run says of its experiment. */
+static inline const struct stored_experiment *side_experiment(const struct side *side)
+{
+    return &side_run(side, 0)->experiment;
 }

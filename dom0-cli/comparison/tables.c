@@ -2,27 +2,14 @@
 #include "comparison/tables.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "comparison/wording.h"
 
-static void text_or_null(struct table *table, const char *text)
-{
-    table_text(table, text && *text ? text : NULL);
-}
-
-static void value_cell(struct table *table, double value)
-{
-    table_shown(table, value, show_value(value).text);
-}
-
-static void schedulers_cell(struct table *table, const struct side *side)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    array_foreach (const struct host_pool, pool, side_run(side, 0)->host->pools)
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", pool->scheduler ?: "?");
-    text_or_null(table, text->str);
-}
+enum {
+    MOST_DIFFERENCES = 30,
+    WIDEST_DIFFERENCES = 100, /* Letters, with the sides as columns. */
+};
 
 struct table *sides_table(const struct comparison *comparison)
 {
@@ -41,189 +28,199 @@ struct table *sides_table(const struct comparison *comparison)
         const struct side *side = comparison_side(comparison, i);
         const char *build = side->build_id;
         g_autofree char *short_build = build ? g_utf8_make_valid(build, strnlen(build, 12)) : NULL;
-        double seconds = 0;
+        g_autofree char *schedulers = settings_schedulers(side->settings);
 
-        for (guint j = 0; j < side->runs->len; j++)
-            seconds += side_run(side, j)->seconds;
         table_text(table, side->name);
         table_text(table, side->path);
         table_id(table, side->runs->len);
-        value_cell(table, seconds / side->runs->len);
-        text_or_null(table, side->xen_version);
-        text_or_null(table, build);
-        text_or_null(table, short_build);
-        schedulers_cell(table, side);
-        text_or_null(table, side->cpu_brand);
+        table_shown(table, side->seconds, show_value(side->seconds).text);
+        table_text(table, side->xen_version);
+        table_text(table, build);
+        table_text(table, short_build);
+        table_text(table, *schedulers ? schedulers : NULL);
+        table_text(table, side->cpu_brand);
     }
     return table;
+}
+
+static size_t differences_width(const struct comparison *comparison, guint shown)
+{
+    size_t widest = 0;
+
+    for (guint i = 0; i < shown; i++) {
+        const struct difference *row =
+            &g_array_index(comparison->differences, struct difference, i);
+        size_t width = strlen(row->setting);
+
+        for (char **value = row->values; *value; value++)
+            width += strlen(*value) + 2;
+        widest = MAX(widest, width);
+    }
+    return widest;
+}
+
+static void add_long_difference(struct table *table, const struct comparison *comparison,
+                                const struct difference *row)
+{
+    for (guint side = 0; side < comparison->sides->len; side++) {
+        table_text(table, side ? "" : row->setting);
+        table_text(table, comparison_side(comparison, side)->name);
+        table_text(table, row->values[side]);
+    }
 }
 
 struct table *differences_table(const struct comparison *comparison)
 {
+    guint count = comparison->differences->len, shown = MIN(count, MOST_DIFFERENCES);
+    bool is_long = differences_width(comparison, shown) > WIDEST_DIFFERENCES;
+    guint columns = is_long ? 2 : comparison->sides->len;
     struct table *table = table_new();
 
     table_column(table, NULL, "DIFFERS", ALIGN_LEFT);
-    for (guint i = 0; i < comparison->sides->len; i++)
+    if (is_long) {
+        table_column(table, NULL, "IN", ALIGN_LEFT);
+        table_column(table, NULL, "VALUE", ALIGN_LEFT);
+    }
+    for (guint i = 0; !is_long && i < columns; i++)
         table_column(table, NULL, comparison_side(comparison, i)->name, ALIGN_LEFT);
-    array_foreach (const struct difference, row, comparison->differences) {
+    for (guint i = 0; i < shown; i++) {
+        const struct difference *row =
+            &g_array_index(comparison->differences, struct difference, i);
+
+        if (is_long) {
+            add_long_difference(table, comparison, row);
+            continue;
+        }
         table_text(table, row->setting);
         for (char **value = row->values; *value; value++)
             table_text(table, *value);
     }
+    if (count > shown) {
+        table_textf(table, "and %u more: see --format json", count - shown);
+        for (guint i = 0; i < columns; i++)
+            table_text(table, "");
+    }
     return table;
 }
 
-struct table *findings_table(const struct comparison *comparison, unsigned first, unsigned end)
+static void add_finding(struct table *table, const struct comparison *comparison,
+                        const struct finding *finding)
 {
-    unsigned side = comparison_finding(comparison, first)->side;
+    const struct ratio *estimate = &finding->estimate;
+    g_autofree char *verdict = verdict_text(comparison, finding);
+
+    for (int s = 0; s < 2; s++)
+        table_text(table,
+                   show_value(measure_shown(finding->question->measure, estimate->mean[s])).text);
+    table_text(table, show_ratio(estimate->ratio).text);
+    table_text(table, show_interval(estimate->low, estimate->high).text);
+    if (estimate->paired)
+        table_id(table, finding->used[0]);
+    else
+        table_textf(table, "%u+%u", finding->used[0], finding->used[1]);
+    table_text(table, show_p(finding->p_adjusted).text);
+    table_text(table, verdict);
+}
+
+static void add_level(struct table *table, const struct comparison *comparison,
+                      const struct question *question, unsigned side)
+{
+    table_text(table, show_value(comparison_level(comparison, question, side).mean).text);
+}
+
+static void begin_line(struct table *table, const char *label)
+{
+    table_text(table, "");
+    table_text(table, label);
+    table_text(table, "");
+}
+
+/* Four lines: the values, and under them the ratios, the intervals and the verdicts. */
+static void add_in_full(struct table *table, const struct comparison *comparison,
+                        const struct question *question)
+{
+    const struct finding *first = question->findings, *end = first + comparison->sides->len - 1;
+
+    for (guint side = 0; side < comparison->sides->len; side++)
+        add_level(table, comparison, question, side);
+    begin_line(table, "  ratio");
+    for (const struct finding *finding = first; finding < end; finding++)
+        table_text(table, show_ratio(finding->estimate.ratio).text);
+    begin_line(table, "  95% CI");
+    for (const struct finding *finding = first; finding < end; finding++)
+        table_text(table, show_interval(finding->estimate.low, finding->estimate.high).text);
+    begin_line(table, "  verdict");
+    for (const struct finding *finding = first; finding < end; finding++)
+        table_text(table, verdict_name(finding->verdict));
+}
+
+static struct shown show_mark(const struct finding *finding)
+{
+    if (finding->verdict == VERDICT_EQUIVALENT)
+        return (struct shown){"="};
+    if (!finding_differs(finding))
+        return (struct shown){"?"};
+    if (isnan(finding->estimate.ratio))
+        return finding->verdict == VERDICT_LOWER ? (struct shown){"lower"}
+                                                 : (struct shown){"higher"};
+    return show_change(finding->estimate.ratio);
+}
+
+static void add_in_brief(struct table *table, const struct comparison *comparison,
+                         const struct question *question)
+{
+    add_level(table, comparison, question, 0);
+    for (guint side = 1; side < comparison->sides->len; side++) {
+        const struct finding *finding = question_finding(question, side);
+
+        add_level(table, comparison, question, side);
+        table_textf(table, "%s%s", show_mark(finding).text,
+                    finding_differs(finding) && finding->length_moved ? "*" : "");
+    }
+}
+
+struct table *questions_table(const struct comparison *comparison, unsigned first, unsigned end)
+{
+    static const char *const headings[] = {"RATIO", "95% CI", "n", "HOLM p"};
+    bool several = comparison->sides->len > 2,
+         brief = several && first >= comparison_printed(comparison);
     struct table *table = table_new();
 
     table_column(table, NULL, "DOMAIN", ALIGN_LEFT);
     table_column(table, NULL, "METRIC", ALIGN_LEFT);
-    table_column(table, NULL, comparison_side(comparison, 0)->name, ALIGN_RIGHT);
-    table_column(table, NULL, comparison_side(comparison, side)->name, ALIGN_RIGHT);
-    table_column(table, NULL, "RATIO", ALIGN_RIGHT);
-    table_column(table, NULL, "95% CI", ALIGN_RIGHT);
-    table_column(table, NULL, "n", ALIGN_RIGHT);
-    table_column(table, NULL, "HOLM p", ALIGN_RIGHT);
-    table_column(table, NULL, "VERDICT", ALIGN_LEFT);
+    for (guint side = 0; side < comparison->sides->len; side++) {
+        table_column(table, NULL, comparison_side(comparison, side)->name, ALIGN_RIGHT);
+        if (brief && side)
+            table_column(table, NULL, "", ALIGN_LEFT);
+    }
+    for (unsigned i = 0; !several && i < G_N_ELEMENTS(headings); i++)
+        table_column(table, NULL, headings[i], ALIGN_RIGHT);
+    if (!several)
+        table_column(table, NULL, "VERDICT", ALIGN_LEFT);
     for (unsigned i = first; i < end; i++) {
-        const struct finding *finding = comparison_finding(comparison, i);
-        const struct ratio *estimate = &finding->estimate;
-        g_autofree char *verdict = verdict_text(comparison, finding);
+        const struct question *question = comparison_question(comparison, i);
 
-        table_text(table, finding->domain);
-        table_text(table, finding->measure.label);
-        value_cell(table, estimate->mean[0]);
-        value_cell(table, estimate->mean[1]);
-        table_text(table, show_ratio(estimate->ratio).text);
-        table_text(table, show_interval(estimate).text);
-        if (estimate->paired)
-            table_id(table, finding->used[0]);
+        table_text(table, question->subject->name);
+        table_text(table, measure_title(question->measure));
+        if (brief)
+            add_in_brief(table, comparison, question);
+        else if (several)
+            add_in_full(table, comparison, question);
         else
-            table_textf(table, "%u+%u", finding->used[0], finding->used[1]);
-        table_text(table, show_p(finding->p_adjusted).text);
-        table_text(table, verdict);
+            add_finding(table, comparison, question->findings);
     }
     return table;
 }
 
-static void add_keys(struct table *table, const char *keys)
+char *marks_text(const struct comparison *comparison)
 {
-    g_auto(GStrv) list = g_strsplit(keys, " ", -1);
+    bool lengths_differ = false;
 
-    for (char **key = list; *key; key++)
-        table_column(table, *key, *key, ALIGN_LEFT);
-}
-
-struct table *findings_data(const struct comparison *comparison)
-{
-    struct table *table = table_new();
-    g_autofree char *cpu = cpu_text(comparison);
-
-    add_keys(table, "baseline side domain metric a b ratio ci_low ci_high p p_adjusted "
-                    "p_equivalent_adjusted verdict n_a n_b test mean runs_needed within_margin "
-                    "cpu_moved workload cpu_brand");
-    for (guint i = 0; i < comparison->findings->len; i++) {
-        const struct finding *finding = comparison_finding(comparison, i);
-        const struct ratio *estimate = &finding->estimate;
-        const double figures[] = {
-            estimate->mean[0],   estimate->mean[1],
-            estimate->ratio,     estimate->low,
-            estimate->high,      estimate->p,
-            finding->p_adjusted, finding->p_equivalent_adjusted,
-        };
-
-        table_text(table, comparison_side(comparison, 0)->name);
-        table_text(table, comparison_side(comparison, finding->side)->name);
-        table_text(table, finding->domain);
-        table_text(table, finding->measure.name);
-        for (unsigned j = 0; j < G_N_ELEMENTS(figures); j++)
-            value_cell(table, figures[j]);
-        text_or_null(table, verdict_name(finding->verdict));
-        table_id(table, finding->used[0]);
-        table_id(table, finding->used[1]);
-        text_or_null(table, test_name(finding));
-        table_text(table, estimate->logarithmic ? "geometric" : "arithmetic");
-        if (finding->runs_needed)
-            table_id(table, finding->runs_needed);
-        else
-            table_null(table);
-        table_id(table, finding->within_margin);
-        table_id(table, finding->cpu_moved);
-        text_or_null(table, finding->measure.workload);
-        table_text(table, cpu);
-    }
-    return table;
-}
-
-/* Fills `names` with each metric's, and maps a domain to a table from those names to measures. */
-static GHashTable *index_measures(const struct comparison *comparison, GPtrArray *names)
-{
-    GHashTable *index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-
-    for (guint i = 0; i < comparison->findings->len; i++) {
-        struct finding *finding = comparison_finding(comparison, i);
-        char *name = (char *)finding->measure.name, *domain = (char *)finding->domain;
-
-        if (!g_ptr_array_find(names, name, NULL))
-            g_ptr_array_add(names, name);
-        if (!g_hash_table_contains(index, domain))
-            g_hash_table_insert(index, domain, g_hash_table_new(NULL, NULL));
-        g_hash_table_insert(g_hash_table_lookup(index, domain), name, &finding->measure);
-    }
-    return index;
-}
-
-static void add_run_row(struct table *table, const struct comparison *comparison,
-                        const struct side *side, const struct stored_run *run, const char *domain,
-                        GPtrArray *names, GHashTable *measures)
-{
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
-    bool any = false;
-
-    for (guint i = 0; i < names->len; i++) {
-        const struct measure *measure = g_hash_table_lookup(measures, names->pdata[i]);
-        double value = measure ? comparison_observe(comparison, run, domain, measure).value : NAN;
-
-        g_array_append_val(values, value);
-        any |= !isnan(value);
-    }
-    if (!any)
-        return;
-    table_text(table, side->name);
-    table_text(table, run->path);
-    text_or_null(table, run->experiment.id);
-    table_real(table, run->pair ? run->experiment.pair : NAN, 0);
-    value_cell(table, run->seconds);
-    table_text(table, domain);
-    for (guint i = 0; i < names->len; i++)
-        value_cell(table, g_array_index(values, double, i));
-    text_or_null(table, side->cpu_brand);
-}
-
-struct table *runs_table(const struct comparison *comparison)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GHashTable) index = index_measures(comparison, names);
-    struct table *table = table_new();
-
-    add_keys(table, "side file experiment pair run_seconds domain");
-    for (guint i = 0; i < names->len; i++)
-        table_column(table, names->pdata[i], names->pdata[i], ALIGN_RIGHT);
-    add_keys(table, "cpu_brand");
-    for (guint s = 0; s < comparison->sides->len; s++) {
-        const struct side *side = comparison_side(comparison, s);
-
-        for (guint r = 0; r < side->runs->len; r++)
-            for (guint d = 0; d < comparison->domains->len; d++) {
-                const char *domain = comparison->domains->pdata[d];
-                GHashTable *measures = g_hash_table_lookup(index, domain);
-
-                if (measures)
-                    add_run_row(table, comparison, side, side_run(side, r), domain, names,
-                                measures);
-            }
-    }
-    return table;
+    if (comparison->sides->len == 2 || comparison_printed(comparison) == comparison->questions->len)
+        return NULL;
+    for (guint side = 1; side < comparison->sides->len; side++)
+        lengths_differ |= comparison_length_change(comparison, side) != 0;
+    return g_strdup_printf("A change is from %s; = is equivalent, and ? inconclusive.%s",
+                           comparison_side(comparison, 0)->name,
+                           lengths_differ ? " * is a count that the runs' length moves." : "");
 }

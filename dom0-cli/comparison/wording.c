@@ -3,46 +3,6 @@
 
 #include <math.h>
 
-static struct shown show_digits(double value, int digits)
-{
-    struct shown shown;
-
-    snprintf(shown.text, sizeof(shown.text), "%#.*g", digits, value);
-    return shown;
-}
-
-struct shown show_value(double value)
-{
-    if (fabs(value) >= 9999.5 && fabs(value) < 1e18)
-        return show_scaled(value);
-    if (isnan(value) || value == 0 || fabs(value) >= 999.95)
-        return show_fixed(value, 0);
-    return show_digits(value, fabs(value) >= 1 ? 4 : 3);
-}
-
-struct shown show_ratio(double ratio)
-{
-    if (ratio > 0 && ratio < 0.01)
-        return show_digits(ratio, 2);
-    return ratio < 10 ? show_fixed(ratio, 3) : show_value(ratio);
-}
-
-struct shown show_interval(const struct ratio *estimate)
-{
-    struct shown shown = {"-"};
-
-    if (!isnan(estimate->low))
-        snprintf(shown.text, sizeof(shown.text), "%.12s to %.12s", show_ratio(estimate->low).text,
-                 show_ratio(estimate->high).text);
-    return shown;
-}
-
-struct shown show_p(double p)
-{
-    /* Rounded down, so that a p under 0.05 never reads 0.050. */
-    return p < 0.001 ? (struct shown){"<0.001"} : show_fixed(floor(p * 1000) / 1000, 3);
-}
-
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {
@@ -62,9 +22,22 @@ const char *test_name(const struct finding *finding)
     return finding->estimate.paired ? "paired" : "welch";
 }
 
+static void append_doubts(GString *text, const struct comparison *comparison,
+                          const struct finding *finding)
+{
+    const struct question *question = finding->question;
+
+    if (finding->length_moved)
+        g_string_append(text, comparison_length_change(comparison, finding->side) > 0
+                                  ? ", in longer runs"
+                                  : ", in shorter runs");
+    else if (finding->cpu_moved && measure_is_count(question->measure) &&
+             !question->subject->fixed_work)
+        g_string_append(text, ", CPU% moved");
+}
+
 char *verdict_text(const struct comparison *comparison, const struct finding *finding)
 {
-    bool differs = finding_differs(finding);
     GString *text = g_string_new(verdict_name(finding->verdict) ?: "-");
 
     if (!finding->available[0] && !finding->available[1])
@@ -75,25 +48,38 @@ char *verdict_text(const struct comparison *comparison, const struct finding *fi
             comparison_side(comparison, finding->available[0] ? 0 : finding->side)->name);
     if (finding->verdict == VERDICT_EQUIVALENT && finding->all_zero)
         g_string_append(text, ", always 0");
-    if (differs && finding->better)
-        g_string_append(text, (finding->verdict == VERDICT_HIGHER) == (finding->better > 0)
-                                  ? " (better)"
-                                  : " (worse)");
-    if (differs && finding->within_margin)
+    if (finding_gain(finding))
+        g_string_append(text, finding_gain(finding) > 0 ? " (better)" : " (worse)");
+    if (finding_differs(finding) && finding->within_margin)
         g_string_append_printf(text, ", within %g%%", 100 * comparison->margin);
     if (finding->runs_needed > MOST_RUNS_NEEDED)
         g_string_append_printf(text, ", needs n>%u", finding->runs_needed - 1);
     else if (finding->runs_needed)
         g_string_append_printf(text, ", needs n=%u", finding->runs_needed);
-    if (differs && finding->cpu_moved && measure_is_count(&finding->measure))
-        g_string_append(text, ", CPU% moved");
+    if (finding_differs(finding))
+        append_doubts(text, comparison, finding);
     return g_string_free(text, FALSE);
 }
 
-char *pairing_text(const struct comparison *comparison, unsigned side)
+char *title_text(const struct comparison *comparison)
 {
-    return g_strdup_printf("%s / %s", comparison_side(comparison, side)->name,
-                           comparison_side(comparison, 0)->name);
+    const struct stored_experiment *first = side_experiment(comparison_side(comparison, 0));
+    const struct stored_experiment *last = first;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool one_sweep = first->sweep && comparison->sides->len > 2;
+
+    for (guint i = 1; i < comparison->sides->len; i++) {
+        last = side_experiment(comparison_side(comparison, i));
+        one_sweep &= last->sweep == first->sweep;
+        g_ptr_array_add(names, comparison_side(comparison, i)->name);
+    }
+    if (one_sweep)
+        return g_strdup_printf("Sweep of %s from %s to %s", first->sweep, first->value,
+                               last->value);
+
+    g_autofree char *others = names_text(names, 2);
+
+    return g_strdup_printf("%s against %s", others, comparison_side(comparison, 0)->name);
 }
 
 char *cpu_text(const struct comparison *comparison)
@@ -110,28 +96,74 @@ char *cpu_text(const struct comparison *comparison)
     return g_string_free(text, FALSE);
 }
 
+static void append_runs(GString *text, const struct comparison *comparison)
+{
+    const struct side *baseline = comparison_side(comparison, 0);
+    unsigned fewest = UINT_MAX, most = 0;
+    g_autofree char *cpu = cpu_text(comparison);
+
+    for (guint i = 0; i < comparison->sides->len; i++) {
+        fewest = MIN(fewest, comparison_side(comparison, i)->runs->len);
+        most = MAX(most, comparison_side(comparison, i)->runs->len);
+    }
+    g_string_append_printf(text, "Each variant was run %u", fewest);
+    if (most > fewest)
+        g_string_append_printf(text, " to %u", most);
+    g_string_append_printf(text, " time%s and measured with xcmiss", most > 1 ? "s" : "");
+    if (baseline->cpu_brand)
+        g_string_append_printf(text, " on %s", cpu);
+    g_string_append_c(text, '.');
+}
+
+static void append_correction(GString *text, const struct comparison *comparison)
+{
+    size_t others = comparison->tests[false], primary = comparison->tests[true];
+
+    if (others + primary > 1)
+        g_string_append_printf(text,
+                               " Holm's method holds the chance of any false difference to %g%%",
+                               100 * SIGNIFICANCE);
+    if (others && primary)
+        g_string_append_printf(
+            text, ", with %g%% for the %zu primary test%s and %g%% for the %zu other%s.",
+            100 * SIGNIFICANCE * PRIMARY_SHARE, primary, primary > 1 ? "s" : "",
+            100 * SIGNIFICANCE * (1 - PRIMARY_SHARE), others, others > 1 ? "s" : "");
+    else if (others + primary > 1)
+        g_string_append_printf(text, " over %zu tests.", others + primary);
+}
+
 char *method_text(const struct comparison *comparison)
 {
     static const char *const test_titles[2][2] = {
-        {"Welch's t", "Welch's t"}, {"Paired t", "Paired t (one n) or Welch's t (two)"}};
-    bool paired = false, welch = false, unsettled = false;
-    GString *text = g_string_new("Values are geometric means over n runs.");
+        {NULL, "Welch's t test"},
+        {"a paired t test", "a paired t test, or Welch's where runs had no partner,"}};
+    bool paired = false, welch = false, zeros = false;
+    GString *text = g_string_new(NULL);
 
-    for (guint i = 0; i < comparison->findings->len; i++) {
-        const struct finding *finding = comparison_finding(comparison, i);
+    for (guint i = 0; i < comparison->questions->len; i++)
+        for (guint side = 1; side < comparison->sides->len; side++) {
+            const struct finding *finding =
+                question_finding(comparison_question(comparison, i), side);
 
-        paired |= test_name(finding) && finding->estimate.paired;
-        welch |= test_name(finding) && !finding->estimate.paired;
-        unsettled |= finding->runs_needed > 0;
-    }
-    if (comparison->tests)
-        g_string_append_printf(
-            text,
-            " %s on log values. Each interval stands alone; p and the verdicts have Holm's "
-            "correction for %zu test%s. Equivalent means within %g%%.",
-            test_titles[paired][welch], comparison->tests, comparison->tests > 1 ? "s" : "",
-            100 * comparison->margin);
-    if (unsettled)
-        g_string_append(text, " The n needed is a rough guess for a new experiment.");
+            paired |= test_name(finding) && finding->estimate.paired;
+            welch |= test_name(finding) && !finding->estimate.paired;
+            zeros |= test_name(finding) && !finding->estimate.logarithmic;
+        }
+    append_runs(text, comparison);
+    g_string_append(text, " Values are geometric means.");
+    if (!paired && !welch)
+        return g_string_free(text, FALSE);
+    g_string_append_printf(text,
+                           " Each ratio to %s has a 95%% confidence interval from %s on the "
+                           "logarithms of the runs' values.",
+                           comparison_side(comparison, 0)->name, test_titles[paired][welch]);
+    if (zeros)
+        g_string_append(text, " Where a value is zero or negative, means are arithmetic and the "
+                              "interval is Fieller's.");
+    append_correction(text, comparison);
+    g_string_append_printf(text,
+                           " Intervals are not corrected. Equivalent means that two one-sided "
+                           "tests put the ratio within %g%% of 1.",
+                           100 * comparison->margin);
     return g_string_free(text, FALSE);
 }

@@ -1,199 +1,184 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A comparison in each format. */
-#include <math.h>
-
+/* A comparison in each format. Text, Markdown and HTML have the same parts in the same order. */
 #include "base/fail.h"
-#include "base/json.h"
 #include "base/text.h"
+#include "comparison/answers.h"
+#include "comparison/data.h"
 #include "comparison/figure.h"
+#include "comparison/latex.h"
 #include "comparison/tables.h"
+#include "comparison/why_text.h"
 #include "comparison/wording.h"
+#include "render/convert.h"
 #include "render/escape.h"
 #include "render/page.h"
+#include "render/wrap.h"
 
-enum {
-    COMPARISON_SCHEMA = 1,
-    LATEX_FLOATS = 10, /* LaTeX holds back only so many. */
-    LATEX_ROWS = 45,   /* A float cannot break across pages. */
+static const char page_style[] =
+    ".answers p{color:var(--text);font-size:1.1rem;margin:.5rem 0;max-width:52rem}\n"
+    ".figures{display:flex;flex-wrap:wrap;gap:1rem 3rem;align-items:flex-start}\n"
+    ".figures svg{width:27rem}.table{margin-bottom:1.5rem}td{white-space:pre-wrap}\n";
+
+struct document {
+    const struct comparison *comparison;
+    enum format format;
+    FILE *out;
 };
 
-static void write_terminal_text(FILE *out, const char *text)
-{
-    g_autofree char *safe = text_printable(text);
-
-    fputs(safe, out);
-}
-
-static void write_paragraph(enum format format, const char *label, const char *text, FILE *out)
+static void write_paragraph(const struct document *document, const char *label, const char *text)
 {
     g_autofree char *whole = g_strconcat(label, text, NULL);
 
-    if (format == FORMAT_HTML) {
-        page_paragraph(out, whole);
-    } else if (format == FORMAT_TEXT) {
-        write_terminal_text(out, whole);
-        putc('\n', out);
+    if (document->format == FORMAT_HTML) {
+        page_paragraph(document->out, whole);
+    } else if (document->format == FORMAT_MARKDOWN) {
+        write_markdown_text(document->out, whole);
+        fputs("\n\n", document->out);
+    } else if (document->format == FORMAT_LATEX) {
+        write_latex_text(document->out, whole);
+        putc('\n', document->out);
     } else {
-        (format == FORMAT_LATEX ? write_latex_text : write_markdown_text)(out, whole);
-        fputs(format == FORMAT_LATEX ? "\\par\n" : "\n\n", out);
+        /* Each on one line, for grep: the terminal wraps it. */
+        g_autofree char *safe = text_printable(whole);
+
+        fprintf(document->out, "%s\n", safe);
     }
+}
+
+/* In the other formats, each paragraph brings its own space. */
+static void end_paragraphs(const struct document *document)
+{
+    if (document->format == FORMAT_TEXT)
+        putc('\n', document->out);
+}
+
+static void write_heading(const struct document *document, const char *text)
+{
+    if (document->format == FORMAT_HTML)
+        page_heading(document->out, text);
+    else if (document->format == FORMAT_MARKDOWN)
+        fprintf(document->out, "### %s\n\n", text);
+    else
+        fprintf(document->out, "%s:\n", text);
 }
 
 /* Releases the table. */
-static void write_block(struct table *table, enum format format, FILE *out)
+static void write_table(const struct document *document, struct table *table)
 {
-    table_write(table, format, out);
+    table_write(table, document->format, document->out);
     table_free(table);
-    putc('\n', out);
+    putc('\n', document->out);
 }
 
-static void write_sides(const struct comparison *comparison, enum format format, FILE *out)
+static void write_answers(const struct document *document)
 {
+    g_autoptr(GPtrArray) answers = answers_collect(document->comparison);
+
+    if (document->format == FORMAT_HTML)
+        fputs("<div class=\"answers\">\n", document->out);
+    for (guint i = 0; i < answers->len; i++)
+        write_paragraph(document, "", answers->pdata[i]);
+    if (document->format == FORMAT_HTML)
+        fputs("</div>\n", document->out);
+    end_paragraphs(document);
+}
+
+static void write_notes(const struct document *document)
+{
+    const GPtrArray *notes = document->comparison->notes;
+
+    for (guint i = 0; i < notes->len; i++)
+        write_paragraph(document, "Note: ", notes->pdata[i]);
+    if (notes->len)
+        end_paragraphs(document);
+}
+
+static void write_figures(const struct document *document)
+{
+    static const enum plot_kind order[] = {PLOT_SWEEP, PLOT_TRADEOFF, PLOT_RATIOS, PLOT_VALUES};
+
+    fputs("<div class=\"figures\">\n", document->out);
+    for (unsigned i = 0; i < G_N_ELEMENTS(order); i++)
+        figure_write(document->comparison, order[i], true, document->out); /* Or there is none. */
+    fputs("</div>\n", document->out);
+}
+
+static void write_why(const struct document *document)
+{
+    g_autoptr(GPtrArray) explanations = explanations_to_show(document->comparison);
+
+    if (!explanations->len)
+        return;
+    write_heading(document, "Why it changed");
+    for (guint i = 0; i < explanations->len; i++) {
+        g_autofree char *text = explanation_text(document->comparison, explanations->pdata[i]);
+
+        write_paragraph(document, "", text);
+    }
+    end_paragraphs(document);
+    write_table(document, explanations_table(document->comparison, explanations));
+}
+
+static void write_sides(const struct document *document)
+{
+    const struct comparison *comparison = document->comparison;
     g_autofree char *cpu = cpu_text(comparison);
 
-    write_paragraph(format, "CPU: ", cpu, out);
-    write_block(sides_table(comparison), format, out);
+    if (document->format != FORMAT_TEXT)
+        write_heading(document, "What was compared");
+    write_paragraph(document, "CPU: ", cpu);
+    write_table(document, sides_table(comparison));
     if (comparison->differences->len) {
-        write_block(differences_table(comparison), format, out);
+        write_table(document, differences_table(comparison));
     } else if (comparison_side(comparison, 0)->build_id) {
-        write_paragraph(format, "", "The sides do not differ in build or recorded settings.", out);
-        if (format == FORMAT_TEXT)
-            putc('\n', out);
+        write_paragraph(document, "", "The sides do not differ in build or recorded settings.");
+        end_paragraphs(document);
     }
 }
 
-static void write_findings(const struct comparison *comparison, enum format format, FILE *out)
-{
-    for (unsigned first = 0, end; first < comparison->findings->len; first = end) {
-        end = comparison_side_end(comparison, first);
-        write_block(findings_table(comparison, first, end), format, out);
-    }
-}
-
-static void write_notes(const struct comparison *comparison, enum format format, FILE *out)
-{
-    for (guint i = 0; i < comparison->notes->len; i++)
-        write_paragraph(format, "Note: ", comparison->notes->pdata[i], out);
-}
-
-static void write_method(const struct comparison *comparison, enum format format, FILE *out)
+void compare_write_method(const struct comparison *comparison, enum format format, FILE *out)
 {
     g_autofree char *method = method_text(comparison);
 
-    write_paragraph(format, "", method, out);
+    if (format == FORMAT_TEXT)
+        write_wrapped(out, "", 0, method);
+    else
+        write_paragraph(&(struct document){comparison, format, out}, "", method);
 }
 
-static void write_page(const struct comparison *comparison, FILE *out)
+static void write_document(const struct document *document)
 {
-    g_autoptr(GString) title = g_string_new(NULL);
+    const struct comparison *comparison = document->comparison;
+    unsigned count = comparison->questions->len, leading = comparison->primaries ?: count;
+    g_autofree char *marks = marks_text(comparison);
 
-    for (guint i = 1; i < comparison->sides->len; i++)
-        g_string_append_printf(title, "%s%s", i > 1 ? ", " : "",
-                               comparison_side(comparison, i)->name);
-    g_string_append_printf(title, " against %s", comparison_side(comparison, 0)->name);
-    page_begin(out, title->str, ".table{margin-bottom:1.5rem}");
-    write_sides(comparison, FORMAT_HTML, out);
-    write_notes(comparison, FORMAT_HTML, out);
-    page_heading(out, "Ratios");
-    figure_write(comparison, out);
-    page_heading(out, "Values");
-    write_findings(comparison, FORMAT_HTML, out);
-    write_method(comparison, FORMAT_HTML, out);
-    page_end(out);
-}
-
-static void write_latex_differences(const struct comparison *comparison, FILE *out)
-{
-    array_foreach (const struct difference, row, comparison->differences) {
-        g_autoptr(GString) text = g_string_new(row->setting);
-
-        for (guint side = 0; side < comparison->sides->len; side++)
-            g_string_append_printf(text, "%s%s in %s", side ? ", " : " is ", row->values[side],
-                                   comparison_side(comparison, side)->name);
-        write_paragraph(FORMAT_LATEX, "Differs: ", g_string_append_c(text, '.')->str, out);
+    write_answers(document);
+    if (leading < count)
+        write_heading(document, "Primary rows");
+    write_table(document, questions_table(comparison, 0, leading));
+    write_notes(document);
+    if (document->format == FORMAT_HTML)
+        write_figures(document);
+    write_why(document);
+    if (leading < count) {
+        write_heading(document, "Other rows");
+        if (marks)
+            write_paragraph(document, "", marks);
+        write_table(document, questions_table(comparison, leading, count));
     }
+    write_sides(document);
+    if (document->format != FORMAT_TEXT)
+        write_heading(document, "Method");
+    compare_write_method(comparison, document->format, document->out);
 }
 
-static void write_latex_float(const struct comparison *comparison, unsigned first, unsigned end,
-                              FILE *out)
+static void write_page(const struct document *document)
 {
-    g_autoptr(Table) table = findings_table(comparison, first, end);
-    g_autofree char *title = pairing_text(comparison, comparison_finding(comparison, first)->side);
-    g_autofree char *method = method_text(comparison), *cpu = cpu_text(comparison);
-    g_autofree char *caption = g_strdup_printf("Ratios %s. %s CPU: %s.", title, method, cpu);
+    g_autofree char *title = title_text(document->comparison);
 
-    fputs("\\begin{table}[htbp]\n\\caption{", out);
-    write_latex_text(out, caption);
-    fputs("}\n\\medskip\\scriptsize\\setlength{\\tabcolsep}{3pt}\n\\sbox0{%\n", out);
-    table_write(table, FORMAT_LATEX, out);
-    fputs("}\\ifdim\\wd0>\\linewidth\\ifdefined\\resizebox\n"
-          "\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n"
-          "\\makebox[\\linewidth]{\\usebox0}\\par\n",
-          out);
-    if (end == comparison->findings->len) {
-        fputs("\\medskip\\raggedright\n", out);
-        write_latex_differences(comparison, out);
-        write_notes(comparison, FORMAT_LATEX, out);
-    }
-    fputs("\\end{table}\n", out);
-}
-
-static void write_latex(const struct comparison *comparison, FILE *out)
-{
-    unsigned floats = 0;
-
-    fputs("% For \\input in a document. It needs no package; with graphicx it shrinks to fit.\n",
-          out);
-    for (unsigned first = 0, end; first < comparison->findings->len; first = end) {
-        end = MIN(comparison_side_end(comparison, first), first + LATEX_ROWS);
-        if (++floats % LATEX_FLOATS == 0)
-            fputs("\\clearpage\n", out);
-        write_latex_float(comparison, first, end, out);
-    }
-}
-
-/* The rows of the CSV, with the types that JSON has and CSV lacks. */
-static json_t *findings_json(const struct comparison *comparison)
-{
-    g_autoptr(Table) table = findings_data(comparison);
-    json_t *rows = table_json(table);
-
-    for (guint i = 0; i < comparison->findings->len; i++) {
-        const struct finding *finding = comparison_finding(comparison, i);
-        json_t *row = json_array_get(rows, i);
-
-        json_object_del(row, "ci_low");
-        json_object_del(row, "ci_high");
-        json_object_del(row, "cpu_brand");
-        json_object_set_new(row, "within_margin", json_boolean(finding->within_margin));
-        json_object_set_new(row, "cpu_moved", json_boolean(finding->cpu_moved));
-        json_object_set_new(row, "ci",
-                            isnan(finding->estimate.low)
-                                ? json_null()
-                                : json_pack("[ff]", finding->estimate.low, finding->estimate.high));
-    }
-    return rows;
-}
-
-static json_t *comparison_json(const struct comparison *comparison)
-{
-    g_autoptr(Table) sides = sides_table(comparison);
-    json_t *differences = json_array(), *notes = json_array();
-
-    array_foreach (const struct difference, row, comparison->differences) {
-        json_t *values = json_array();
-
-        for (char **value = row->values; *value; value++)
-            json_array_append_new(values, json_string(*value));
-        json_array_append_new(differences,
-                              json_pack("{ssso}", "setting", row->setting, "values", values));
-    }
-    for (guint i = 0; i < comparison->notes->len; i++)
-        json_array_append_new(notes, json_string(comparison->notes->pdata[i]));
-    return json_pack("{si sf si so so so so}", "schema", COMPARISON_SCHEMA, "margin",
-                     comparison->margin, "tests", (int)comparison->tests, "sides",
-                     table_json(sides), "differences", differences, "notes", notes, "comparisons",
-                     findings_json(comparison));
+    page_begin(document->out, title, page_style);
+    write_document(document);
+    page_end(document->out);
 }
 
 static void announce_notes(const struct comparison *comparison)
@@ -202,41 +187,56 @@ static void announce_notes(const struct comparison *comparison)
         notice("%s", (char *)comparison->notes->pdata[i]);
 }
 
+int compare_write_figure(const struct comparison *comparison, enum plot_kind kind,
+                         enum format format, FILE *out)
+{
+    g_autofree char *svg = NULL;
+    size_t size;
+    FILE *drawing = open_memstream(&svg, &size);
+    int status = figure_write(comparison, kind, false, drawing);
+
+    fclose(drawing);
+    if (status < 0)
+        return -1;
+    announce_notes(comparison);
+    return write_svg_as(svg, format, out);
+}
+
 void compare_write(const struct comparison *comparison, enum format format, FILE *out)
 {
-    g_autoptr(Table) data = NULL;
+    const struct document document = {comparison, format, out};
 
     switch (format) {
     case FORMAT_JSON:
-        write_json(out, comparison_json(comparison));
+        write_comparison_json(comparison, out);
         break;
     case FORMAT_CSV:
-        data = findings_data(comparison);
-        table_write(data, format, out);
+        write_comparison_csv(comparison, out);
+        announce_notes(comparison);
+        break;
+    case FORMAT_LATEX:
+        write_latex_floats(comparison, out);
         announce_notes(comparison);
         break;
     case FORMAT_SVG:
-        figure_write(comparison, out);
-        announce_notes(comparison);
+        compare_write_figure(comparison, PLOT_USUAL, format, out); /* There always is one. */
         break;
     case FORMAT_HTML:
-        write_page(comparison, out);
-        break;
-    case FORMAT_LATEX:
-        write_latex(comparison, out);
+        write_page(&document);
         break;
     default:
-        write_sides(comparison, format, out);
-        write_findings(comparison, format, out);
-        write_notes(comparison, format, out);
-        write_method(comparison, format, out);
+        write_document(&document);
     }
+}
+
+void compare_write_tabular(const struct comparison *comparison, FILE *out)
+{
+    write_latex_tabular(comparison, out);
+    announce_notes(comparison);
 }
 
 void compare_write_runs(const struct comparison *comparison, enum format format, FILE *out)
 {
-    g_autoptr(Table) table = runs_table(comparison);
-
-    table_write(table, format, out);
+    write_runs(comparison, format, out);
     announce_notes(comparison);
 }

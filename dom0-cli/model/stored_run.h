@@ -2,17 +2,26 @@
 /* A run as it is read back from its JSON, which a script may have written. */
 #pragma once
 
+#include "model/columns.h"
 #include "model/run.h"
 
-/* A row as it is read back. What was not measured is NAN. */
-struct figures {
-    double of[FIGURE_COUNT];
-    json_int_t id;
-    uint8_t uuid[16];
-    unsigned parts;   /* How many rows were added up. */
-    bool several_ids; /* Domains of one name were added up. */
+/* The rows that come before those of domains and pools. */
+enum {
+    NO_ROW = -1,
+    ROW_SUM,   /* Of the domains listed. */
+    ROW_TOTAL, /* Of the host, with idle. */
 };
 
+/* What a run's "experiment" says. Its strings are interned, and each may be NULL. */
+struct stored_experiment {
+    const char *id, *variant, *setup;
+    double pair;
+    const char *sweep, *value;
+    const char *recording;          /* A path from the run's folder. */
+    GPtrArray *primaries, *domains; /* The latter are the guests of the workloads. */
+};
+
+/* Names are interned. */
 struct stored_run {
     char *path;
     double seconds;
@@ -20,24 +29,40 @@ struct stored_run {
     json_int_t first_interval, last_interval; /* As top numbers them; else 0. */
     const char *recording;                    /* Equal for all parts of one recording; else NULL. */
     struct event_set events;
-    GPtrArray *names;     /* Of the domains, in the file's order. */
-    GHashTable *domains;  /* From a name to its struct figures. */
-    struct figures sum;   /* Of the domains listed. */
-    struct figures total; /* Of the host, with idle. */
-    bool has_total, filtered, incomplete, pools_changed;
-    GArray *scores;   /* struct score */
-    const char *pair; /* Equal for the runs of one pair; NULL for a run in none. */
-    struct host *host;
     const char *encodings[MAX_EVENTS]; /* Equal for events that count the same; NULL if unknown. */
-    struct run_experiment experiment;
+
+    const char *selection;
+    GPtrArray *selected; /* The names of the domains that match it, in the file's order. */
+    GPtrArray *pools;    /* The names of the rows that hold each pool's fairness. */
+    GPtrArray *rebooted; /* Names that several domains had. Their figures were added up. */
+    GHashTable *rows;    /* From a name to its number. */
+    struct columns columns;
+    GArray *open_rows, *ids; /* Only until it is finished. */
+    bool has_total, filtered, incomplete, pools_changed;
+
+    GArray *scores;           /* struct score */
+    GHashTable *score_places; /* From a score_key to its index, plus 1. */
+    GPtrArray *repeats;       /* struct stored_run: the same again, with other events. */
+    const char *pair;         /* Equal for the runs of one pair; NULL for a run in none. */
+    struct stored_experiment experiment;
     bool in_experiment;
+
     bool fine_grained;  /* It has times to the nanosecond, which no other run would repeat. */
-    char *identity;     /* Equal for a run and its copies. Its side sets it. */
     GChecksum *content; /* Of the figures, whatever the layout of the file. */
+
+    /* Its side sets these, and lets go of the hosts. */
+    struct host *host, *host_at_end; /* The latter is NULL if nothing changed. */
+    char *identity;                  /* Equal for a run and its copies. */
+    bool is_recording;
+    unsigned side, number; /* The number counts through the runs of all sides. */
 };
 
-struct stored_run *stored_run_new(const char *path);
+/* `selection` is for domain_matches, and must outlive the reading. */
+struct stored_run *stored_run_new(const char *path, const char *selection);
 void stored_run_free(struct stored_run *run);
+
+/* A json_filter for what a stored run has no use for. */
+bool stored_run_ignores(const char *section, const char *key);
 
 /* Whether JSON that follows the run in its file is a measurement of its own, as stat appends. */
 bool stored_run_ends_before(const struct stored_run *run, const json_t *json);
@@ -45,8 +70,21 @@ bool stored_run_ends_before(const struct stored_run *run, const json_t *json);
 /* Takes a run's JSON; or, called again, the next interval of the same run. */
 int stored_run_add(struct stored_run *run, json_t *json);
 
+/* After the last interval. Only then can figures be looked up. */
+void stored_run_finish(struct stored_run *run);
+
 /* The index of an event, whatever its letter case, or -1. */
 int stored_run_event(const struct stored_run *run, const char *name);
 
-/* The index in struct figures of an event or of "cpu_ns", "switches" and the like; or -1. */
+/* The figure that an event or a key such as "cpu_ns" or "latency.p99_ns" names; or -1. */
 int stored_run_quantity(const struct stored_run *run, const char *name);
+
+/* The row of a domain or a pool, or NO_ROW. */
+int stored_run_row(const struct stored_run *run, const char *name);
+
+/* Equal for the same score of different runs. */
+const char *score_key(const struct score *score);
+const struct score *stored_run_score(const struct stored_run *run, const char *key);
+
+/* The name under which a domain's rows go. It is never that of the host's or a pool's row. */
+const char *domain_label(const char *name);

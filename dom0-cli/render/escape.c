@@ -64,6 +64,7 @@ static const char *latex_command(gunichar c)
         {0xb5, "$\\mu$"},
         {0xd7, "$\\times$"},
         {0x2013, "--"},
+        {0x2026, "\\dots{}"},
     };
 
     for (unsigned i = 0; i < G_N_ELEMENTS(commands); i++)

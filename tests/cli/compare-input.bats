@@ -89,9 +89,20 @@ del(.domains[0].counts)#"counts"
 .experiment = {id: "e", pair: "1"}#"pair"
 .experiment = {id: 7, pair: 1}#"id"
 .experiment.scores = [{workload: "w", value: "fast"}]#score of 'w'
+.experiment.scores = [{workload: "w", value: (1, 2)}]#two scores
+.experiment.primary = "web1:mpki"#"primary"
+.experiment.sweep = {name: "slice", value: 5}#"value"
+.experiment.repeats = [{seconds: 1}]#repeat 1: "events"
+.domains[0].latency.p99_ns = "1ms"#"latency.p99_ns" of web1
 EOF
     head -c 60 a/0.json >b/bad.json
     refused 1 'b/bad.json: .*line 1' a b
+    printf '{\n"schema": 1,\n"schema": 1}' >b/bad.json
+    refused 1 'b/bad.json: .*line 3: a key comes twice' a b
+    printf '[%.0s' {1..5000} >b/bad.json
+    refused 1 'nested too deeply' a b
+    printf '{"a": "\xff"}' >b/bad.json
+    refused 1 'not UTF-8' a b
     : >b/bad.json
     refused 1 'b/bad.json: it is empty' a b
     refused 1 'nowhere: No such file' a nowhere
@@ -107,6 +118,38 @@ EOF
     expect '.differences == [{setting: "Xen build id", values: ["aaaa", "bbbb"]},
         {setting: "pool Pool-0: timeslice_ms", values: ["30", "1"]},
         {setting: "domain web1: hard affinity", values: ["0 (2 times)", "0; 1"]}]' a b
+}
+
+@test "compare: a side is labelled with the scheduler that its guests ran under" {
+    local pools='.host.pools = [{id: 0, name: "one", scheduler: "credit"}, {id: 1, name: "two", scheduler: "credit2"}]
+        | .host.domains = [{name: "Domain-0", pool: 0}, {name: "idle", pool: 0}, {name: "db", pool: 0},
+                           {name: "web1", pool: (if $side == "a" then 0 else 1 end)}]'
+    two_sides "$pools"' | guest("Domain-0") | guest("idle") | .domains[2].cpu_ns = 0'
+    expect '[.sides[].scheduler] == ["credit", "credit2"] and .differences == [
+        {setting: "domain web1: scheduler", values: ["credit", "credit2"]},
+        {setting: "domain web1: pool", values: ["one", "two"]}]' a b
+    two_sides "$pools"' | guest("db")'
+    expect '[.sides[].scheduler] == ["credit", "credit (db), credit2 (web1)"]' a b
+}
+
+@test "compare: an experiment's folder gives its variants, with its own baseline first" {
+    experiment dir stock mine failed
+    side dir/stock "100000 102000 98000" paired
+    side dir/mine "80000 82000 79000" paired
+    mkdir dir/ab-source dir/mine/recordings
+    expect '[.sides[].name] == ["stock", "mine"] and misses.verdict == "lower" and noted("left out: failed")' dir
+    rm -r dir/mine
+    refused 1 'only the baseline' dir
+    experiment dir failed stock
+    refused 1 'baseline of dir, failed, has no good run' dir
+    echo '{' >dir/ab-state.json
+    refused 1 'give their folders' dir
+}
+
+@test "compare: a run larger than the reader's buffer loses nothing" {
+    two_sides '.domains = [range(1500) as $n | .domains[0] + {id: $n, name: "g\($n)", metrics: {x: [[], {y: 1}]}}]'
+    cat a/0.json a/1.json >both.json
+    expect 'row("(host)"; "llc-misses").a | round == 1500 * 202000' both.json b/0.json --domain g7
 }
 
 @test "compare: a side is one build, one scheduler setting and one variant" {

@@ -43,13 +43,37 @@ a,b,(host),llc-misses,lower,4,4,paired' ]]
     /usr/bin/python3 -c 'import xml.dom.minidom; xml.dom.minidom.parse("svg")'
 }
 
-@test "compare: the figure puts the dot where the axis has the ratio" {
-    side a "100000 102000 98000"
-    side b "50000 51000 49000"
-    "$XCMISS" compare a b --metric llc-misses -o figure.svg
-    local tick
-    tick=$(sed -n 's/^<text x="\([0-9.]*\)".*>0\.5<.*/\1/p' figure.svg)
-    [[ $(grep -c "<circle cx=\"$tick\"" figure.svg) == 2 ]]
+@test "compare: text and the page open with the answers, then the primary rows, then the rest" {
+    local format
+    two_sides
+    for format in text markdown html; do
+        run -0 "$XCMISS" compare a b --format $format
+        [[ $output == *'s MPKI is 20% lower with b'*'Primary rows'*MPKI*'Other rows'*llc-misses*'Each variant'* ]]
+    done
+    [[ $("$XCMISS" compare a b | head -n 1) == "web1's MPKI is 20% lower with b: 0.0894, against 0.111 with a." ]]
+}
+
+@test "compare: several variants stand side by side" {
+    slice_sweep
+    run -0 "$XCMISS" compare sweep
+    grep -E '^DOMAIN +METRIC +slice-1 +slice-2 +slice-5 +slice-10$' <<<"$output"
+    grep -E '^ +ratio +0.500 +0.200 +0.100$' <<<"$output"
+    grep -E '^web1 +llc-misses +1.00M +501k +-50% +200k +-80% +100k +-90%$' <<<"$output"
+}
+
+@test "compare: LaTeX has a label and the primary rows, and its parts come alone" {
+    two_sides '.host.xen.build_id = "0123456789abcdef" + $side'
+    "$XCMISS" compare a b -o table.tex
+    grep -Fx '\caption{b against a.}' table.tex
+    grep -Fx '\label{tab:b}' table.tex
+    grep -F '\enspace MPKI & 0.111 & 0.0894 & 0.803 & $\downarrow$ & 0.780--0.826' table.tex
+    run -1 grep -E 'llc-misses|0123456789|resizebox' table.tex
+
+    "$XCMISS" compare a b --part tabular -o bare.tex
+    diff bare.tex <(sed -n '/begin{tabular}/,/end{tabular}/p' table.tex)
+    run -0 "$XCMISS" compare a b --part method --format latex
+    [[ $output == 'Each variant was run 4 times'*"Welch's t"*'4\% for the 1 primary test and 1\% for the 5 others'* ]]
+    refused 2 'is LaTeX' a b --part tabular -o x.csv
 }
 
 @test "compare: an existing file is replaced only with --force" {

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """compare-reference.py XCMISS CASE: checks `xcmiss compare` against SciPy, in this folder."""
+import itertools
 import json
 import pathlib
 import subprocess
@@ -63,6 +64,19 @@ def holm(p):
     return np.minimum(np.maximum.accumulate(np.take(p, order) * np.arange(len(p), 0, -1)), 1)[np.argsort(order)]
 
 
+def closed_test(p, primary):
+    """Adjusted p by the closure principle, which needs no order of steps: the largest p of any
+    weighted Bonferroni test of a set of hypotheses that has this one in it."""
+    adjusted = np.zeros(len(p))
+    for size in range(1, len(p) + 1):
+        for subset in itertools.combinations(range(len(p)), size):
+            groups = [[i for i in subset if primary[i] == which] for which in (True, False)]
+            shares = (0.8, 0.2) if all(groups) else (1, 1)
+            joint = min(p[i] * len(group) / share for group, share in zip(groups, shares) for i in group)
+            adjusted[list(subset)] = np.maximum(adjusted[list(subset)], min(joint, 1))
+    return adjusted
+
+
 def verdict(row):
     if row["p_adjusted"] < 0.05:
         return "lower" if row["ratio"] < 1 else "higher"
@@ -70,14 +84,16 @@ def verdict(row):
     return "equivalent" if inside and row["p_equivalent_adjusted"] < 0.05 else "inconclusive"
 
 
-def check(folder, a, b, paired):
+def check(folder, a, b, paired, primaries=0):
     write_side(f"{folder}/a", a, paired)
     write_side(f"{folder}/b", b, paired)
     rows = json.loads(subprocess.check_output(
-        [sys.argv[1], "compare", f"{folder}/a", f"{folder}/b", "--metric=llc-misses", "--format=json"]))["comparisons"]
+        [sys.argv[1], "compare", f"{folder}/a", f"{folder}/b", "--metric=llc-misses", "--format=json"]
+        + [f"--primary=d{d}:llc-misses" for d in range(primaries)]))["comparisons"]
     expected = [(on_logs if min(x.min(), y.min()) > 0 else on_counts)(x, y, paired)
                 for x, y in zip([*a, sum(a)], [*b, sum(b)])]
-    different, equivalent = holm([e["p"] for e in expected]), holm([e.pop("tost") for e in expected])
+    adjust = (lambda p: closed_test(p, [i < primaries for i in range(len(p))])) if primaries else holm
+    different, equivalent = adjust([e["p"] for e in expected]), adjust([e.pop("tost") for e in expected])
     for row, want, p, q in zip(rows, expected, different, equivalent, strict=True):
         want.update(p_adjusted=p, p_equivalent_adjusted=q)
         for key, value in want.items():
@@ -96,6 +112,12 @@ def main(case):
         a, b = np.array([0., 90, 70, 110, 40, 60, 85]), np.array([150., 210, 0, 260, 180, 140, 230])
         check("welch", [a], [b[:6]], False)
         check("paired", [a], [b], True)
+        return
+    if case == "primary":
+        for i in range(12):
+            changes = random.choice([0.8, 0.9, 0.95, 1], 6) if i % 2 else [0.9] * 6
+            verdicts |= check(f"{i}", draw(10, [1] * 6, [.05] * 6), draw(10, changes, [.05] * 6), True, 1 + i % 5)
+        assert {"lower", "inconclusive"} <= verdicts, verdicts
         return
     for m, n in [(2, 2), (3, 3), (10, 10), (45, 45)] + ([] if paired else [(2, 9), (40, 5)]):
         verdicts |= check(f"{m}-{n}", draw(m, [1] * 6, [.03, .03, .004, .2, .01, .05]),

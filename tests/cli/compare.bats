@@ -12,6 +12,10 @@ load compare
     /usr/bin/python3 "$BATS_TEST_DIRNAME/compare-reference.py" "$XCMISS" paired
 }
 
+@test "compare: the split between primary and other rows matches a closed test by SciPy" {
+    /usr/bin/python3 "$BATS_TEST_DIRNAME/compare-reference.py" "$XCMISS" primary
+}
+
 @test "compare: the tests on counts with zeros match SciPy" {
     /usr/bin/python3 "$BATS_TEST_DIRNAME/compare-reference.py" "$XCMISS" zeros
 }
@@ -19,7 +23,7 @@ load compare
 @test "compare: minimal runs give misses, MPKI and CPU share, for the domain and the host" {
     two_sides
     expect '.schema == 1 and ([.comparisons[] | .domain + " " + .metric] ==
-        ["web1 llc-misses", "web1 mpki", "web1 cpu", "(host) llc-misses", "(host) mpki", "(host) cpu"])
+        ["web1 mpki", "web1 llc-misses", "web1 cpu", "(host) mpki", "(host) llc-misses", "(host) cpu"])
         and (misses | (.ratio | near(0.803)) and .ci[0] < .ratio and .ratio < .ci[1]
             and .p <= .p_adjusted and .verdict == "lower" and .test == "welch")
         and (row("web1"; "cpu") | (.a | near(96.667)) and .verdict == "equivalent")' a b
@@ -62,10 +66,28 @@ load compare
 
 @test "compare: a longer run is not more misses" {
     side a "100000 101000 99000"
-    side b "200000 202000 198000" '.seconds = 6'
-    expect '(row("web1"; "llc-misses/s").ratio | near(1)) and noted("differ in length")
-        and all(.comparisons[]; .metric != "llc-misses")' a b
-    expect '(misses.ratio | near(2)) and noted("same work")' a b --metric llc-misses
+    side b "200000 202000 198000" '.seconds = 6 | .domains[0] |= (.cpu_ns *= 2 | .counts.instructions *= 2)'
+    expect '[.comparisons[:3][].metric] == ["mpki", "llc-misses/s", "llc-misses"] and .notes == []
+        and (row("web1"; "llc-misses/s").ratio | near(1)) and misses.length_moved' a b
+    run -0 "$XCMISS" compare a b --metric llc-misses
+    [[ $output == *'higher, in longer runs'*'--metric EVENT/s'* ]]
+}
+
+@test "compare: the same work with fewer misses in less time is fewer misses" {
+    side a "100000 101000 99000 100500" 'guest("busy")'
+    side b "90000 90900 89100 90400" 'guest("busy") | .seconds = 2.4 | .domains[].cpu_ns *= 0.8
+        | .domains[1].counts |= {instructions: 72e7, "llc-misses": (.["llc-misses"] * 8 / 9)}'
+    expect '(.comparisons[0] | .metric == "mpki" and .verdict == "lower") and .notes == []
+        and [.comparisons[] | select(.metric | startswith("llc")) | [.domain, .metric, .length_moved]][:4]
+            == [["web1", "llc-misses", false], ["web1", "llc-misses/s", true],
+                ["busy", "llc-misses/s", false], ["busy", "llc-misses", true]]
+        and (misses.ratio | near(0.9)) and (row("(host)"; "seconds").ratio | near(0.8))' a b
+    expect 'noted("for the same work in: web1.")' a b --metric llc-misses/s --domain web1,busy
+}
+
+@test "compare: runs that differ a little in length get no note" {
+    two_sides '.seconds = 1.003 + $i * 0.0023'
+    expect '.notes == [] and row("web1"; "llc-misses/s").verdict == "lower"' a b
 }
 
 @test "compare: a starved guest is pointed out, whatever the metric" {
@@ -115,7 +137,7 @@ load compare
     side some "500 520 480 510"
     expect 'misses | .verdict == "equivalent" and .ratio == null and .a == 0' none none2
     expect 'misses | .verdict == "higher" and .ratio == null and .b == 502.5' none some
-    expect '(misses | .verdict == "lower" and .ratio == 0 and .ci[1] < 0.01) and noted("Fieller")' some none
+    expect '(misses | .verdict == "lower" and .ratio == 0 and .ci[1] < 0.01)  and (.method | contains("Fieller"))' some none
     side few "5 6 4 6" paired
     side none "0 0 0 0" paired
     expect 'misses | .ratio == 0 and .ci[1] > 0.05' few none
@@ -190,4 +212,61 @@ load compare
     expect 'row("web1"; "branch-mpki") | .verdict == "lower" and (.a | near(1.0024))' a b
     two_sides
     refused 1 'branch-mpki needs branch-misses and instructions' a b --metric branch-mpki
+}
+
+@test "compare: p99 latency is a default row, and its siblings can be named" {
+    side a "100 102 98 101" 'p99(1e6) | .domains[0].wakeup_latency = {mean_ns: 5000, p999_ns: 8000}'
+    side b "100 102 98 101" 'p99(3e6) | .domains[0].wakeup_latency = {mean_ns: 7000, p999_ns: 8000}'
+    expect 'row("web1"; "latency-p99") | (.ratio | near(3)) and .verdict == "higher" and .unit == "ns"' a b
+    expect '[.comparisons[] | [.metric, (.b | round)]] == [["wakeup-mean", 7000], ["wakeup-p999", 8000]]' \
+        a b --metric wakeup-mean,wakeup-p999
+    run -0 "$XCMISS" compare a b
+    [[ $output =~ 'p99 latency (ms)'\ +1.015\ +3.045.*'higher (worse)' ]]
+
+    side old "100 102 98 101" '.domains[0].latency = null'
+    expect 'all(.comparisons[]; .metric != "latency-p99") and .notes == []' old b
+}
+
+@test "compare: percentiles of intervals are not added up" {
+    two_sides 'p99(1e6)'
+    cat a/*.json >a.json
+    expect 'row("web1"; "latency-p99") | .n_a == 0 and .n_b == 4' a.json b --metric latency-p99
+}
+
+@test "compare: fairness is the host's, and each pool's where there are several" {
+    local index='(if $side == "a" then 0.99 else 0.7 end - $i / 1000)'
+    two_sides ".total = .domains[0] + {fairness: $index} | .fairness = [{pool: 0, name: \"P\", index: $index}]"
+    expect '[.comparisons[] | select(.metric == "fairness") | [.domain, .verdict]] == [["(host)", "lower"]]' a b
+    two_sides ".fairness = [{pool: 0, name: \"P\", index: $index}, {pool: 1, name: \"Q\", index: 1}]"
+    expect 'row("(pool P)"; "fairness").verdict == "lower" and row("(pool Q)"; "fairness").verdict == "equivalent"' a b
+}
+
+@test "compare: migrations can be counted by distance" {
+    two_sides '.domains[0].migrations_by_distance = {other_node: 30}'
+    expect 'row("web1"; "migrations-other-node/s").a | near(10)' a b --metric migrations-other-node/s
+}
+
+@test "compare: a metric comes whole from the run, or from the first repeat that has its events" {
+    two_sides 'paired | .experiment.repeats = [{seconds: 3, events: ["instructions", "l2-misses"],
+        domains: [{name: "web1", counts: {instructions: 1e6, "l2-misses": 7000}}]}]'
+    expect '(row("web1"; "l2-misses/ki").a | near(7)) and (row("web1"; "mpki").a | near(0.111))' a b
+    two_sides 'paired | .experiment.repeats = [{seconds: 3, events: ["llc-references"], domains: []}]'
+    refused 1 'counted together' a b --metric miss-ratio
+}
+
+@test "compare: named scores have rows of their own, with their units" {
+    local scores='paired | .experiment.scores = [{name: "rate", unit: "req/s", value: (500 + $i)},
+        {name: "p99", unit: "ms", value: 2.5} | . + {workload: "web", domain: "web1"}]'
+    two_sides "$scores"
+    expect 'row("web1"; "score.rate").unit == "req/s" and (row("web1"; "score.p99").a | near(2.5))' a b
+    expect '[.comparisons[].metric] == ["score.p99"]' a b --metric p99
+    expect '[.comparisons[].metric] == ["score:web.rate", "score:web.p99"]' a b --metric score:web
+    side c "1 2" "$scores"' | .experiment.scores[1].unit = "s"'
+    refused 1 "unit of web p99 is 'ms'" a c
+}
+
+@test "compare: an event in perf's form is one metric, commas and all" {
+    two_sides '"cpu/event=1,umask=2/" as $e | .events += [$e] | .domains[0].counts[$e] = 30'
+    expect '[.comparisons[:2][].metric] == ["cpu/event=1,umask=2//s", "llc-misses/s"]' a b \
+        --metric cpu/event=1,umask=2//s,llc-misses/s
 }
