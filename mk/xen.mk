@@ -4,7 +4,7 @@
 .PHONY: xen patches
 
 # As typed: neither make nor a shell expands them.
-$(foreach name,NAME XEN_RELEASE XEN_SRC PATCH CONFIG NO_CREDIT, \
+$(foreach name,NAME XEN_RELEASE XEN_SRC PATCH CONFIG NO_CREDIT NO_UPDATE, \
 	$(eval xen patches: export XCMISS_MAKE_$(name) = $$(value $(name))))
 unexport NAME
 

@@ -29,6 +29,14 @@ pair() { install -Dm644 "$1/$2" "a/$2" && install -Dm644 "$1/$2" "b/$2"; }
 
 make_patch() { diff -Nru a b || (($? == 1)); }
 
+# as_mail ENCODING: the output of git format-patch, as a mail program sends it.
+as_mail() {
+    python3 -c 'import email, email.policy, sys
+mail = email.message_from_file(sys.stdin, policy=email.policy.SMTP)
+mail.set_content(mail.get_content(), cte=sys.argv[1])
+print(mail.get_unixfrom(), mail.as_string(), sep="\n")' "$1"
+}
+
 # rival_of PATCH: a patch that puts other text in the same places.
 rival_of() { sed -n '/^--- a/,$ { /^+++ /! s,^+.*,+/* mine */,; p }' "$1"; }
 
@@ -52,7 +60,10 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
         as_user commit -qam 'Raise the weight' && as_user format-patch --stdout -1 >../mail.patch
     )
     sed '1s/^/\xef\xbb\xbf/; s/^ $//; s/$/\r/' absolute.patch >windows.patch
-    iconv -t UTF-16 mail.patch >utf-16.patch
+    (cd a/${CREDIT%/*} && cp credit.c my-credit.c && diff -u - my-credit.c --label credit.c <"$STOCK/$CREDIT") \
+        >other-name.patch || true
+    as_mail base64 <mail.patch >base64.patch
+    as_mail quoted-printable <mail.patch >quoted-printable.patch
     for patch in *.patch; do
         echo "$patch"
         prepare --patch "$patch"
@@ -83,6 +94,27 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     cat 1.patch 2.patch >both.patch
     prepare --patch both.patch
     expect_only_weight_changed
+
+    mail() { printf 'From me Mon Jan  1 00:00:00 2024\nSubject: [PATCH] %s\n\nWhy:\n- a\n+ b\n' "$1" && cat "${@:2}"; }
+    { mail cover /dev/null && mail first 1.patch | as_mail base64 && mail second 2.patch; } >mbox
+    prepare --patch mbox
+    expect_only_weight_changed
+    cmp out/changes.patch both.patch
+    mail again 2.patch >>mbox
+    run -1 prepare --patch mbox
+    [[ $output == *'mbox ("again") does not apply'*'already holds'* ]]
+}
+
+@test "changes outside the hypervisor are left out, also to files that this release lacks" {
+    pair "$STOCK" $CREDIT
+    change_weight b/$CREDIT
+    make_patch >my.patch
+    printf -- '--- a/tools/new/core.c\n+++ b/tools/new/core.c\n@@ -1 +1 @@\n-a\n+b\n' | tee tools.patch >>my.patch
+    run -0 prepare --patch my.patch
+    [[ $output == *'changes to tools/new/core.c are left out'* ]]
+    expect_only_weight_changed
+    run -1 prepare --patch tools.patch
+    [[ $output == *'nothing in tools.patch changes the hypervisor'* ]]
 }
 
 @test "an edit beside one of our hunks keeps the credit patch" {
@@ -126,16 +158,22 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     }
     run -1 prepare --patch missing
     [[ $output == *"cannot read the patch 'missing'" ]]
-    sed '5s/$/ other context/' good >bad && refused "$CREDIT: hunk #1"
+    sed '5s/$/ other context/' good >bad && refused "$CREDIT: the hunk at line"
+    [[ $output == *'another release'*XEN_SRC* ]]
+    sed 's,sched/credit.c,sched_credit.c,' good >bad && refused 'Xen 4.13 or older'
     sed 's/credit.c/nothing.c/' good >bad && refused 'nothing.c: no such file'
-    sed "s,[ab]/$CREDIT,domain.c," good >bad && refused 'could be any of'
-    sed "s,[ab]/$CREDIT,a/tools/xl/xl_sched.c," good >bad && refused 'nothing in bad changes the hypervisor'
+    sed "s,[ab]/$CREDIT,domain.c," good >bad && refused 'could be in any of'
     head -n -2 good >bad && refused 'in the middle of a hunk'
-    { cat good && echo '+added by hand'; } >bad && refused 'longer than'
-    cat good good >bad && refused 'already holds this change'
+    { cat good && echo '+added by hand'; } >bad && refused 'past the end of a hunk'
+    { cat good && printf ' context\n\n+added by hand\n'; } >bad && refused "'+added by hand', lies past"
+    { cat good && sed -n '/^@@/,$ s/^/ /p' good; } >bad && refused 'is indented'
+    sed '/^+#/ p' good >bad && refused 'longer than'
+    sed -i '100a /* mine */' b/$CREDIT
+    diff -U0 {a,b}/$CREDIT >bad || refused 'no context'
+    iconv -t UTF-16 good >bad && refused 'save it as UTF-8'
     : >bad && refused 'no unified diff'
     printf -- '--- /dev/null\n+++ b/xen/common/../../../escaped\n@@ -0,0 +1 @@\n+x\n' >bad
-    refused 'no such file'
+    refused 'invalid path'
 }
 
 @test "a user's built tree gives its uncommitted edits and nothing else, and is only read" {
@@ -153,6 +191,29 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     [[ $output == *'.config is not used'* ]]
     expect_only_weight_changed
     [ "$(fingerprint 'my xen')" = "$before" ]
+}
+
+@test "a build from a git tree records its commit, its own commits and its uncommitted edits" {
+    cp -r "$STOCK" mine
+    cd mine
+    printf 'M:\tA Maintainer <maintainer@localhost>\n' >MAINTAINERS
+    git init -q && git add -f . && as_user commit -qm root
+    GIT_COMMITTER_EMAIL=maintainer@localhost as_user commit -q --allow-empty -m upstream
+    upstream=$(git rev-parse HEAD)
+    change_weight $CREDIT
+    as_user commit -qam 'Raise the weight'
+    echo '/* edited */' >>$CREDIT
+    echo '/* new */' | tee xen/common/sched/mine.c >xen/common/sched/mine.o
+    cd ..
+    before=$(fingerprint mine)
+    prepare --src mine
+    [ "$(fingerprint mine)" = "$before" ]
+    grep -x "Commit: $(git -C mine rev-parse HEAD) (Raise the weight)" out/origin
+    grep -x "Base: Xen 4\.17\..* at $upstream" out/origin
+    mv out from-tree
+    prepare --patch from-tree/changes.patch
+    diff -r {from-tree,out}/xen
+    grep -q new out/xen/common/sched/mine.c
 }
 
 @test "a user's tree may hold the series already" {
@@ -205,7 +266,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     run -2 make -C "$ROOT" xen BUILD="$PWD/build" PATCH="'$PWD/my *.patch' $PWD/my*"
     [[ $output == *"cannot use $PWD/my 1.patch"* ]]
     run -2 make -C "$ROOT" xen BUILD="$PWD/build" XEN_RELEASE=3.0
-    [[ $output == *"no patches for Xen '3.0'"* ]]
+    [[ $output == *"no Xen '3.0'"*XEN_SRC* ]]
     [ -z "$(ls -A build/xen)" ]
 }
 
@@ -217,7 +278,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     git add -f .
     as_user commit -qm stock
     as_user am --whitespace=error ../build/patches/4.17/*.patch
-    diff -r -x .git -x .config -x origin . "$BASE"
+    diff -r -x .git -x .config -x origin -x changes.patch . "$BASE"
     [ "$(git rev-list --count HEAD)" = $(($(grep -c '^[^#]' "$SERIES/series") + 1)) ]
     [[ $(git log --format=%B) != *Adds:* ]]
 }

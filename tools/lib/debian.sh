@@ -2,40 +2,52 @@
 # shellcheck shell=bash
 # Debian's source and binary packages, fetched through a private apt state so that the machine's
 # own set-up stays untouched. Source common.sh first.
+# shellcheck disable=SC2016 # apt expands the fields in its formats
+
+debian_releases() { awk '!/^#/ { print $1 }' "$ROOT/tools/lib/releases"; }
 
 # debian_suite XEN_RELEASE: the Debian release that ships that Xen.
 debian_suite() {
-    case $1 in
-    4.17) echo bookworm ;;
-    4.20) echo trixie ;;
-    *) usage_error "no patches for Xen '$1': use 4.17 or 4.20" ;;
-    esac
+    awk -v release="$1" '$1 "" == release { print $2 }' "$ROOT/tools/lib/releases" | grep . ||
+        usage_error "Debian ships no Xen '$1', only $(debian_releases | xargs | sed 's/ / and /')"
 }
 
-# configured_mirror LABEL SUITE_SUFFIX: the first of apt's sources that is such an archive, but not
+os_release() { sed -n "s/^$1=//p" /etc/os-release | tr -d '"'; }
+
+# configured_mirror ORIGIN LABEL SUITE: the first of apt's sources that is such an archive, but not
 # the installer's disc. Only apt's lists tell a label, and container images delete them: the suite's
 # name serves then.
-# shellcheck disable=SC2016 # apt expands the field
 configured_mirror() {
-    local codename
-    codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     {
-        apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1"
-        apt-get indextargets --format '$(REPO_URI)' --no-release-info "Release: $codename$2" \
-            'Component: main'
+        apt-get indextargets --format '$(REPO_URI)' "Origin: $1" "Label: $2"
+        apt-get indextargets --format '$(REPO_URI)' --no-release-info "Release: $3" 'Component: main'
     } | awk '!/^cdrom:/ && !found++'
 }
 
-# debian_sources SUITE: sources.list lines for SUITE, on this machine's mirrors.
+# ubuntu_sources SUITE KIND
+ubuntu_sources() {
+    local mirror pocket key='[signed-by=/usr/share/keyrings/ubuntu-archive-keyring.gpg]'
+    mirror=$(configured_mirror Ubuntu Ubuntu "$1")
+    [[ $mirror ]] || die "apt knows no Ubuntu mirror: add one to its sources"
+    for pocket in '' -updates -security; do echo "$2 $key $mirror $1$pocket main universe"; done
+}
+
+# debian_sources SUITE [deb|deb-src]: sources.list lines for SUITE, on this machine's mirrors.
 debian_sources() {
-    local main=${XCMISS_MIRROR:-$(configured_mirror Debian '')}
-    local security=${XCMISS_SECURITY_MIRROR:-$(configured_mirror Debian-Security -security)}
-    local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' kind
-    [[ $main ]] || die "apt knows no Debian mirror: add one to its sources, or set XCMISS_MIRROR"
-    for kind in deb deb-src; do
-        echo "$kind $key $main $1 main"
-        [[ -z $security ]] || echo "$kind $key $security $1-security main"
-    done
+    local kind=${2:-deb} key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+    local ubuntu own main security
+    ubuntu=$(os_release UBUNTU_CODENAME)
+    if [[ $1 == "$ubuntu" ]]; then
+        ubuntu_sources "$1" "$kind"
+        return
+    fi
+    # No suite of Ubuntu's may pass for Debian's.
+    [[ $ubuntu ]] && own=none || own=$(os_release VERSION_CODENAME)
+    main=${XCMISS_MIRROR:-$(configured_mirror Debian Debian "$own")}
+    security=${XCMISS_SECURITY_MIRROR:-$(configured_mirror Debian Debian-Security "$own-security")}
+    [[ $main ]] || die "apt knows no Debian mirror: set XCMISS_MIRROR and XCMISS_SECURITY_MIRROR"
+    echo "$kind $key $main $1 main"
+    [[ -z $security ]] || echo "$kind $key $security $1-security main"
 }
 
 apt_with_state() {
@@ -47,11 +59,12 @@ apt_with_state() {
         -oAcquire::Languages=none -oAcquire::GzipIndexes=false "$@"
 }
 
-fetch_package_lists() {
-    mkdir -p "$2/lists/partial" "$2/cache/archives/partial"
-    touch "$2/status"
-    debian_sources "$1" >"$2/sources.list"
-    apt_with_state "$2" apt-get update --error-on=any
+# fetch_lists KIND SUITE STATE [APT OPTION...]
+fetch_lists() {
+    mkdir -p "$3/lists/partial" "$3/cache/archives/partial"
+    touch "$3/status"
+    debian_sources "$2" "$1" >"$3/sources.list"
+    apt_with_state "$3" apt-get update --error-on=any "${@:4}"
 }
 
 # debian_apt SUITE apt-get|apt-cache ARGUMENT...: runs the tool as on an empty SUITE system.
@@ -60,22 +73,61 @@ debian_apt() {
     local suite=$1 state
     shift
     state=$(cached "apt-$suite" "$(date +%F)" "Reading Debian's $suite package lists" \
-        fetch_package_lists "$suite")
+        fetch_lists deb "$suite")
     apt_with_state "$state" "$@"
 }
 
+# source_apt SUITE apt-get|apt-cache ARGUMENT...: runs the tool on the source lists of this moment.
+source_apt() (
+    local suite=$1 state=$CACHE/apt-sources-$1
+    mkdir -p "$CACHE"
+    exec 9>"$state.lock"
+    flock 9
+    fetch_lists deb-src "$suite" "$state" -qq -oAcquire::http::Timeout=20 -oAcquire::Retries=1 >&2 || exit
+    apt_with_state "$state" "${@:2}"
+)
+
+# unpack_source SUITE PACKAGE DIR
 unpack_source() {
     cd "$3" || return
-    debian_apt "$1" apt-get source --download-only --only-source "$2"
+    source_apt "$1" apt-get source --download-only --only-source "$2"
     dpkg-source --no-check -x ./*.dsc tree
     rm -f ./*.dsc ./*.tar.*
 }
 
-# debian_source SUITE PACKAGE: prints the folder of the unpacked source. Do not write to it.
+# source_version TREE: the version of the package that TREE was unpacked from.
+source_version() { sed -n '1s/^[^ ]* (\([^)]*\)).*/\1/p; q' "$1/debian/changelog"; }
+
+# debian_source SUITE PACKAGE: prints the folder of the unpacked source, as it was last fetched.
+# Do not write to it.
 debian_source() {
-    local dir
-    dir=$(cached "source-$2" "$1" "Fetching the source of $2 from Debian $1" unpack_source "$1" "$2")
+    local key=$1 dir
+    [[ ! -L $CACHE/source-$2-$1.newest ]] || key=$(readlink "$CACHE/source-$2-$1.newest")
+    dir=$(cached "source-$2" "${key#"source-$2-"}" "Fetching the source of $2 from $1" unpack_source "$1" "$2")
     printf '%s\n' "$dir/tree"
+}
+
+# update_source SUITE PACKAGE: makes debian_source give the archive's newest version, if the archive
+# can be reached. Older versions stay, as a build may be reading one.
+update_source() {
+    local source had newest version listed
+    source=$(debian_source "$1" "$2")
+    had=$(source_version "$source")
+    if ! listed=$(source_apt "$1" apt-cache showsrc --only-source "$2" 2>/dev/null); then
+        say "Warning: the archive cannot be reached, so $2 $had, fetched on $(date -r "$source/.." +%F)," \
+            "may lack security fixes."
+        return
+    fi
+    grep -q -- "$1-security" "$CACHE/apt-sources-$1/sources.list" ||
+        say "Warning: apt knows no mirror of the security updates: set XCMISS_SECURITY_MIRROR."
+    newest=$had
+    while read -r version; do
+        if dpkg --compare-versions "$version" gt "$newest"; then newest=$version; fi
+    done < <(sed -n 's/^Version: //p' <<<"$listed")
+    [[ $newest != "$had" ]] || return 0
+    source=$(cached "source-$2" "$1-${newest//[^[:alnum:].-]/_}" "Fetching $2 $newest, which replaces $had" \
+        unpack_source "$1" "$2=$newest")
+    ln -sfn "${source##*/}" "$CACHE/source-$2-$1.newest"
 }
 
 # debian_extract SUITE DIR PACKAGE...: unpacks binary packages into DIR, installing nothing.

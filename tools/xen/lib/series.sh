@@ -56,10 +56,3 @@ apply_series_patch() {
     rejects=$(apply_diff "$1" "$2") || die "${2##*/} does not apply:"$'\n'"$rejects"
     add_files "$1" "$2"
 }
-
-# stock_source RELEASE: prints the folder of Debian's source of that Xen.
-stock_source() {
-    local suite
-    suite=$(debian_suite "$1") || exit
-    debian_source "$suite" xen
-}
