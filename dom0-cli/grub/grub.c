@@ -345,6 +345,21 @@ const char *grub_booted_build(const char *root)
     return g_file_get_contents(path, &line, NULL, NULL) ? value_of(line, " \n", ENTRY_MARK) : NULL;
 }
 
+const char *grub_running_image(const struct grub *grub)
+{
+    const char *booted = grub_booted_build(grub->root);
+
+    if (booted)
+        return text_keep(g_build_filename(grub->builds_path, booted, "xen.gz", NULL));
+    if (check_menu(grub))
+        return NULL;
+
+    const char *line = menu_xen_line(menu_host_xen(grub->menu, grub->saved_entry));
+    g_auto(GStrv) words = g_regex_split_simple("\\s+", line, G_REGEX_RAW, 0);
+
+    return text_keep(g_build_filename(grub->root, "boot", strrchr(words[1], '/'), NULL));
+}
+
 static json_t *text_or_null(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;

@@ -40,3 +40,6 @@ json_t *grub_status(struct grub *grub);
 
 /* The name of the build whose entry booted this host, or NULL. */
 const char *grub_booted_build(const char *root);
+
+/* The file of that build's Xen, or else of the host's own. NULL on failure. */
+const char *grub_running_image(const struct grub *grub);

@@ -214,17 +214,37 @@ json_t *run_json(const struct run *run)
     return json;
 }
 
+static json_t *texts_json(const char *const *texts)
+{
+    json_t *list = texts ? json_array() : NULL;
+
+    for (; texts && *texts; texts++)
+        if (**texts)
+            json_array_append_new(list, json_string(*texts));
+    return list;
+}
+
 void run_add_experiment(json_t *run, const struct run_experiment *experiment, const GArray *scores)
 {
     static const char *const better[] = {"lower", NULL, "higher"};
+    g_auto(GStrv) primary =
+        experiment->primary ? g_regex_split_simple("\\s*,\\s*", experiment->primary, 0, 0) : NULL;
     json_t *list = json_array();
 
     array_foreach (const struct score, score, scores)
-        json_array_append_new(list, json_pack("{ss ss* sf ss*}", "workload", score->workload,
-                                              "domain", score->domain, "value", score->value,
-                                              "better", better[score->better + 1]));
-    json_object_set_new(run, "experiment",
-                        json_pack("{ss ss ss* si so}", "id", experiment->id, "variant",
-                                  experiment->variant, "setup", experiment->setup, "pair",
-                                  (int)experiment->pair, "scores", list));
+        json_array_append_new(list, json_pack("{ss ss* sf ss* ss* ss*}", "workload",
+                                              score->workload, "domain", score->domain, "value",
+                                              score->value, "better", better[score->better + 1],
+                                              "name", score->name, "unit", score->unit));
+
+    json_t *json =
+        json_pack("{ss ss ss* si so}", "id", experiment->id, "variant", experiment->variant,
+                  "setup", experiment->setup, "pair", (int)experiment->pair, "scores", list);
+
+    json_object_set_new(json, "primary", texts_json((const char **)primary));
+    json_object_set_new(json, "domains", texts_json(experiment->domains));
+    json_object_set_new(
+        json, "sweep", json_pack("{ss ss}", "name", experiment->sweep, "value", experiment->value));
+    json_object_set_new(json, "dom0_kernel", json_string(experiment->dom0_kernel));
+    json_object_set_new(run, "experiment", json);
 }

@@ -24,6 +24,11 @@ struct score {
 struct run_experiment {
     const char *id, *variant, *setup; /* Each may be NULL. */
     double pair;
+    const char *primary;  /* As typed, with commas between; or NULL, as may be the rest. */
+    const char **domains; /* The workloads' guests. It ends with NULL. */
+    const char *sweep,
+        *value; /* The name of the sweep that the variant is part of, and its value. */
+    const char *dom0_kernel;
 };
 
 /* What a run tells of the recording that it was made from. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Numbers in and out, the command line, and the measurement of a measurement. */
+/* Numbers in and out, the command line, and how long a measurement lasts. */
 #include <math.h>
 #include <poll.h>
 #include <setjmp.h>
@@ -105,7 +105,7 @@ static int status_of(char *script)
     return measurement_end(&measurement);
 }
 
-static void a_span_has_its_commands_status(void **state G_GNUC_UNUSED)
+static void a_measurement_has_its_commands_status(void **state G_GNUC_UNUSED)
 {
     struct measurement measurement;
 
@@ -119,7 +119,7 @@ static void a_span_has_its_commands_status(void **state G_GNUC_UNUSED)
     assert_int_equal(failure_status(), 126);
 }
 
-static void a_signal_ends_a_span_even_if_it_comes_twice(void **state G_GNUC_UNUSED)
+static void a_signal_ends_a_measurement_even_if_it_comes_twice(void **state G_GNUC_UNUSED)
 {
     struct measurement measurement;
 
@@ -140,8 +140,8 @@ int main(void)
         cmocka_unit_test(a_kept_failure_outlives_later_ones),
         cmocka_unit_test(text_is_cut_between_characters),
         cmocka_unit_test(the_format_follows_the_file_unless_it_is_given),
-        cmocka_unit_test(a_span_has_its_commands_status),
-        cmocka_unit_test(a_signal_ends_a_span_even_if_it_comes_twice),
+        cmocka_unit_test(a_measurement_has_its_commands_status),
+        cmocka_unit_test(a_signal_ends_a_measurement_even_if_it_comes_twice),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,7 +99,16 @@ static void mistakes_name_their_line_and_cure(void **state G_GNUC_UNUSED)
         {TWO_VARIANTS "[workload w]\ndomain = d", "line 4: [workload w] has no command"},
         {TWO_VARIANTS "[workload w]\nrun = x\nscore = (.)", "add better"},
         {TIMED TWO_VARIANTS "[workload w]\nrun = x", "drop the duration"},
-        {TIMED TWO_VARIANTS "xen-args = smt=off", "need a build"},
+        {TIMED TWO_VARIANTS "xen-args = a=$XCMISS_VALUE",
+         "[variant b] uses XCMISS_VALUE, but has no"},
+        {"[experiment]\nsweep = 1, 2", "'sweep' belongs under [variant NAME]"},
+        {TIMED "[variant a]\nsweep = 1, 1\nsetup = x", "cannot make a variant for '1': line 3 has"},
+        {TIMED "[variant a]\nsweep = ../1, 2\nsetup = x", "no /"},
+        {TIMED "[variant a]\nsweep = 1, 2", "[variant a-2] has the same build, settings"},
+        {TWO_VARIANTS "[workload w]\nrun = x\nbetter = lower\nscore = (.)\nscore.p99 = (.)",
+         "add better.p99 = higher"},
+        {TWO_VARIANTS "[workload w]\nrun = x\nunit.p98 = ms", "add score.p98 = PATTERN"},
+        {"[workload w]\nscore.a = (.)\nscore.A = (.)", "[workload w] a has 'score' twice"},
         {TIMED TWO_VARIANTS "xen = build", "line 3: [variant a] has no 'xen'"},
         {TIMED "xen = nowhere\n" TWO_VARIANTS, "not a folder with xen.gz"},
         {TIMED TWO_VARIANTS "[variant c]\nsetup = true",
@@ -128,6 +137,21 @@ static void builds_are_told_apart_by_id(void **state G_GNUC_UNUSED)
     assert_contains(definition_of(other_args), "b] xen-args\": \"xcmiss=always smt=off\"");
     scratch_write("b/build-id", "fedcba9876543210\n");
     assert_contains(definition_of(text), "\"[variant b] xen\": \"fedcba9876543210\"");
+}
+
+static void a_sweep_makes_a_variant_for_each_value(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Experiment) experiment =
+        parse(TIMED "xen-args = sched=credit\n[variant base]\n"
+                    "[variant slice]\nsweep = 1,  0.5 30 # ms\nxen-args = "
+                    "sched_credit_tslice_ms=${XCMISS_VALUE}",
+              false);
+
+    assert_int_equal(experiment->variants->len, 4);
+    assert_true(experiment->reboots);
+    assert_string_equal(nth(experiment->variants, 2)->name, "slice-0.5");
+    assert_string_equal(nth(experiment->variants, 3)->xen_args,
+                        "sched=credit sched_credit_tslice_ms=30");
 }
 
 static void aa_doubles_the_first_variant(void **state G_GNUC_UNUSED)
@@ -218,6 +242,7 @@ int main(void)
         cmocka_unit_test(commands_are_taken_whole),
         cmocka_unit_test(mistakes_name_their_line_and_cure),
         cmocka_unit_test(builds_are_told_apart_by_id),
+        cmocka_unit_test(a_sweep_makes_a_variant_for_each_value),
         cmocka_unit_test(aa_doubles_the_first_variant),
         cmocka_unit_test(each_pair_is_shuffled_fairly_and_repeatably),
         cmocka_unit_test(a_score_is_a_whole_number_or_a_failure),

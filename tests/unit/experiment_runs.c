@@ -8,9 +8,11 @@
 #include <cmocka.h>
 #undef fail
 #include <fcntl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "commands/ab/folder.h"
 #include "commands/ab/leftovers.h"
 #include "commands/ab/sequence.h"
@@ -29,17 +31,16 @@ static int boot(void **state)
 }
 
 /* What ab prints is of no interest here: its log has the same. */
-static int run(const char *text)
+static int start(struct sequence_options options)
 {
     int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO), null = open("/dev/null", O_WRONLY);
     int status;
 
-    scratch_write("x.ini", "%s", text);
+    options.host_lock = "lock";
     fflush(stdout);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
-    status = sequence_start(
-        &(struct sequence_options){.file = "x.ini", .output = "runs", .host_lock = "lock"});
+    status = sequence_start(&options);
     fflush(stdout);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);
@@ -47,6 +48,22 @@ static int run(const char *text)
     close(err);
     close(null);
     return status;
+}
+
+static int run(const char *text)
+{
+    scratch_write("x.ini", "%s", text);
+    return start((struct sequence_options){.file = "x.ini", .output = "runs"});
+}
+
+/* A member of a stored run's "experiment", as compact JSON. */
+static const char *stored(const char *path, const char *key)
+{
+    json_auto_t *json = json_load_file(path, 0, NULL);
+
+    return text_keep(json_dumps(json_object_get(json_object_get(json, "experiment"), key),
+                                JSON_COMPACT | JSON_ENCODE_ANY))
+               ?: "";
 }
 
 static void commands_run_in_order(void **state G_GNUC_UNUSED)
@@ -68,6 +85,65 @@ static void workloads_run_at_once(void **state G_GNUC_UNUSED)
                                   "[workload r]\nrun = cat pipe\nscore = (\\d)\nbetter = lower"),
                      0);
     assert_contains(scratch_read("runs/b/001.json"), "\"value\": 7.0");
+}
+
+static void a_run_tells_its_sweep_scores_and_questions(void **state G_GNUC_UNUSED)
+{
+    struct utsname dom0;
+
+    assert_int_equal(run(ONE_PAIR "primary = (host):rate ,mpki\n[variant size]\nsweep = 4, 16\n"
+                                  "[workload w]\nrun = echo $XCMISS_VALUE ops, p99 2.5\n"
+                                  "score.rate = (\\d+) ops\nbetter.rate = higher\n"
+                                  "Score p99: p99 (\\S+)\nbetter p99 = lower\nunit.p99 = ms"),
+                     0);
+    assert_string_equal(
+        stored("runs/size-16/001.json", "scores"),
+        "[{\"workload\":\"w\",\"value\":16.0,\"better\":\"higher\",\"name\":\"rate\"},"
+        "{\"workload\":\"w\",\"value\":2.5,\"better\":\"lower\",\"name\":\"p99\",\"unit\":\"ms\"}"
+        "]");
+    assert_string_equal(stored("runs/size-4/001.json", "sweep"),
+                        "{\"name\":\"size\",\"value\":\"4\"}");
+    assert_string_equal(stored("runs/size-4/001.json", "primary"), "[\"(host):rate\",\"mpki\"]");
+    uname(&dom0);
+    assert_contains(stored("runs/size-4/001.json", "dom0_kernel"), dom0.release);
+}
+
+static void a_folder_runs_again_with_its_own_scripts(void **state G_GNUC_UNUSED)
+{
+    scratch_write("bench", "#!/bin/sh\n. lib/inner.sh key\n");
+    scratch_write("lib/inner.sh", "echo 7\n");
+    scratch_write("key", "secret");
+    assert_int_equal(
+        run(ONE_PAIR VARIANTS "[workload w]\nrun = ./bench\nscore = (\\d)\nbetter = lower"), 0);
+    assert_false(scratch_has("runs/ab-source/key"));
+    unlink("x.ini");
+    scratch_write("lib/inner.sh", "echo 8\n");
+
+    assert_int_equal(start((struct sequence_options){.file = "runs", .output = "again"}), 0);
+    assert_contains(stored("again/b/001.json", "scores"), "7.0");
+    assert_string_not_equal(stored("again/b/001.json", "id"), stored("runs/b/001.json", "id"));
+    assert_int_equal(folder_saved_seed("again"), folder_saved_seed("runs"));
+    assert_int_equal(start((struct sequence_options){.file = "lib", .output = "again"}), -1);
+    assert_contains(failure_message(), "name the experiment's file");
+}
+
+static void one_pair_runs_only_on_its_own_xen(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) variants = g_ptr_array_new();
+    struct sequence_options options = {
+        .file = "x.ini", .output = "runs", .pair = 2, .variants = variants};
+
+    scratch_write("x.ini",
+                  "[experiment]\nduration = 1ms\n[variant a]\n[variant b]\nxen-args = smt=0");
+    assert_int_equal(start(options), -1);
+    assert_contains(failure_message(), "[variant b] needs smt=0");
+    g_ptr_array_add(variants, "a");
+    assert_int_equal(start(options), 0);
+    assert_true(scratch_has("runs/a/002.json"));
+    assert_false(scratch_has("runs/a/001.json"));
+    options.pair = 11;
+    assert_int_equal(start(options), -1);
+    assert_contains(failure_message(), "no such run");
 }
 
 static void a_failure_is_never_stored_as_a_run(void **state G_GNUC_UNUSED)
@@ -179,6 +255,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         on_host(commands_run_in_order),
         on_host(workloads_run_at_once),
+        on_host(a_run_tells_its_sweep_scores_and_questions),
+        on_host(a_folder_runs_again_with_its_own_scripts),
+        on_host(one_pair_runs_only_on_its_own_xen),
         on_host(a_failure_is_never_stored_as_a_run),
         on_host(hopeless_experiments_stop_early),
         on_host(pairs_can_be_added_but_nothing_else),

@@ -25,7 +25,8 @@ static int show_plan(const struct sequence_options *options)
 
 int command_ab(int argc, char **argv)
 {
-    struct sequence_options run = {.host_lock = HOST_LOCK};
+    g_autoptr(GPtrArray) variants = g_ptr_array_new();
+    struct sequence_options run = {.host_lock = HOST_LOCK, .variants = variants};
     bool dry_run = false, resume = false, cancel = false;
     const struct option_spec options[] = {
         {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},
@@ -34,9 +35,15 @@ int command_ab(int argc, char **argv)
          "compare the first variant with itself, for the noise"},
         {"dry-run", 0, OPTION_FLAG, &dry_run, NULL, "show the plan and its duration; run nothing"},
         {"allow-reboot", 0, OPTION_FLAG, &run.allow_reboot, NULL,
-         "let variants that are Xen builds reboot this host"},
+         "let builds and boot options reboot this host"},
         {"cancel", 0, OPTION_FLAG, &cancel, NULL, "end the experiment that is rebooting this host"},
         {"resume", 0, OPTION_FLAG, &resume, NULL, "go on after such a reboot (systemd does this)"},
+        {"prepare", 0, OPTION_FLAG, &run.prepare, NULL,
+         "only fill DIR, and list its missing runs as JSON"},
+        {"pair", 0, OPTION_COUNT, &run.pair, "N",
+         "only make this pair's runs, on the Xen that has booted"},
+        {"variant", 0, OPTION_LIST, variants, "NAME", "with --pair: only this variant's run"},
+        {"conclude", 0, OPTION_FLAG, &run.conclude, NULL, "only compare the runs that DIR holds"},
         {0},
     };
     struct command_line line = {
@@ -44,7 +51,8 @@ int command_ab(int argc, char **argv)
         .description =
             "Runs the variants of the experiment in FILE, in pairs and in random order,\n"
             "and compares them. The same command resumes it after an interruption.\n"
-            "FILE looks like this:\n\n"
+            "FILE may be the DIR of an earlier experiment, to run that again.\n"
+            "A file looks like this:\n\n"
             "  [experiment]\n  pairs = 10\n  duration = 5s\n"
             "  [variant base]\n  setup = xl sched-credit -s -t 30\n"
             "  [variant short-slice]\n  setup = xl sched-credit -s -t 1",
@@ -62,6 +70,12 @@ int command_ab(int argc, char **argv)
     if (!line.operand_count)
         return fail_usage("name an experiment file: see 'xcmiss ab --help'");
     run.file = line.operands[0];
+    if (!run.output && g_file_test(run.file, G_FILE_TEST_IS_DIR))
+        run.output = run.file;
+    if (dry_run + run.prepare + run.conclude + (run.pair != 0) > 1)
+        return fail_usage("give only one of --dry-run, --prepare, --pair and --conclude");
+    if (variants->len && !run.pair)
+        return fail_usage("--variant needs --pair N");
     if (dry_run)
         return show_plan(&run);
     if (!run.output)

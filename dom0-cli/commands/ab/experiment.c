@@ -10,7 +10,8 @@
 #include "base/units.h"
 #include "commands/ab/keys.h"
 #include "commands/ab/lines.h"
-#include "grub/entry.h"
+#include "commands/ab/source.h"
+#include "commands/ab/variants.h"
 
 enum {
     DEFAULT_PAIRS = 10,
@@ -25,6 +26,16 @@ static void section_clear(void *data)
     g_strfreev(section->setup);
     g_strfreev(section->teardown);
     g_strfreev(section->guests);
+    g_strfreev(section->sweep);
+    g_clear_pointer(&section->named_scores, g_array_unref);
+}
+
+GArray *section_list_new(void)
+{
+    GArray *list = g_array_new(false, false, sizeof(struct section));
+
+    g_array_set_clear_func(list, section_clear);
+    return list;
 }
 
 void experiment_free(struct experiment *experiment)
@@ -32,17 +43,8 @@ void experiment_free(struct experiment *experiment)
     section_clear(&experiment->general);
     g_array_unref(experiment->variants);
     g_array_unref(experiment->workloads);
+    json_decref(experiment->folder_state);
     g_free(experiment);
-}
-
-/* The result is valid until the next is added. */
-static struct section *add_section(GArray *list, const char *kind, const char *name, unsigned line)
-{
-    struct section section = {name, text_keep(g_strdup_printf("[%s %s]", kind, name)),
-                              .line = line};
-
-    g_array_append_val(list, section);
-    return section_at(list, list->len - 1);
 }
 
 /* A variant's name is also that of its folder. */
@@ -65,6 +67,33 @@ static int check_name(const GArray *list, const char *kind, const char *name)
     return 0;
 }
 
+struct section *section_add(GArray *list, const char *kind, const char *name, unsigned line)
+{
+    struct section section = {name, text_keep(g_strdup_printf("[%s %s]", kind, name)),
+                              .line = line};
+
+    if (check_name(list, kind, name))
+        return NULL;
+    g_array_append_val(list, section);
+    return section_at(list, list->len - 1);
+}
+
+static int set_score_key(struct section *workload, const struct line *line)
+{
+    if (!workload->named_scores)
+        workload->named_scores = section_list_new();
+    array_foreach (struct section, score, workload->named_scores)
+        if (!g_ascii_strcasecmp(score->name, line->name))
+            return key_set(score, SECTION_WORKLOAD, line->key, line->value);
+
+    struct section *score = section_add(workload->named_scores, "score", line->name, line->number);
+
+    if (!score)
+        return -1;
+    score->title = text_keep(g_strdup_printf("%s %s", workload->title, line->name));
+    return key_set(score, SECTION_WORKLOAD, line->key, line->value);
+}
+
 static struct section *open_section(struct experiment *experiment, const struct line *line,
                                     enum section_kind *kind)
 {
@@ -85,28 +114,28 @@ static struct section *open_section(struct experiment *experiment, const struct 
     } else if (*kind == SECTION_EXPERIMENT) {
         experiment->general.line = line->number;
         return &experiment->general;
-    } else if (!check_name(list, line->kind, line->name)) {
-        return add_section(list, line->kind, line->name, line->number);
+    } else {
+        return section_add(list, line->kind, line->name, line->number);
     }
     return NULL;
 }
 
 static int read_sections(struct experiment *experiment)
 {
-    g_autoptr(GArray) lines = lines_read(experiment->path);
+    g_autoptr(GArray) lines = lines_parse(experiment->path, experiment->text);
     enum section_kind kind = SECTION_EXPERIMENT;
     struct section *section = NULL;
-    uint32_t seen = 0;
 
     array_foreach (const struct line, line, lines) {
         int status;
 
         if (line->kind) {
             section = open_section(experiment, line, &kind);
-            seen = 0;
             status = section ? 0 : -1;
+        } else if (kind == SECTION_WORKLOAD && *line->name) {
+            status = set_score_key(section, line);
         } else if (section) {
-            status = key_set(section, kind, line->key, line->value, &seen);
+            status = key_set(section, kind, line->key, line->value);
         } else {
             status = fail("'%s' needs a heading above it, such as [experiment]", line->key);
         }
@@ -116,58 +145,14 @@ static int read_sections(struct experiment *experiment)
     return lines ? 0 : -1;
 }
 
-/* The first variant against itself. */
-static void make_aa(GArray *variants)
+/* `suffix` is what follows the keys of this score. */
+static int check_score(const struct section *score, const char *suffix)
 {
-    struct section copy = *section_at(variants, 0);
-
-    copy.name = text_keep(g_strconcat(copy.name, "-again", NULL));
-    copy.title = text_keep(g_strdup_printf("[variant %s]", copy.name));
-    copy.setup = g_strdupv(copy.setup);
-    copy.teardown = g_strdupv(copy.teardown);
-    g_array_set_size(variants, 1);
-    g_array_append_val(variants, copy);
-}
-
-static int complete_variant(const struct experiment *experiment, struct section *variant)
-{
-    const struct section *general = &experiment->general;
-    char *xen_args = g_strjoin(" ", general->xen_args ?: "", variant->xen_args ?: "", NULL);
-    g_autofree char *folder = NULL;
-
-    variant->timeout_ns = variant->timeout_ns ?: general->timeout_ns;
-    variant->scheduler = variant->scheduler ?: general->scheduler;
-    variant->xen = variant->xen ?: general->xen;
-    variant->xen_args = text_keep(g_strstrip(xen_args));
-
-    if (!variant->xen && experiment->reboots)
-        return fail("has no 'xen', but another variant has: name a build for each");
-    if (!variant->xen)
-        return *variant->xen_args ? fail("has 'xen-args', which need a build: add xen = DIR") : 0;
-    if (g_str_has_prefix(variant->xen, "~/"))
-        folder = g_build_filename(g_get_home_dir(), variant->xen + 2, NULL);
-    else
-        folder = g_canonicalize_filename(variant->xen, experiment->directory);
-    if (entry_check_xen_args(variant->xen_args) || xen_build_read(folder, &variant->build))
-        return fail("cannot boot: %s", failure_message());
-    return 0;
-}
-
-static bool same_commands(char **a, char **b)
-{
-    return a && b ? g_strv_equal((const char **)a, (const char **)b) : a == b;
-}
-
-static int check_distinct(const GArray *variants, const struct section *variant)
-{
-    for (const struct section *other = section_at(variants, 0); other < variant; other++)
-        if (!g_strcmp0(variant->build.id, other->build.id) &&
-            !strcmp(variant->xen_args, other->xen_args) &&
-            same_commands(variant->setup, other->setup) &&
-            same_commands(variant->teardown, other->teardown))
-            return fail("has the same build%s%s, settings and commands as %s: make them differ, or "
-                        "use --aa to measure the noise",
-                        other->build.id ? " " : "", other->build.id ?: "", other->title);
+    if (score->score && !score->better)
+        return fail("has a score: add better%s = higher, or better%s = lower", suffix, suffix);
+    if (!score->score && (score->better || score->unit))
+        return fail("has '%s%s' but no score: add score%s = PATTERN",
+                    score->better ? "better" : "unit", suffix, suffix);
     return 0;
 }
 
@@ -176,10 +161,11 @@ static int complete_workload(const struct experiment *experiment, struct section
     workload->timeout_ns = workload->timeout_ns ?: experiment->general.timeout_ns;
     if (!workload->run)
         return fail("has no command: add run = COMMAND");
-    if (workload->score && !workload->better)
-        return fail("has a score: add better = higher, or better = lower");
-    if (workload->better && !workload->score)
-        return fail("has 'better' but no score: add score = PATTERN");
+    if (check_score(workload, ""))
+        return -1;
+    array_foreach (const struct section, score, workload->named_scores)
+        if (check_score(score, text_keep(g_strconcat(".", score->name, NULL))))
+            return -1;
     if (!workload->background && experiment->general.duration_ns)
         return fail(
             "ends a run when it finishes, and so does 'duration': drop the duration, or add "
@@ -187,7 +173,7 @@ static int complete_workload(const struct experiment *experiment, struct section
     return 0;
 }
 
-static int fail_in(const struct experiment *experiment, const struct section *section)
+int fail_in(const struct experiment *experiment, const struct section *section)
 {
     fail("%s %s", section->title, failure_message());
     return fail_at(experiment->path, section->line);
@@ -195,23 +181,10 @@ static int fail_in(const struct experiment *experiment, const struct section *se
 
 static int complete(struct experiment *experiment)
 {
-    GArray *variants = experiment->variants;
     bool ends = experiment->general.duration_ns;
 
-    if (experiment->aa && variants->len)
-        make_aa(variants);
-    if (variants->len < 2)
-        return fail("%s needs two [variant NAME] sections, or one with --aa", experiment->path);
-
-    experiment->reboots = experiment->general.xen;
-    array_foreach (const struct section, variant, variants)
-        experiment->reboots |= variant->xen != NULL;
-    array_foreach (struct section, variant, variants) {
-        if (complete_variant(experiment, variant))
-            return fail_in(experiment, variant);
-        if (!experiment->aa && check_distinct(variants, variant))
-            return fail_in(experiment, variant);
-    }
+    if (variants_complete(experiment))
+        return -1;
     array_foreach (struct section, workload, experiment->workloads) {
         if (complete_workload(experiment, workload))
             return fail_in(experiment, workload);
@@ -222,6 +195,18 @@ static int complete(struct experiment *experiment)
                     "[workload NAME] that is not in the background",
                     experiment->path);
     return 0;
+}
+
+static int load(struct experiment *experiment)
+{
+    if (g_file_test(experiment->path, G_FILE_TEST_IS_DIR) && source_open(experiment))
+        return -1;
+    experiment->text = lines_load(experiment->path);
+    if (!experiment->text || read_sections(experiment))
+        return -1;
+    if (experiment->folder)
+        source_inherit(experiment);
+    return complete(experiment);
 }
 
 struct experiment *experiment_read(const char *path, bool aa)
@@ -237,18 +222,13 @@ struct experiment *experiment_read(const char *path, bool aa)
                     .pairs = DEFAULT_PAIRS,
                     .seed = NO_SEED,
                     .timeout_ns = DEFAULT_TIMEOUT_SECONDS * NS_PER_SECOND},
-        .variants = g_array_new(false, false, sizeof(struct section)),
-        .workloads = g_array_new(false, false, sizeof(struct section)),
+        .variants = section_list_new(),
+        .workloads = section_list_new(),
         .aa = aa,
     };
-    g_array_set_clear_func(experiment->variants, section_clear);
-
-    int status = read_sections(experiment);
-
-    if (!status && !complete(experiment))
-        return experiment;
-    experiment_free(experiment);
-    return NULL;
+    if (load(experiment))
+        g_clear_pointer(&experiment, experiment_free);
+    return experiment;
 }
 
 bool experiment_names_guest(const struct experiment *experiment, const char *name)
@@ -271,7 +251,10 @@ json_t *experiment_definition(const struct experiment *experiment)
         json_array_append_new(names, json_string(variant->name));
         keys_describe(variant, definition);
     }
-    array_foreach (const struct section, workload, experiment->workloads)
+    array_foreach (const struct section, workload, experiment->workloads) {
         keys_describe(workload, definition);
+        array_foreach (const struct section, score, workload->named_scores)
+            keys_describe(score, definition);
+    }
     return definition;
 }

@@ -17,7 +17,7 @@ enum {
     STATE_VERSION = 1
 };
 
-static json_t *load_state(const char *folder)
+json_t *folder_load_state(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, STATE_FILE, NULL);
     json_auto_t *state = NULL;
@@ -53,7 +53,7 @@ int folder_open(struct folder *folder, const char *path)
         return fail_on_file("open", path);
     if (flock(folder->lock, LOCK_EX | LOCK_NB))
         return fail("another 'xcmiss ab' is at work in '%s': wait for it, or stop it", path);
-    folder->state = load_state(folder->path);
+    folder->state = folder_load_state(folder->path);
     return folder->state ? 0 : -1;
 }
 
@@ -67,7 +67,7 @@ void folder_close(struct folder *folder)
 
 uint64_t folder_saved_seed(const char *path)
 {
-    json_auto_t *state = load_state(path);
+    json_auto_t *state = folder_load_state(path);
     json_t *seed = json_object_get(state, "seed");
 
     return seed ? (uint64_t)json_integer_value(seed) : NO_SEED;
@@ -115,6 +115,11 @@ static const char *variant_with_runs(const struct folder *folder, const json_t *
         if (holds_runs(folder, json_string_value(name)))
             return json_string_value(name);
     return NULL;
+}
+
+bool folder_has_runs(const struct folder *folder)
+{
+    return variant_with_runs(folder, json_object_get(folder->state, "definition"));
 }
 
 static const char *first_difference(json_t *a, json_t *b)

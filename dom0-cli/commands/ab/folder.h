@@ -6,6 +6,7 @@
  *   VARIANT/NNN.log     what its commands printed
  *   VARIANT/NNN.failed  the same for a failed run, with the reason
  *   ab-state.json       {version, id, seed, definition, undo, ...}
+ *   ab-source/          see source.h
  *   ab-log.txt          progress, also that made after a reboot with nobody watching
  *   ab-result.txt       the comparison
  */
@@ -23,6 +24,9 @@ struct folder {
 int folder_open(struct folder *folder, const char *path);
 void folder_close(struct folder *folder);
 
+/* The state of the folder at `path`, which is empty if it is new. The caller owns it. */
+json_t *folder_load_state(const char *path);
+
 /* The seed that the folder at `path` has saved, or NO_SEED. Changes nothing. */
 uint64_t folder_saved_seed(const char *path);
 
@@ -37,6 +41,7 @@ int folder_store_run(struct folder *folder, const struct planned_run *run, const
 int folder_store_failure(struct folder *folder, const struct planned_run *run,
                          const char *transcript);
 
+bool folder_has_runs(const struct folder *folder);
 bool folder_has_run(const struct folder *folder, const struct planned_run *run);
 
 /* Adds a line to the log; folder_say shows it on standard error too. */

@@ -83,16 +83,20 @@ static const struct key {
     {"duration", EXPERIMENT, VALUE_TIME, FIELD(duration_ns), check_positive},
     {"events", EXPERIMENT, VALUE_TEXT, FIELD(events), NULL},
     {"guests", EXPERIMENT | MAY_CHANGE, VALUE_NAMES, FIELD(guests), NULL},
+    {"primary", EXPERIMENT, VALUE_TEXT, FIELD(primary), NULL},
     {"setup", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(setup), NULL},
     {"teardown", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(teardown), NULL},
     {"scheduler", EXPERIMENT | VARIANT | MAY_CHANGE, VALUE_TEXT, FIELD(scheduler), NULL},
     /* The build's id stands in for the folder's name. */
     {"xen", EXPERIMENT | VARIANT | MAY_CHANGE, VALUE_TEXT, FIELD(xen), NULL},
     {"xen-args", EXPERIMENT | VARIANT, VALUE_TEXT, FIELD(xen_args), check_xen_args},
+    /* The variants' names stand in for it. */
+    {"sweep", VARIANT | MAY_CHANGE, VALUE_NAMES, FIELD(sweep), NULL},
     {"run", WORKLOAD, VALUE_VERBATIM, FIELD(run), NULL},
     {"domain", WORKLOAD, VALUE_TEXT, FIELD(domain), NULL},
     {"score", WORKLOAD, VALUE_VERBATIM, FIELD(score), check_score},
     {"better", WORKLOAD, VALUE_TEXT, FIELD(better), check_better},
+    {"unit", WORKLOAD, VALUE_TEXT, FIELD(unit), NULL},
     {"background", WORKLOAD, VALUE_FLAG, FIELD(background), NULL},
     {"timeout", EXPERIMENT | VARIANT | WORKLOAD | MAY_CHANGE, VALUE_TIME, FIELD(timeout_ns),
      check_positive},
@@ -175,8 +179,9 @@ static int fail_unknown(enum section_kind kind, const char *name)
         if (key->flags & 1 << kind)
             names[count++] = key->name;
         else if (!strcmp(name, key->name))
-            return fail("'%s' belongs under [%s]", name,
-                        key->flags & EXPERIMENT ? "experiment" : "workload NAME");
+            return fail("'%s' belongs under [%s%s]", name,
+                        section_kinds[g_bit_nth_lsf(key->flags, -1)],
+                        key->flags & EXPERIMENT ? "" : " NAME");
     }
     if (nearest(name, names))
         return fail("there is no key '%s': did you mean '%s'?", name, nearest(name, names));
@@ -184,8 +189,7 @@ static int fail_unknown(enum section_kind kind, const char *name)
     return fail("there is no key '%s': [%s] takes %s", name, section_kinds[kind], all);
 }
 
-int key_set(struct section *section, enum section_kind kind, const char *name, const char *value,
-            uint32_t *seen)
+int key_set(struct section *section, enum section_kind kind, const char *name, const char *value)
 {
     for (unsigned i = 0; i < G_N_ELEMENTS(keys); i++) {
         const struct key *key = &keys[i];
@@ -193,9 +197,9 @@ int key_set(struct section *section, enum section_kind kind, const char *name, c
 
         if (strcmp(name, key->name) != 0 || !(key->flags & 1 << kind))
             continue;
-        if (*seen & 1U << i && key->kind != VALUE_COMMANDS && key->kind != VALUE_NAMES)
+        if (section->seen & 1U << i && key->kind != VALUE_COMMANDS && key->kind != VALUE_NAMES)
             return fail("%s has '%s' twice: keep one", section->title, name);
-        *seen |= 1U << i;
+        section->seen |= 1U << i;
 
         int status = parse_value(key, value, field);
 
@@ -238,7 +242,8 @@ void keys_describe(const struct section *section, json_t *definition)
         g_autofree char *label = g_strjoin(" ", section->title, key->name, NULL);
 
         if (!strcmp(key->name, "xen"))
-            json_object_set_new(definition, label, json_string(section->build.id));
+            json_object_set_new(definition, label,
+                                json_string(section->xen ? section->build.id : NULL));
         else if (!(key->flags & MAY_CHANGE))
             json_object_set_new(definition, label,
                                 describe_value(key->kind, (const char *)section + key->offset));

@@ -13,9 +13,7 @@ enum section_kind {
 /* Their words in headings; ends with NULL. */
 extern const char *const section_kinds[];
 
-/* `seen` has a bit for each key that the section has had, and starts as 0. */
-int key_set(struct section *section, enum section_kind kind, const char *name, const char *value,
-            uint32_t *seen);
+int key_set(struct section *section, enum section_kind kind, const char *name, const char *value);
 
 /* Adds the keys that bear on a result, as experiment_definition describes. */
 void keys_describe(const struct section *section, json_t *definition);

@@ -18,7 +18,7 @@ int fail_at(const char *path, unsigned number)
     return fail("%s, line %u: %s", path, number, failure_message());
 }
 
-static const char *read_file(const char *path)
+const char *lines_load(const char *path)
 {
     FILE *file = fopen(path, "re");
     static char text[MAX_FILE_SIZE + 2];
@@ -35,7 +35,7 @@ static const char *read_file(const char *path)
     else if (strlen(text) != size)
         fail("'%s' is binary or UTF-16: save the experiment as UTF-8 text", path);
     else
-        return text;
+        return g_intern_string(text);
     return NULL;
 }
 
@@ -110,22 +110,24 @@ static int parse_line(const char *text, struct line *line)
         line->name = plain_value(trimmed(parts[2], strchr(parts[2], '\0')));
         return 0;
     }
-    parts = groups("^([\\w-]++(?: [a-zA-Z]++)?)\\s*+[=:](.*)$", text);
+    parts = groups("^(?|((?i)score|better|unit)[. ]\\s*+([\\w.-]++)|([\\w-]++(?: [a-zA-Z]++)?)())"
+                   "\\s*+[=:](.*)$",
+                   text);
     if (!parts)
         return fail("expected KEY = VALUE, a [heading] or a # comment; to continue a command, "
                     "end the line before with a backslash");
     line->key = text_keep(g_strdelimit(g_utf8_strdown(parts[1], -1), "_ ", '-'));
-    line->value = trimmed(parts[2], strchr(parts[2], '\0'));
+    line->name = g_intern_string(parts[2]);
+    line->value = trimmed(parts[3], strchr(parts[3], '\0'));
     return 0;
 }
 
-GArray *lines_read(const char *path)
+GArray *lines_parse(const char *path, const char *cursor)
 {
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
-    const char *cursor = read_file(path);
     unsigned number = 0;
 
-    while (cursor && *cursor) {
+    while (*cursor) {
         g_autoptr(GString) text = g_string_new(take_line(&cursor));
         struct line line = {.number = ++number};
 
@@ -140,5 +142,5 @@ GArray *lines_read(const char *path)
         }
         g_array_append_val(lines, line);
     }
-    return cursor ? g_steal_pointer(&lines) : NULL;
+    return g_steal_pointer(&lines);
 }

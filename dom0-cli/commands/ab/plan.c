@@ -65,6 +65,8 @@ static void print_section(const struct section *section, FILE *out)
     print_time(out, "duration", section->duration_ns);
     print_value(out, "events", section->events);
     print_list(out, "guests", section->guests);
+    print_value(out, "primary", section->primary);
+    print_value(out, "value", section->value);
     print_value(out, "xen", section->build.image);
     print_value(out, "build id", section->build.id);
     print_value(out, "xen-args", section->xen_args);
@@ -75,7 +77,10 @@ static void print_section(const struct section *section, FILE *out)
     print_value(out, section->background ? "background" : "run", section->run);
     print_value(out, "score", section->score);
     print_value(out, "better", section->better);
+    print_value(out, "unit", section->unit);
     print_time(out, "timeout", section->background ? 0 : section->timeout_ns);
+    array_foreach (const struct section, score, section->named_scores)
+        print_section(score, out);
 }
 
 void plan_print(const struct experiment *experiment, uint32_t seed, FILE *out)

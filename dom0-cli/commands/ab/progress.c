@@ -69,7 +69,6 @@ static int store_result(struct folder *folder, const struct comparison *comparis
 int progress_conclude(struct runner *runner, enum format format)
 {
     const GArray *variants = runner->experiment->variants;
-    unsigned missing = progress_missing(runner, 0);
     g_auto(GStrv) paths = g_new0(char *, variants->len + 1);
     struct comparison *comparison;
     int status = -1;
@@ -82,10 +81,17 @@ int progress_conclude(struct runner *runner, enum format format)
         status = store_result(&runner->folder, comparison);
         comparison_free(comparison);
     }
+    return progress_check_complete(runner) ? -1 : status;
+}
+
+int progress_check_complete(const struct runner *runner)
+{
+    unsigned missing = progress_missing(runner, 0);
+
     if (missing)
         return fail(
             "%u of %u runs failed, and are left out: see the .failed files in '%s'. The same "
             "command tries them again",
             missing, runner->plan->len, runner->folder.path);
-    return status;
+    return 0;
 }

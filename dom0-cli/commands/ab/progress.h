@@ -22,3 +22,5 @@ void progress_announce(struct runner *runner, unsigned index, unsigned left);
 
 /* Prints and stores the comparison of the runs that there are. Fails if some are missing. */
 int progress_conclude(struct runner *runner, enum format format);
+
+int progress_check_complete(const struct runner *runner);

@@ -57,7 +57,8 @@ static int check_builds(const struct experiment *experiment)
     g_autoptr(Grub) grub = grub_open(ROOT);
 
     array_foreach (const struct section, variant, experiment->variants)
-        if (!grub || check_lasting(variant->build.image) || grub_check(grub, &variant->build))
+        if (!grub || (variant->xen && check_lasting(variant->build.image)) ||
+            grub_check(grub, &variant->build))
             return -1;
     return 0;
 }
@@ -118,7 +119,8 @@ int reboot_abandon(struct runner *runner)
 static int install_service(const struct runner *runner)
 {
     g_autofree char *program = realpath("/proc/self/exe", NULL);
-    g_autofree char *file = g_canonicalize_filename(runner->experiment->path, NULL);
+    g_autofree char *file =
+        g_canonicalize_filename(runner->experiment->folder ?: runner->experiment->path, NULL);
     json_auto_t *job =
         json_pack("{s:i, s:s, s:s, s:b, s:s?}", "version", 1, "file", file, "output",
                   runner->folder.path, "aa", runner->experiment->aa, "path", getenv("PATH"));

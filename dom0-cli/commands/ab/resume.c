@@ -8,6 +8,7 @@
 #include "commands/ab/reboot.h"
 #include "commands/ab/sequence.h"
 #include "commands/ab/service.h"
+#include "commands/ab/source.h"
 #include "grub/grub.h"
 
 /* The index of the run that this boot is for, checked against what has booted; or -1. */
@@ -69,7 +70,11 @@ static int resume(struct runner *runner, const json_t *job)
                    : fail("the host fell back to its default entry: %s", failure_message());
     if (check_unchanged(runner))
         return -1;
+    if (sequence_recover(runner))
+        return -1;
     if (sequence_prepare(runner))
+        return -1;
+    if (source_use_running_xen(&runner->folder, runner->experiment, NULL))
         return -1;
 
     int index = find_run(runner);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/ab/run.h"
 
+#include <sys/utsname.h>
+
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/process.h"
@@ -18,6 +20,7 @@ struct active_run {
     struct monitor *monitor;
     struct host *host;
     json_t *json;
+    GArray *scores; /* struct score */
     bool domain_ran[MAX_SECTIONS];
 };
 
@@ -158,32 +161,69 @@ static int measure(struct active_run *run, struct usage *usage)
     return 0;
 }
 
+/* `source` is the workload itself, or one of its named scores. */
+static int add_score(struct active_run *run, unsigned index, const struct section *source)
+{
+    const struct section *workload = workload_at(run, index);
+    struct score score = {.domain = workload->domain,
+                          .workload = workload->name,
+                          .name = source == workload ? NULL : source->name,
+                          .unit = source->unit,
+                          .better = g_strcmp0(source->better, "lower") ? 1 : -1};
+
+    if (!source->score)
+        return 0;
+    if (score_find(source->score, collect(run, index), &score.value))
+        return fail_workload(run, index);
+    g_array_append_val(run->scores, score);
+    return 0;
+}
+
 static int add_scores(struct active_run *run)
 {
-    const struct section *variant = run->planned->variant;
-    g_autofree char *setup = variant->setup ? g_strjoinv("; ", variant->setup) : NULL;
-    g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(struct score));
-    const char *id = text_at(run->runner->folder.state, "id");
-
     for (unsigned i = 0; i < run->workloads->len; i++) {
         const struct section *workload = workload_at(run, i);
-        struct score score = {workload->domain, workload->name,
-                              .better = g_strcmp0(workload->better, "lower") ? 1 : -1};
 
         if (workload->domain && !run->domain_ran[i]) {
             fail("is for the domain '%s', but none of that name ran: see 'xl list'",
                  workload->domain);
             return fail_workload(run, i);
         }
-        if (!workload->score)
-            continue;
-        if (score_find(workload->score, collect(run, i), &score.value))
-            return fail_workload(run, i);
-        g_array_append_val(scores, score);
+        if (add_score(run, i, workload))
+            return RUN_FAILED;
+        array_foreach (const struct section, score, workload->named_scores)
+            if (add_score(run, i, score))
+                return RUN_FAILED;
     }
-    run_add_experiment(
-        run->json, &(struct run_experiment){id, variant->name, setup, run->planned->pair}, scores);
     return 0;
+}
+
+static void add_experiment(struct active_run *run)
+{
+    const struct experiment *experiment = run->runner->experiment;
+    const struct section *variant = run->planned->variant;
+    g_autofree char *setup = variant->setup ? g_strjoinv("; ", variant->setup) : NULL;
+    g_autoptr(GPtrArray) domains = g_ptr_array_new();
+    struct utsname dom0;
+
+    array_foreach (const struct section, workload, experiment->workloads)
+        if (workload->domain && !g_ptr_array_find(domains, workload->domain, NULL))
+            g_ptr_array_add(domains, (char *)workload->domain);
+    g_ptr_array_add(domains, NULL);
+    uname(&dom0);
+    run_add_experiment(run->json,
+                       &(struct run_experiment){
+                           .id = text_at(run->runner->folder.state, "id"),
+                           .variant = variant->name,
+                           .setup = setup,
+                           .pair = run->planned->pair,
+                           .primary = experiment->general.primary,
+                           .domains = (const char **)domains->pdata,
+                           .sweep = experiment->aa ? NULL : variant->sweep_name,
+                           .value = variant->value,
+                           .dom0_kernel = dom0.release,
+                       },
+                       run->scores);
 }
 
 /* Counting starts before the warm-up, so that its own start is over when the measurement begins. */
@@ -201,6 +241,8 @@ static int run_workloads(struct active_run *run)
     monitor_close(run->monitor);
     if (!status)
         status = add_scores(run);
+    if (!status)
+        add_experiment(run);
 
     for (unsigned i = 0; i < run->workloads->len; i++) {
         if (run->jobs[i])
@@ -216,20 +258,23 @@ int run_make(struct runner *runner, const struct planned_run *planned)
     const struct experiment *experiment = runner->experiment;
     const struct section *variant =
         experiment->aa ? section_at(experiment->variants, 0) : planned->variant;
+    g_autoptr(GArray) scores = g_array_new(false, false, sizeof(struct score));
     struct active_run run = {
-        .runner = runner, .planned = planned, .workloads = experiment->workloads};
+        .scores = scores, .runner = runner, .planned = planned, .workloads = experiment->workloads};
     size_t depth = setup_depth(runner);
     int status;
 
     g_string_truncate(runner->transcript, 0);
     runner_set_variable(runner, "XCMISS_VARIANT", variant->name);
     runner_set_variable(runner, "XCMISS_PAIR", show_integer(planned->pair).text);
+    runner_set_variable(runner, "XCMISS_VALUE", variant->value);
     status = setup_begin(runner, planned->variant);
     if (!status)
         status = run_workloads(&run);
     status = setup_undo(runner, depth, status);
     runner_set_variable(runner, "XCMISS_VARIANT", NULL);
     runner_set_variable(runner, "XCMISS_PAIR", NULL);
+    runner_set_variable(runner, "XCMISS_VALUE", NULL);
 
     if (!status)
         status = folder_store_run(&runner->folder, planned, run.json, runner->transcript->str);

@@ -3,10 +3,12 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "commands/ab/partial.h"
 #include "commands/ab/progress.h"
 #include "commands/ab/reboot.h"
 #include "commands/ab/run.h"
 #include "commands/ab/setup.h"
+#include "commands/ab/source.h"
 #include "session/monitor.h"
 
 #define FAILURES_IN_A_ROW 3 /* Of one variant, after which the experiment stops. */
@@ -22,7 +24,7 @@ static int check_counting(const struct runner *runner)
     return 0;
 }
 
-int sequence_prepare(struct runner *runner)
+int sequence_recover(struct runner *runner)
 {
     runner_set_variable(runner, "XCMISS_OUTPUT", runner->folder.path);
     if (setup_depth(runner))
@@ -30,10 +32,15 @@ int sequence_prepare(struct runner *runner)
     /* A teardown may well fail here, finding half of its work done. */
     if (setup_undo(runner, 0, 0))
         folder_say(&runner->folder, "going on, although %s", failure_message());
+    return 0;
+}
+
+int sequence_prepare(struct runner *runner)
+{
     if (folder_adopt(&runner->folder, runner->experiment))
         return -1;
     runner->plan = plan_runs(runner->experiment, integer_at(runner->folder.state, "seed"));
-    return 0;
+    return source_store(&runner->folder, runner->experiment);
 }
 
 /* Without builds of its own, an experiment must stay on the Xen that it began on. */
@@ -99,6 +106,10 @@ int sequence_run(struct runner *runner, unsigned from, unsigned to)
 
 static int start_rebooting(struct runner *runner, unsigned missing)
 {
+    g_autoptr(Host) host = hypervisor_describe(runner->hypervisor, false);
+
+    if (!host || source_use_running_xen(&runner->folder, runner->experiment, host->xen.build_id))
+        return -1;
     json_object_set_new(runner->folder.state, "reboots_left", json_integer(missing + 1));
     folder_say(
         &runner->folder,
@@ -108,37 +119,63 @@ static int start_rebooting(struct runner *runner, unsigned missing)
     return reboot_into(runner, progress_next(runner, 0)) ? reboot_abandon(runner) : 0;
 }
 
-static int start(struct runner *runner, const struct sequence_options *options)
+static int open_folder(struct runner *runner, const struct sequence_options *options)
 {
-    runner->experiment = experiment_read(options->file, options->aa);
-    if (!runner->experiment)
-        return -1;
-
-    bool reboots = runner->experiment->reboots;
-
-    if (reboots && !options->allow_reboot)
-        return fail_usage("the variants are Xen builds, so each run reboots this host: add "
-                          "--allow-reboot if it may, or --dry-run to see the plan");
-    if (runner_claim_host(runner, options->host_lock))
-        return -1;
-    if (reboots ? reboot_check(runner, options->output) : check_counting(runner))
-        return -1;
     if (folder_open(&runner->folder, options->output))
         return -1;
-    if (sequence_prepare(runner))
+    if (runner->hypervisor && sequence_recover(runner))
         return -1;
+    return sequence_prepare(runner);
+}
 
+static int make_one_pair(struct runner *runner, const struct sequence_options *options)
+{
+    if (partial_select(runner, options->pair, options->variants))
+        return -1;
+    if (progress_missing(runner, 0) && sequence_run(runner, 0, runner->plan->len))
+        return -1;
+    return progress_check_complete(runner);
+}
+
+static int make_all(struct runner *runner, enum format format)
+{
     unsigned all = runner->plan->len, missing = progress_missing(runner, 0);
 
     if (missing && missing < all)
         folder_say(&runner->folder, "resuming: %u of %u runs are done", all - missing, all);
-    if (missing && reboots)
+    if (missing && runner->experiment->reboots)
         return start_rebooting(runner, missing);
     if (missing && check_same_xen(runner, missing < all))
         return -1;
     if (missing && sequence_run(runner, 0, all))
         return -1;
-    return progress_conclude(runner, options->format);
+    return progress_conclude(runner, format);
+}
+
+static int start(struct runner *runner, const struct sequence_options *options)
+{
+    runner->experiment = experiment_read(options->file, options->aa);
+    if (!runner->experiment)
+        return -1;
+    if (options->prepare || options->conclude) {
+        if (open_folder(runner, options))
+            return -1;
+        return options->prepare ? partial_list(runner) : progress_conclude(runner, options->format);
+    }
+
+    bool reboots = runner->experiment->reboots && !options->pair;
+
+    if (reboots && !options->allow_reboot)
+        return fail_usage(
+            "the variants are Xen builds or boot options, so each run reboots this host: add "
+            "--allow-reboot if it may, or --dry-run to see the plan");
+    if (runner_claim_host(runner, options->host_lock))
+        return -1;
+    if (reboots ? reboot_check(runner, options->output) : check_counting(runner))
+        return -1;
+    if (open_folder(runner, options))
+        return -1;
+    return options->pair ? make_one_pair(runner, options) : make_all(runner, options->format);
 }
 
 int sequence_start(const struct sequence_options *options)

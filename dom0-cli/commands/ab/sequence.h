@@ -12,13 +12,21 @@ struct sequence_options {
     const char *host_lock; /* HOST_LOCK, but in tests. */
     enum format format;    /* Of the comparison. */
     bool aa, allow_reboot;
+
+    /* For an experiment in parts. */
+    bool prepare, conclude;
+    uint64_t pair;
+    const GPtrArray *variants; /* Their names. */
 };
 
 /* Makes the runs that the output folder lacks; or, with builds, reboots into the first of them. */
 int sequence_start(const struct sequence_options *options);
 
-/* Undoes what an earlier process left set up, takes the folder, and makes the plan. */
+/* Takes the folder for the experiment, and makes the plan. */
 int sequence_prepare(struct runner *runner);
+
+/* Gets ready to make runs, and undoes what an earlier process left set up. */
+int sequence_recover(struct runner *runner);
 
 /* Makes the missing runs from `from` up to `to`, within the experiment's setup and teardown. */
 int sequence_run(struct runner *runner, unsigned from, unsigned to);
