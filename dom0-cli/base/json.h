@@ -33,3 +33,13 @@ json_t *json_measure(double value);
 
 /* Valid UTF-8 as a JSON string in ASCII, with its quotes. The caller frees it. */
 char *json_quoted(const char *text);
+
+/* A list of the texts, which end with NULL; or NULL for no texts. */
+static inline json_t *json_texts(const char *const *texts)
+{
+    json_t *list = texts ? json_array() : NULL;
+
+    for (; texts && *texts; texts++)
+        json_array_append_new(list, json_string(*texts));
+    return list;
+}

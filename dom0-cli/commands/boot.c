@@ -40,6 +40,11 @@ static int once(struct grub *grub, const struct request *request)
     return 0;
 }
 
+static int refresh(struct grub *grub, const struct request *request G_GNUC_UNUSED)
+{
+    return grub_refresh(grub);
+}
+
 static int remove_build(struct grub *grub, const struct request *request)
 {
     if (grub_remove(grub, request->operand))
@@ -92,6 +97,7 @@ static const struct action {
 } actions[] = {
     {"add", "the folder of a build", add},
     {"once", "the name of a build", once},
+    {"refresh", NULL, refresh},
     {"remove", "the name of a build", remove_build},
     {"status", NULL, show_status},
     {0},
@@ -108,13 +114,14 @@ int command_boot(int argc, char **argv)
         {0},
     };
     struct command_line line = {
-        .synopsis = "add DIR | once NAME | status | remove NAME",
+        .synopsis = "add DIR | once NAME | status | refresh | remove NAME",
         .description =
             "Manages GRUB entries for Xen builds, with the host's kernel and boot line.\n"
             "It never changes the default entry, and never reboots.\n\n"
             "  add DIR      copy a build from 'make xen' to /boot, and give it an entry\n"
             "  once NAME    boot it the next time only\n"
             "  status       show the builds, and what boots next\n"
+            "  refresh      give the entries the host's current kernel\n"
             "  remove NAME  delete the build and its entry",
         .options = options,
         .min_operands = 1,
@@ -127,7 +134,7 @@ int command_boot(int argc, char **argv)
     while (action->name && strcmp(action->name, line.operands[0]) != 0)
         action++;
     if (!action->name)
-        return fail_usage("there is no 'boot %s': use add, once, status or remove",
+        return fail_usage("there is no 'boot %s': use add, once, status, refresh or remove",
                           line.operands[0]);
     if (line.operand_count != 1 + !!action->operand)
         return fail_usage("'boot %s' takes %s", action->name, action->operand ?: "no argument");

@@ -2,6 +2,7 @@
 #include "grub/build.h"
 
 #include "base/fail.h"
+#include "base/process.h"
 #include "base/text.h"
 
 /* The first group of `pattern` in a file of the folder, or NULL. */
@@ -31,4 +32,26 @@ int xen_build_read(const char *folder, struct xen_build *build)
                     "such as build/xen/xcmiss",
                     folder);
     return 0;
+}
+
+const char *xen_build_setting(const struct xen_build *build, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(build->image ?: "");
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strdup_printf("(?m)^(?:# )?%s[= ]\"?([^\"\\r\\n]*)", escaped);
+
+    return build->image ? find_in_file(folder, "config", pattern) : NULL;
+}
+
+bool xen_build_has_string(const struct xen_build *build, const char *text)
+{
+    g_autofree char *escaped = g_regex_escape_string(text, -1);
+    g_autoptr(GString) pattern = g_string_new(escaped);
+
+    g_strdelimit(pattern->str, "-", '_');
+    g_string_replace(pattern, "_", "[-_]", 0);
+    g_string_append_c(pattern, '$');
+    return build->image &&
+           !process_run(NULL, "sh", "-c", "gzip -dcf <\"$0\" | LC_ALL=C grep -qzEe \"$1\"",
+                        build->image, pattern->str, NULL);
 }

@@ -288,6 +288,18 @@ static int check_known(const struct grub *grub, const char *name)
     return 0;
 }
 
+int grub_refresh(struct grub *grub)
+{
+    g_autofree char *custom = NULL;
+
+    if (!json_object_size(grub->builds))
+        return 0;
+    if (check_menu(grub))
+        return -1;
+    custom = compose_custom(grub);
+    return custom ? store_custom(grub, custom) : -1;
+}
+
 /* Sets GRUB's choice for the next boot, or with NULL takes it back. */
 static int set_next_entry(struct grub *grub, const char *id)
 {
@@ -300,14 +312,10 @@ static int set_next_entry(struct grub *grub, const char *id)
 int grub_once(struct grub *grub, const char *name)
 {
     g_autofree char *id = g_strconcat(ENTRY_ID_PREFIX, name, NULL);
-    g_autofree char *custom = NULL;
 
-    if (check_known(grub, name) || check_menu(grub) || check_one_shot(grub))
+    if (check_known(grub, name) || check_one_shot(grub))
         return -1;
-    custom = compose_custom(grub);
-    if (!custom || store_custom(grub, custom))
-        return -1;
-    return set_next_entry(grub, id);
+    return grub_refresh(grub) ? -1 : set_next_entry(grub, id);
 }
 
 int grub_remove(struct grub *grub, const char *name)
@@ -345,16 +353,23 @@ const char *grub_booted_build(const char *root)
     return g_file_get_contents(path, &line, NULL, NULL) ? value_of(line, " \n", ENTRY_MARK) : NULL;
 }
 
+const char *grub_host_line(const struct grub *grub)
+{
+    return check_menu(grub) ? NULL : menu_xen_line(menu_host_xen(grub->menu, grub->saved_entry));
+}
+
 const char *grub_running_image(const struct grub *grub)
 {
     const char *booted = grub_booted_build(grub->root);
 
     if (booted)
         return text_keep(g_build_filename(grub->builds_path, booted, "xen.gz", NULL));
-    if (check_menu(grub))
+
+    const char *line = grub_host_line(grub);
+
+    if (!line)
         return NULL;
 
-    const char *line = menu_xen_line(menu_host_xen(grub->menu, grub->saved_entry));
     g_auto(GStrv) words = g_regex_split_simple("\\s+", line, G_REGEX_RAW, 0);
 
     return text_keep(g_build_filename(grub->root, "boot", strrchr(words[1], '/'), NULL));

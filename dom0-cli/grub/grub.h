@@ -29,7 +29,10 @@ int grub_add(struct grub *grub, const char *name, const struct xen_build *build,
              const char *xen_args);
 int grub_remove(struct grub *grub, const char *name);
 
-/* Chooses it for the next boot only, with the host's kernel and boot line as they are now. */
+/* Gives every build's entry the host's kernel and boot line as they are now. */
+int grub_refresh(struct grub *grub);
+
+/* Chooses it for the next boot only, and refreshes it. */
 int grub_once(struct grub *grub, const char *name);
 
 /*
@@ -43,3 +46,6 @@ const char *grub_booted_build(const char *root);
 
 /* The file of that build's Xen, or else of the host's own. NULL on failure. */
 const char *grub_running_image(const struct grub *grub);
+
+/* GRUB's command that loads the host's own Xen, with its options. NULL on failure. */
+const char *grub_host_line(const struct grub *grub);

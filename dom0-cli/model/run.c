@@ -214,21 +214,12 @@ json_t *run_json(const struct run *run)
     return json;
 }
 
-static json_t *texts_json(const char *const *texts)
-{
-    json_t *list = texts ? json_array() : NULL;
-
-    for (; texts && *texts; texts++)
-        if (**texts)
-            json_array_append_new(list, json_string(*texts));
-    return list;
-}
-
 void run_add_experiment(json_t *run, const struct run_experiment *experiment, const GArray *scores)
 {
     static const char *const better[] = {"lower", NULL, "higher"};
-    g_auto(GStrv) primary =
-        experiment->primary ? g_regex_split_simple("\\s*,\\s*", experiment->primary, 0, 0) : NULL;
+    g_auto(GStrv) primary = experiment->primary
+                                ? g_regex_split_simple("\\s*,[\\s,]*", experiment->primary, 0, 0)
+                                : NULL;
     json_t *list = json_array();
 
     array_foreach (const struct score, score, scores)
@@ -241,10 +232,19 @@ void run_add_experiment(json_t *run, const struct run_experiment *experiment, co
         json_pack("{ss ss ss* si so}", "id", experiment->id, "variant", experiment->variant,
                   "setup", experiment->setup, "pair", (int)experiment->pair, "scores", list);
 
-    json_object_set_new(json, "primary", texts_json((const char **)primary));
-    json_object_set_new(json, "domains", texts_json(experiment->domains));
+    json_object_set_new(json, "primary", json_texts((const char **)primary));
+    json_object_set_new(json, "domains", json_texts(experiment->domains));
     json_object_set_new(
         json, "sweep", json_pack("{ss ss}", "name", experiment->sweep, "value", experiment->value));
     json_object_set_new(json, "dom0_kernel", json_string(experiment->dom0_kernel));
     json_object_set_new(run, "experiment", json);
+}
+
+void run_add_repeat(json_t *run, json_t *repeat)
+{
+    json_t *experiment = json_object_get(run, "experiment");
+
+    if (!json_object_get(experiment, "repeats"))
+        json_object_set_new(experiment, "repeats", json_array());
+    json_array_append_new(json_object_get(experiment, "repeats"), repeat);
 }

@@ -65,3 +65,6 @@ void run_add_experiment(json_t *run, const struct run_experiment *experiment, co
 
 /* Where a row has each figure but the counts, as in "latency.p99_ns". */
 extern const char *const quantity_keys[FIGURE_COUNT];
+
+/* Adds, and takes over, the same run of an experiment made again with other events. */
+void run_add_repeat(json_t *run, json_t *repeat);

@@ -49,6 +49,31 @@ END
     [[ $output == *"21 reboots"* ]]
 }
 
+@test "--dry-run finds what would fail later" {
+    refused() {
+        sed "$1" x.ini >bad.ini
+        run -1 "$XCMISS" ab bad.ini --dry-run
+        [[ $output == *"$2"* ]]
+    }
+    refused 's/pairs = 10/events = cycles, llc-mises/' "cannot count 'llc-mises'"
+    refused 's/pairs = 10/scheduler = credti/' "the scheduler 'credti', which is none of"
+    refused 's/pairs = 10/xen-args = sched=credti/' "sched=credti, which Xen would ignore"
+    refused 's/pairs = 10/xen-args = sched=credit2\nscheduler = credit/' "would boot with credit2"
+    refused 's/touch ran/touch "ran/' "the command 'touch \"ran' cannot run"
+}
+
+@test "a folder keeps the file and its builds, and needs neither to run again" {
+    mkdir build
+    echo 0123456789abcdef | tee build/{xen.gz,build-id,config,origin,changes.patch,xen-syms}
+    sed -i 's/pairs = 10/xen = build/' x.ini
+    "$XCMISS" ab x.ini -o runs --prepare | jq -c '[.missing[].variant]' >first
+    cmp x.ini runs/ab-source/experiment.ini
+    [ "$(cd runs/ab-source/ab-builds/0123456789abcdef && echo *)" = "build-id changes.patch config origin xen.gz" ]
+    rm -r x.ini build
+    "$XCMISS" ab runs -o again --prepare | jq -c '[.missing[].variant]' | cmp - first
+    diff -r runs/ab-source again/ab-source
+}
+
 @test "wrong usage has status 2" {
     run -2 "$XCMISS" ab
     run -2 "$XCMISS" ab x.ini

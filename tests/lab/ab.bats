@@ -27,7 +27,7 @@ GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left",
         == {"base": 30, "short-slice": 1}[.experiment.variant])'
     cat scored/*/*.json >"$BATS_TEST_TMPDIR/scored"
     assert_json "$BATS_TEST_TMPDIR/scored" -s 'length == 4 and all(
-        (.host | domain("left") | [.settings.weight, .vcpus[0].soft == "1"])
+        (.host | domain("web") | [.settings.weight, .vcpus[0].soft == "1"])
         == {"plain": [256, false], "heavy": [512, true]}[.experiment.variant])'
 }
 
@@ -37,7 +37,7 @@ GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left",
     grep -q 'printed no score' scored/heavy/001.failed
     [ "$(sort made | xargs)" = "heavy heavy heavy plain plain" ]
     assert_json scored/heavy/002.json '.experiment | .pair == 2 and .scores
-        == [{workload: "web", domain: "left", value: 200.5, better: "higher"}]'
+        == [{workload: "web", domain: "web", value: 200.5, better: "higher"}]'
 }
 
 @test "a changed file does not resume" {
@@ -49,12 +49,35 @@ GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left",
     grep -q "another 'xcmiss ab' is at work" stopped.err
 }
 
-@test "settings come back after Ctrl-C, and on resuming after a crash" {
+@test "settings come back after Ctrl-C, and with the next ab after kill -9" {
     cmp settings.before settings.INT
     run ! cmp settings.before settings.KILL
     cmp settings.before settings.after
     [ "$(tail -n 1 stopped.status)" = 0 ]
     [ "$(wc -l <torn-down)" = 3 ]
+    grep -q "putting back what an earlier 'xcmiss ab' left" spoiled.err
+    assert_json spoiled/good/001.json '.host.pools[0].settings.timeslice_ms == 20'
+}
+
+@test "an administrator's change to another guest stays" {
+    grep -qw 300 right.INT
+    grep -q "the settings of 'right' have changed" stopped.INT.err
+}
+
+@test "a run fails if ab is stopped, or if its guest is paused or dies" {
+    grep -q 'xcmiss was stopped during the run' spoiled/stalled/001.failed
+    grep -q "'web' was paused during the run" spoiled/paused/001.failed
+    grep -q "'web' ended during the run" spoiled/destroyed/001.failed
+    [ "$(echo spoiled/*/001.json)" = spoiled/good/001.json ]
+}
+
+@test "ab keeps its counters between runs" {
+    grep -q 'xcmiss: .*counters' spoiled/good/001.log
+}
+
+@test "events that do not fit are counted in a repeat of the run" {
+    assert_json spread/a/001.json '[., .experiment.repeats[]] | length == 2
+        and all(domain("Domain-0").counts.instructions > 0) and ([.[].events[]] | unique | length == 7)'
 }
 
 @test "no workload outlives its run" {

@@ -12,10 +12,11 @@ ab() {
     echo $status >>"$name.status"
 }
 
-settings() { xl sched-credit && xl vcpu-list left | awk '{ print $7, $9 }'; }
+settings() { xl sched-credit && xl vcpu-list web | awk '{ print $7, $9 }'; }
 
 guest start left stream size=1400K cpus=1
 guest start right stream size=1400K cpus=1
+guest start web sleep ms=100
 xl sched-credit -s -t 20
 settings >settings.before
 
@@ -43,9 +44,9 @@ pairs = 2
 timeout = 60s
 [variant plain]
 [variant heavy]
-setup = xl sched-credit -d left -w 512; xl vcpu-pin left 0 1 1 # both are put back
+setup = xl sched-credit -d web -w 512; xl vcpu-pin web 0 1 1 # both are put back
 [workload web]
-domain = left
+domain = web
 run = read -r line <ready; echo "$XCMISS_VARIANT" >>made; \
       [ "$XCMISS_VARIANT" = plain ] || [ -e warm ] || \
       { : >warm; echo cold start; exit; }; echo "${XCMISS_PAIR}00.5 requests/s"
@@ -67,7 +68,7 @@ cat >stopped.ini <<'END'
 pairs = 1
 [variant plain]
 [variant changed]
-setup = xl sched-credit -s -t 5; xl sched-credit -d left -w 100
+setup = xl sched-credit -s -t 5; xl sched-credit -d web -w 100
 teardown = echo >>torn-down
 [workload slow]
 run = [ "$XCMISS_VARIANT" = plain ] || [ -e hurry ] || { echo $$ >>noise.pids; : >begun; sleep 1000; }
@@ -80,10 +81,46 @@ for signal in INT KILL; do
     done
     rm begun
     [ $signal = KILL ] || ab stopped
+    # The administrator, meanwhile.
+    [ $signal = KILL ] || xl sched-credit -d right -w 300
     kill -$signal $!
     wait $! || true
+    xl sched-credit -d right >"right.$signal"
+    xl sched-credit -d right -w 256
     settings >"settings.$signal"
 done
+
+# The four events would take every general counter, if ab let go of its own between two runs.
+cat >spoiled.ini <<'END'
+[experiment]
+pairs = 1
+[variant good]
+setup = ! xcmiss stat -d 10ms -e r01c4,r02c4,r04c4,r08c4
+[variant paused]
+teardown = xl unpause web || true
+[variant stalled]
+[variant destroyed]
+setup = xl rename web kept; guest start web sleep ms=100
+teardown = xl rename kept web
+[workload w]
+domain = web
+run = case $XCMISS_VARIANT in \
+      paused) xl pause web; sleep 0.3 ;; \
+      stalled) kill -STOP $PPID; sleep 3; kill -CONT $PPID ;; \
+      destroyed) xl destroy web; sleep 2 ;; \
+      esac
+END
+ab spoiled
+
+cat >spread.ini <<'END'
+[experiment]
+pairs = 1
+duration = 20ms
+events = llc-misses, llc-references, l2-misses, branches, branch-misses, cycles:k
+[variant a]
+END
+ab spread --aa
+
 : >hurry
 ab stopped
 

@@ -42,6 +42,14 @@ info() { sed -n "s/^$2 *: //p" "info.$1"; }
     run ! grep -x runs refused.files
 }
 
+@test "no reboot for a mistyped event or option, the wrong scheduler, or guests of xendomains" {
+    [ "$(cat event.status scheduler.status option.status autostart.status | xargs)" = "1 1 1 1" ]
+    grep -q "cannot count 'llc-mises'" event.err
+    grep -q 'expects the scheduler credit, but would boot with credit2' scheduler.err
+    grep -q "the boot option 'shced'" option.err
+    grep -q "xendomains would start guests that the file does not name: 'mail'" autostart.err
+}
+
 @test "a build that panics falls back, stops the experiment, and records no run" {
     [ "$(grep -ac 'broken on purpose' console.log)" = 1 ]
     grep -q 'stopped: .* fell back to its own Xen' runs/ab-log.txt

@@ -6,7 +6,7 @@ load ../lab/disk
 
 setup_file() {
     disk_build good
-    disk_boot mishaps "$BATS_TEST_DIRNAME/ab-mishaps.sh" --boots 4
+    disk_boot mishaps "$BATS_TEST_DIRNAME/ab-mishaps.sh" --boots 5
 }
 
 setup() { cd "$LAB_RESULTS/mishaps" || return; }
@@ -18,10 +18,11 @@ setup() { cd "$LAB_RESULTS/mishaps" || return; }
     [ ! -s after-cancel ]
 }
 
-@test "a build with another id than its folder says is not recorded" {
+@test "a build with another id than its folder says is not recorded, and the host leaves it" {
     grep -q "should have build id 0123456789abcdef, but .* $(cat ../good.build-id)" mislabelled/ab-log.txt
     [ -z "$(find mislabelled -name '0*.json')" ]
     [ ! -s after-mislabelled ]
+    assert_json status-after-mislabelled.json '.running == null'
 }
 
 @test "a crash during a run stops the experiment" {

@@ -33,10 +33,14 @@ case $BOOT in
     exit 75
     ;;
 2)
+    exit 75
+    ;;
+3)
     leftovers >after-mislabelled
+    xcmiss boot status --format json >status-after-mislabelled.json
     experiment crashed /in/good 'echo c >/proc/sysrq-trigger'
     exit 75
     ;;
-4) leftovers >after-crash ;;
+5) leftovers >after-crash ;;
 *) exit 1 ;;
 esac

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "commands/ab/guests.h"
 #include "commands/ab/service.h"
 #include "grub/grub.h"
 #include "support/scratch.h"
@@ -238,6 +239,42 @@ static void the_service_comes_and_goes(void **state G_GNUC_UNUSED)
     assert_false(scratch_has("var/lib/xcmiss"));
 }
 
+static void guests_that_start_with_the_host_must_be_named(void **state G_GNUC_UNUSED)
+{
+    scratch_write("x.ini", "[experiment]\nduration = 1s\nguests = web\n[variant a]");
+    scratch_write("etc/default/xendomains", "XENDOMAINS_RESTORE=true\nXENDOMAINS_SAVE=/saved\n");
+    scratch_write("etc/xen/auto/1.cfg", "# name = 'old'\nname='web'\nvif = ['vifname=x']");
+    scratch_write("bin/systemctl", "#!/bin/sh\ncat enabled");
+    scratch_write("enabled", "enabled\n");
+    g_setenv("PATH", "bin:/usr/bin", true);
+
+    g_autoptr(Experiment) experiment = experiment_read("x.ini", true);
+
+    assert_int_equal(guests_check_autostart(experiment, "."), 0);
+    scratch_write("etc/xen/auto/2.cfg", "memory = 64; name = \"mail server\" # ours\r\n");
+    scratch_write("saved/dns", "image");
+    assert_refused(guests_check_autostart(experiment, "."), "does not name: 'dns', 'mail server'.");
+    scratch_write("enabled", "disabled\n");
+    assert_int_equal(guests_check_autostart(experiment, "."), 0);
+}
+
+static void a_build_that_is_the_default_follows_the_hosts_kernel(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(add("mine", ""), 0);
+    set_default("xcmiss-mine");
+
+    g_autoptr(GString) upgraded = g_string_new(scratch_read("boot/grub/grub.cfg"));
+
+    g_string_replace(upgraded, "-6.1", "-6.2", 0);
+    scratch_write("boot/grub/grub.cfg", "%s", upgraded->str);
+
+    g_autoptr(Grub) grub = grub_open(".");
+
+    assert_int_equal(grub_refresh(grub), 0);
+    assert_contains(scratch_read(CUSTOM), "/vmlinuz-6.2 ");
+    assert_null(strstr(scratch_read(CUSTOM), "6.1"));
+}
+
 #define on_root(test) cmocka_unit_test_setup_teardown(test, make_root, scratch_leave)
 
 int main(void)
@@ -249,6 +286,8 @@ int main(void)
         on_root(removing_leaves_what_was_there),
         on_root(one_shot_is_refused_where_grub_cannot_clear_it),
         on_root(bad_requests_change_nothing),
+        on_root(guests_that_start_with_the_host_must_be_named),
+        on_root(a_build_that_is_the_default_follows_the_hosts_kernel),
         on_root(the_service_comes_and_goes),
     };
 

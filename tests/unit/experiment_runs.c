@@ -9,12 +9,13 @@
 #undef fail
 #include <fcntl.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "commands/ab/changes.h"
 #include "commands/ab/folder.h"
-#include "commands/ab/leftovers.h"
 #include "commands/ab/sequence.h"
 #include "support/fake_hypervisor.h"
 #include "support/scratch.h"
@@ -36,7 +37,7 @@ static int start(struct sequence_options options)
     int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO), null = open("/dev/null", O_WRONLY);
     int status;
 
-    options.host_lock = "lock";
+    options.host_files = "host";
     fflush(stdout);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
@@ -220,32 +221,184 @@ static void a_folder_has_one_experiment_at_a_time(void **state G_GNUC_UNUSED)
     folder_close(&held);
 }
 
-static struct host *host_with(const char *name, int id, int pool)
+/* A host with one guest, which has one vCPU. */
+static struct host *host_with(const char *name, int id, int weight, const char *soft)
 {
-    struct host *host = host_new();
+    json_auto_t *json = json_pack("{s:[{s:s, s:i, s:i, s:{s:i, s:i}, s:[{s:s, s:s}]}]}", "domains",
+                                  "name", name, "id", id, "pool", 0, "settings", "weight", weight,
+                                  "cap", 0, "vcpus", "hard", "all", "soft", soft);
 
-    *host_add_domain(host) = (struct host_domain){.id = id, .pool = pool, .name = name};
-    return host;
+    return host_from_json(json);
+}
+
+static struct host_domain *guest_of(const struct host *host)
+{
+    return &g_array_index(host->domains, struct host_domain, 0);
+}
+
+static const char *soft_affinity(const struct host *host)
+{
+    return g_array_index(guest_of(host)->vcpus, struct host_vcpu, 0).soft;
+}
+
+static void only_an_experiments_own_changes_are_undone(void **state G_GNUC_UNUSED)
+{
+    json_auto_t *guests = json_pack("{s:b}", "named", true);
+
+    for (int named = 0; named < 2; named++) {
+        const char *name = named ? "named" : "other";
+        g_autoptr(Host) before = host_with(name, 1, 256, "all");
+        g_autoptr(Host) after_setup = host_with(name, 1, 512, "all");
+        g_autoptr(Host) later = host_with(name, 1, 512, "1");
+        g_autofree char *others =
+            changes_keep_others(&(struct changes){before, after_setup, later, guests});
+
+        assert_int_equal(guest_of(before)->settings[SETTING_WEIGHT], 256);
+        assert_string_equal(soft_affinity(before), named ? "all" : "1");
+        assert_string_equal(others ?: "", named ? "" : "'other'");
+    }
+}
+
+static void a_guest_made_anew_keeps_its_soft_affinity(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Host) before = host_with("web1", 1, 256, "0-3");
+    g_autoptr(Host) remade = host_with("web1", 2, 512, "4-7");
+    struct changes changes = {before, remade, remade, NULL};
+
+    assert_null(changes_keep_others(&changes));
+    changes_follow_names(&changes, remade);
+    assert_int_equal(guest_of(before)->id, 2);
+    assert_int_equal(guest_of(before)->settings[SETTING_WEIGHT], 256);
+    assert_string_equal(soft_affinity(before), "4-7");
 }
 
 static void what_a_variant_leaves_behind_is_noticed(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Host) before = host_with("web1", 1, 0);
-    g_autoptr(Host) moved = host_with("web1", 1, 1);
-    g_autoptr(Host) remade = host_with("web1", 2, 0);
-    g_autoptr(Host) other = host_with("noisy", 2, 0);
-    struct experiment *experiment;
+    json_auto_t *guests = json_pack("{s:b}", "web1", true);
+    g_autoptr(Host) before = host_with("web1", 1, 256, "all");
+    g_autoptr(Host) moved = host_with("web1", 1, 256, "all");
+    g_autoptr(Host) other = host_with("noisy", 2, 256, "all");
 
-    scratch_write("x.ini", ONE_PAIR "duration = 1\nguests = web1\n" VARIANTS);
-    experiment = experiment_read("x.ini", false);
-    assert_int_equal(leftovers_check(before, moved, experiment), -1);
-    assert_int_equal(leftovers_check(before, other, experiment), -1);
+    guest_of(moved)->pool = 1;
+    assert_int_equal(changes_check_undone(&(struct changes){before, moved, moved, guests}, moved),
+                     -1);
+    assert_int_equal(changes_check_undone(&(struct changes){before, other, other, guests}, other),
+                     -1);
     assert_contains(failure_message(), "'noisy' is still there");
-    assert_int_equal(leftovers_check(before, remade, experiment), 0);
+    assert_int_equal(changes_check_undone(&(struct changes){other, before, before, guests}, before),
+                     -1);
+    assert_contains(failure_message(), "'noisy' has gone");
+    /* Somebody else has started it, after the setup. */
+    assert_int_equal(changes_check_undone(&(struct changes){before, before, other, guests}, other),
+                     0);
+}
 
-    leftovers_follow_names(before, remade);
-    assert_int_equal(g_array_index(before->domains, struct host_domain, 0).id, 2);
-    experiment_free(experiment);
+static enum domain_state state_by_files(unsigned domid G_GNUC_UNUSED)
+{
+    if (scratch_has("gone"))
+        return DOMAIN_GONE;
+    return scratch_has("paused") ? DOMAIN_PAUSED : DOMAIN_RUNNING;
+}
+
+static void a_run_fails_with_its_guest_or_with_xcmiss(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"run = : >paused", "the guest 'web1' was paused during the run"},
+        {"run = : >gone; sleep 1000", "the guest 'web1' ended during the run"},
+        {"run = sleep 1000\nbackground = yes\n[workload x]\nrun = : >gone", "'web1' ended"},
+        {"run = kill -STOP $PPID; sleep 0.01; kill -CONT $PPID",
+         "xcmiss was stopped during the run"},
+    };
+
+    fake.state_of = state_by_files;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(
+            ONE_PAIR "[variant a]\nsetup = rm -f paused gone\n"
+                     "[variant b]\nsetup = rm -f gone paused\n[workload w]\ndomain = web1\n",
+            cases[i][0], NULL);
+
+        assert_int_equal(run(text), -1);
+        assert_contains(scratch_read("runs/b/001.failed"), cases[i][1]);
+        assert_false(scratch_has("runs/b/001.json"));
+    }
+}
+
+static void a_guest_that_ends_between_runs_fails_the_later_ones(void **state G_GNUC_UNUSED)
+{
+    fake.state_of = state_by_files;
+    assert_int_equal(run("[experiment]\nduration = 1ms\nguests = web1\n[variant a]\n"
+                         "[variant b]\nteardown = [ $XCMISS_PAIR = 1 ] || : >gone"),
+                     -1);
+    assert_contains(scratch_read("runs/b/003.failed"), "'web1' is not running, as it was in");
+    assert_false(scratch_has("runs/a/003.json"));
+}
+
+static void a_workload_may_wait_for_its_guest_to_end(void **state G_GNUC_UNUSED)
+{
+    fake.state_of = state_by_files;
+    assert_int_equal(run(ONE_PAIR
+                         "[variant a]\nteardown = rm gone\n[variant b]\nteardown = rm ./gone\n"
+                         "[workload w]\ndomain = web1\nrun = : >gone"),
+                     0);
+}
+
+static enum domain_state state_after_a_stall(unsigned domid G_GNUC_UNUSED)
+{
+    if (!unlink("stall"))
+        g_usleep(G_USEC_PER_SEC * 5 / 4);
+    return DOMAIN_RUNNING;
+}
+
+static void a_run_fails_if_xcmiss_is_starved(void **state G_GNUC_UNUSED)
+{
+    fake.state_of = state_after_a_stall;
+    assert_int_equal(run(ONE_PAIR VARIANTS
+                         "[workload w]\ndomain = web1\n"
+                         "run = [ $XCMISS_VARIANT = a ] || { : >stall; sleep 30; }"),
+                     -1);
+    assert_contains(scratch_read("runs/b/001.failed"), "xcmiss was held up for");
+    assert_true(scratch_has("runs/a/001.json"));
+}
+
+static void any_later_experiment_undoes_a_killed_one(void **state G_GNUC_UNUSED)
+{
+    GPid killed = fork();
+
+    if (!killed)
+        _exit(run(ONE_PAIR
+                  "teardown = echo end >>log\n[variant a]\n[variant b]\n"
+                  "teardown = echo $XCMISS_VARIANT >>log\n"
+                  "[workload w]\nrun = [ $XCMISS_VARIANT = a ] || [ -e log ] || kill -9 $PPID"));
+    waitpid(killed, NULL, 0);
+    assert_false(scratch_has("log"));
+    scratch_write("y.ini", ONE_PAIR "duration = 1ms\nsetup = echo new >>log\n" VARIANTS);
+    assert_int_equal(start((struct sequence_options){.file = "y.ini", .output = "other"}), 0);
+    assert_string_equal(scratch_read("log"), "b\nend\nnew\n");
+    assert_int_equal(start((struct sequence_options){.file = "runs", .output = "runs"}), 0);
+    assert_string_equal(scratch_read("log"), "b\nend\nnew\nb\nend\n");
+}
+
+static void events_that_do_not_fit_are_spread_over_repeats(void **state G_GNUC_UNUSED)
+{
+    static const char *const codes[] = {"r01c4", "r02c4", "r04c4", "r08c4", "r10c4", "r20c4",
+                                        "r40c4", "r01c5", "r02c5", "r04c5", "r10c5", NULL};
+    g_autofree char *events = g_strjoinv(", ", (char **)codes);
+    g_autofree char *text = g_strconcat(ONE_PAIR "duration = 1ms\nevents = ", events,
+                                        "\n[variant a]\n[variant b]\nsetup = echo >>log", NULL);
+
+    assert_int_equal(run(text), 0);
+
+    json_auto_t *json = json_load_file("runs/b/001.json", 0, NULL);
+    json_t *repeats = json_object_get(json_object_get(json, "experiment"), "repeats"), *repeat;
+    size_t i;
+
+    assert_true(json_array_size(repeats) > 0);
+    assert_int_equal(strlen(scratch_read("log")), 1 + json_array_size(repeats));
+    json_array_foreach (repeats, i, repeat)
+        assert_string_equal(json_string_value(json_array_get(json_object_get(repeat, "events"), 0)),
+                            "instructions");
+    for (const char *const *code = codes; *code; code++)
+        assert_contains(scratch_read("runs/b/001.json"), *code);
 }
 
 #define on_host(test) cmocka_unit_test_setup_teardown(test, boot, scratch_leave)
@@ -263,6 +416,14 @@ int main(void)
         on_host(pairs_can_be_added_but_nothing_else),
         on_host(a_strange_folder_is_left_alone),
         on_host(a_folder_has_one_experiment_at_a_time),
+        on_host(only_an_experiments_own_changes_are_undone),
+        on_host(a_guest_made_anew_keeps_its_soft_affinity),
+        on_host(a_run_fails_with_its_guest_or_with_xcmiss),
+        on_host(a_guest_that_ends_between_runs_fails_the_later_ones),
+        on_host(a_workload_may_wait_for_its_guest_to_end),
+        on_host(a_run_fails_if_xcmiss_is_starved),
+        on_host(any_later_experiment_undoes_a_killed_one),
+        on_host(events_that_do_not_fit_are_spread_over_repeats),
         on_host(what_a_variant_leaves_behind_is_noticed),
     };
 

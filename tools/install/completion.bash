@@ -35,9 +35,9 @@ _xcmiss_operand() {
     local synopsis=${2%%$'\n'*} action
     synopsis=${synopsis//'[OPTION...]'/}
     if [[ $1 == boot ]]; then
-        action=$(printf '%s\n' "${COMP_WORDS[@]:2:COMP_CWORD-2}" | grep -xEm1 'add|once|status|remove')
+        action=$(printf '%s\n' "${COMP_WORDS[@]:2:COMP_CWORD-2}" | grep -xEm1 'add|once|status|refresh|remove')
         case $action in
-        '') _xcmiss_offer "$3" < <(printf '%s\n' add once status remove) ;;
+        '') _xcmiss_offer "$3" < <(printf '%s\n' add once status refresh remove) ;;
         add) compopt -o dirnames 2>/dev/null ;;
         once | remove) _xcmiss_offer "$3" < <(command ls /boot/xcmiss 2>/dev/null) ;;
         esac

@@ -7,33 +7,18 @@
 #include "commands/commands.h"
 #include "comparison/compare.h"
 
-static int show_plan(const struct sequence_options *options)
-{
-    g_autoptr(Experiment) experiment = experiment_read(options->file, options->aa);
-    uint64_t seed;
-
-    if (!experiment)
-        return -1;
-    seed = experiment->general.seed;
-    if (seed == NO_SEED && options->output)
-        seed = folder_saved_seed(options->output);
-    plan_print(experiment, seed == NO_SEED ? g_random_int() : seed, stdout);
-    if (seed == NO_SEED)
-        puts("The real order gets a new seed, unless the file has one.");
-    return 0;
-}
-
 int command_ab(int argc, char **argv)
 {
     g_autoptr(GPtrArray) variants = g_ptr_array_new();
-    struct sequence_options run = {.host_lock = HOST_LOCK, .variants = variants};
-    bool dry_run = false, resume = false, cancel = false;
+    struct sequence_options run = {.host_files = HOST_FILES, .variants = variants};
+    bool resume = false, cancel = false;
     const struct option_spec options[] = {
         {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},
         {"format", 0, OPTION_FORMAT, &run.format, COMPARE_FORMATS, "of the comparison"},
         {"aa", 0, OPTION_FLAG, &run.aa, NULL,
          "compare the first variant with itself, for the noise"},
-        {"dry-run", 0, OPTION_FLAG, &dry_run, NULL, "show the plan and its duration; run nothing"},
+        {"dry-run", 0, OPTION_FLAG, &run.dry_run, NULL,
+         "check the experiment and show its plan; run nothing"},
         {"allow-reboot", 0, OPTION_FLAG, &run.allow_reboot, NULL,
          "let builds and boot options reboot this host"},
         {"cancel", 0, OPTION_FLAG, &cancel, NULL, "end the experiment that is rebooting this host"},
@@ -72,13 +57,11 @@ int command_ab(int argc, char **argv)
     run.file = line.operands[0];
     if (!run.output && g_file_test(run.file, G_FILE_TEST_IS_DIR))
         run.output = run.file;
-    if (dry_run + run.prepare + run.conclude + (run.pair != 0) > 1)
+    if (run.dry_run + run.prepare + run.conclude + (run.pair != 0) > 1)
         return fail_usage("give only one of --dry-run, --prepare, --pair and --conclude");
     if (variants->len && !run.pair)
         return fail_usage("--variant needs --pair N");
-    if (dry_run)
-        return show_plan(&run);
-    if (!run.output)
+    if (!run.output && !run.dry_run)
         return fail_usage("name a folder for the runs with -o DIR");
     return sequence_start(&run);
 }

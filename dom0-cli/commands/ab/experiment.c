@@ -241,6 +241,17 @@ bool experiment_names_guest(const struct experiment *experiment, const char *nam
     return guests && g_strv_contains((const char **)guests, name);
 }
 
+json_t *experiment_guests(const struct experiment *experiment)
+{
+    json_t *names = json_object();
+
+    for (char **guest = experiment->general.guests; guest && *guest; guest++)
+        json_object_set_new(names, *guest, json_true());
+    array_foreach (const struct section, workload, experiment->workloads)
+        json_object_set_new(names, workload->domain, json_true());
+    return names;
+}
+
 json_t *experiment_definition(const struct experiment *experiment)
 {
     json_t *names = json_array();

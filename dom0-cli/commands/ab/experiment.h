@@ -62,6 +62,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 /* Whether a workload's `domain`, or `guests`, has that name. */
 bool experiment_names_guest(const struct experiment *experiment, const char *name);
 
+/* All such names, as the keys of an object. */
+json_t *experiment_guests(const struct experiment *experiment);
+
 /* Adds a section to a list, if its name is good. The result is valid until the next is added. */
 struct section *section_add(GArray *list, const char *kind, const char *name, unsigned line);
 GArray *section_list_new(void);

@@ -203,11 +203,11 @@ bool folder_has_run(const struct folder *folder, const struct planned_run *run)
 
 void folder_log(struct folder *folder, const char *line)
 {
-    g_autofree char *path = g_build_filename(folder->path, "ab-log.txt", NULL);
+    g_autofree char *path = g_build_filename(folder->path ?: "", "ab-log.txt", NULL);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%F %T");
     g_autofree char *printable = text_printable(line);
-    FILE *log = fopen(path, "ae");
+    FILE *log = folder->state ? fopen(path, "ae") : NULL;
 
     if (!log)
         return;

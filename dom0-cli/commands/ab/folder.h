@@ -44,6 +44,6 @@ int folder_store_failure(struct folder *folder, const struct planned_run *run,
 bool folder_has_runs(const struct folder *folder);
 bool folder_has_run(const struct folder *folder, const struct planned_run *run);
 
-/* Adds a line to the log; folder_say shows it on standard error too. */
+/* Adds a line to the log, once the folder is open; folder_say shows it on standard error too. */
 void folder_log(struct folder *folder, const char *line);
 void folder_say(struct folder *folder, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -10,6 +10,8 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "commands/ab/guests.h"
+#include "commands/ab/schedulers.h"
 #include "commands/ab/service.h"
 #include "grub/grub.h"
 
@@ -35,31 +37,23 @@ static int check_lasting(const char *path)
     return 0;
 }
 
-static int check_guests(struct runner *runner)
+static int check_builds(struct runner *runner)
 {
-    g_autoptr(Host) host = hypervisor_describe(runner->hypervisor, true);
-    g_autoptr(GString) unnamed = g_string_new(NULL);
-
-    if (!host)
-        return -1;
-    array_foreach (const struct host_domain, domain, host->domains)
-        if (domain->id && !experiment_names_guest(runner->experiment, domain->name))
-            g_string_append_printf(unnamed, "%s'%s'", unnamed->len ? ", " : "", domain->name);
-    if (unnamed->len)
-        return fail("not rebooting, since guests run that the file does not name: %s. Shut them "
-                    "down, or list them in 'guests' under [experiment]",
-                    unnamed->str);
-    return 0;
-}
-
-static int check_builds(const struct experiment *experiment)
-{
+    g_autoptr(Host) host = hypervisor_describe(runner->hypervisor, false);
     g_autoptr(Grub) grub = grub_open(ROOT);
 
-    array_foreach (const struct section, variant, experiment->variants)
-        if (!grub || (variant->xen && check_lasting(variant->build.image)) ||
-            grub_check(grub, &variant->build))
+    if (!host || !grub)
+        return -1;
+    array_foreach (const struct section, variant, runner->experiment->variants) {
+        if (variant->xen && check_lasting(variant->build.image))
             return -1;
+        if (grub_check(grub, &variant->build))
+            return -1;
+        /* Something on this host makes cpupools, and may do so after each boot. */
+        if (host->pools->len == 1 &&
+            schedulers_check_boot(runner->experiment, variant, grub_host_line(grub)))
+            return fail_in(runner->experiment, variant);
+    }
     return 0;
 }
 
@@ -82,11 +76,14 @@ int reboot_check(struct runner *runner, const char *output)
 
     if (access("/run/systemd/system", F_OK))
         return fail("resuming after a reboot takes systemd, which this host does not run");
-    if (check_no_other(output) || check_lasting(output) ||
-        check_lasting(runner->experiment->path) || check_lasting(program ?: ROOT) ||
-        check_builds(runner->experiment))
+    if (output && (check_no_other(output) || check_lasting(output)))
         return -1;
-    return check_guests(runner);
+    if (check_lasting(runner->experiment->path) || check_lasting(program ?: ROOT) ||
+        check_builds(runner))
+        return -1;
+    if (guests_check_running(runner, false))
+        return fail("not rebooting, since %s", failure_message());
+    return guests_check_autostart(runner->experiment, ROOT);
 }
 
 static int remove_entry(struct folder *folder)
@@ -140,16 +137,18 @@ static int add_entry(const char *name, const struct section *variant)
 }
 
 /* Every reboot comes through here, and spends one of those that the user's command allowed. */
-static int restart(struct runner *runner)
+static int restart(struct runner *runner, bool for_a_run)
 {
     json_t *left = json_object_get(runner->folder.state, "reboots_left");
 
     if (json_integer_value(left) <= 0)
         return fail("the experiment has used up its reboots: the same command resumes it");
+    if (guests_check_running(runner, !for_a_run))
+        return fail("not rebooting, since %s", failure_message());
+    if (runner_check_interrupt(runner))
+        return -1;
     json_integer_set(left, json_integer_value(left) - 1);
     if (folder_save_state(&runner->folder))
-        return -1;
-    if (check_guests(runner) || runner_check_interrupt(runner))
         return -1;
     sync();
     return process_run(NULL, "systemctl", "reboot", NULL);
@@ -173,13 +172,21 @@ int reboot_into(struct runner *runner, unsigned index)
     if (install_service(runner))
         return -1;
     folder_say(&runner->folder, "rebooting into the build of %s", variant->title);
-    return restart(runner);
+    return restart(runner, true);
 }
 
 int reboot_into_default(struct runner *runner)
 {
     folder_say(&runner->folder, "rebooting into the host's own Xen");
-    return restart(runner);
+    return restart(runner, false);
+}
+
+bool reboot_is_ours(const struct runner *runner)
+{
+    g_autofree char *prefix =
+        g_strdup_printf("ab-%.8s-", text_at(runner->folder.state, "id") ?: "");
+
+    return g_str_has_prefix(grub_booted_build(ROOT) ?: "", prefix);
 }
 
 int reboot_verify(struct runner *runner, const struct section *variant)

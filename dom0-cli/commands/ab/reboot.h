@@ -7,11 +7,15 @@
 
 #include "commands/ab/runner.h"
 
-/* Whether this host can see the experiment through, with results in `output`. Changes nothing. */
+/* Whether this host can see the experiment through, with results in `output` unless that is NULL.
+ * Changes nothing. */
 int reboot_check(struct runner *runner, const char *output);
 
 /* Reboots into the build of the planned run `index`, where the service resumes. */
 int reboot_into(struct runner *runner, unsigned index);
+
+/* Whether one of this experiment's entries has booted the host. */
+bool reboot_is_ours(const struct runner *runner);
 
 /* Fails unless this boot is the one that reboot_into asked for, with the variant's build. */
 int reboot_verify(struct runner *runner, const struct section *variant);

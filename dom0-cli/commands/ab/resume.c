@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/ab/resume.h"
 
+#include <stdlib.h>
+
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "commands/ab/guests.h"
 #include "commands/ab/progress.h"
 #include "commands/ab/reboot.h"
 #include "commands/ab/sequence.h"
 #include "commands/ab/service.h"
+#include "commands/ab/setup.h"
 #include "commands/ab/source.h"
 #include "grub/grub.h"
 
@@ -26,18 +30,6 @@ static int find_run(struct runner *runner)
         return index;
     folder_store_failure(&runner->folder, plan_at(runner->plan, index), "");
     return -1;
-}
-
-static int conclude(struct runner *runner)
-{
-    int status = reboot_uninstall(runner);
-
-    if (!status)
-        status = progress_conclude(runner, FORMAT_TEXT);
-    if (status)
-        folder_say(&runner->folder, "%s", failure_message());
-    fflush(stdout);
-    return reboot_into_default(runner) ? -1 : status;
 }
 
 static int check_unchanged(const struct runner *runner)
@@ -60,17 +52,14 @@ static int resume(struct runner *runner, const json_t *job)
         g_setenv("PATH", text_at(job, "path"), true);
         runner_set_variable(runner, "PATH", text_at(job, "path"));
     }
-    runner->experiment =
-        experiment_read(text_at(job, "file") ?: "", json_is_true(json_object_get(job, "aa")));
-    if (!runner->experiment)
-        return -1;
-    if (runner_claim_host(runner, HOST_LOCK))
+    if (runner_claim_host(runner, HOST_FILES))
         return grub_booted_build("/")
                    ? -1
                    : fail("the host fell back to its default entry: %s", failure_message());
-    if (check_unchanged(runner))
-        return -1;
-    if (sequence_recover(runner))
+    setup_recover_host(runner);
+    runner->experiment =
+        experiment_read(text_at(job, "file") ?: "", json_is_true(json_object_get(job, "aa")));
+    if (!runner->experiment || check_unchanged(runner))
         return -1;
     if (sequence_prepare(runner))
         return -1;
@@ -79,12 +68,19 @@ static int resume(struct runner *runner, const json_t *job)
 
     int index = find_run(runner);
 
-    if (index < 0 || sequence_run(runner, index, index + 1))
+    if (index < 0)
+        return -1;
+    if (guests_check_running(runner, false))
+        return fail("after the boot, %s", failure_message());
+    if (reservation_take(&runner->reservation, runner->hypervisor,
+                         runner->experiment->general.events))
+        return -1;
+    if (sequence_run(runner, index, index + 1))
         return -1;
 
     unsigned next = progress_next(runner, index + 1);
 
-    return next < runner->plan->len ? reboot_into(runner, next) : conclude(runner);
+    return next < runner->plan->len ? reboot_into(runner, next) : 0;
 }
 
 static int open_job(struct runner *runner, const json_t *job)
@@ -100,16 +96,51 @@ static int open_job(struct runner *runner, const json_t *job)
     return service_remove("/") ? -1 : fail("the experiment's folder '%s' has gone", output);
 }
 
+/* However the experiment has ended, the host must not stay on one of its builds unnoticed. */
+static int leave_build(struct runner *runner, bool may_reboot)
+{
+    if (!reboot_is_ours(runner))
+        return 0;
+    if (may_reboot && !reboot_into_default(runner))
+        return 0;
+    if (may_reboot)
+        folder_say(&runner->folder, "%s", failure_message());
+    folder_say(
+        &runner->folder,
+        "the host still runs one of the experiment's builds: reboot it to return to its own Xen");
+    return -1;
+}
+
+static int finish(struct runner *runner, int status)
+{
+    if (status) {
+        fail("the experiment has stopped: %s", failure_message());
+        reboot_abandon(runner);
+    } else if (reboot_uninstall(runner)) {
+        status = -1;
+    } else {
+        status = progress_conclude(runner, FORMAT_TEXT);
+    }
+    if (status)
+        folder_say(&runner->folder, "%s", failure_message());
+    fflush(stdout);
+    if (leave_build(runner, runner->host_lock >= 0 && !runner->shell.interruptions))
+        status = -1;
+    return status ? EXIT_FAILURE : 0;
+}
+
 int resume_after_boot(void)
 {
     json_auto_t *job = service_job("/");
     struct runner runner;
     int status = open_job(&runner, job);
 
-    if (!status && resume(&runner, job)) {
-        fail("the experiment has stopped: %s", failure_message());
-        status = reboot_abandon(&runner);
-    }
+    if (status)
+        return runner_close(&runner, status);
+    status = resume(&runner, job);
+    /* The state names a boot for as long as one is to come. */
+    if (status || !json_object_get(runner.folder.state, "boot"))
+        status = finish(&runner, status);
     return runner_close(&runner, status);
 }
 
@@ -128,7 +159,9 @@ int resume_cancel(void)
 
     if (!status)
         status = reboot_uninstall(&runner);
-    if (!status)
+    if (!status) {
         folder_say(&runner.folder, "cancelled: the command that began the experiment resumes it");
+        leave_build(&runner, false);
+    }
     return runner_close(&runner, status);
 }

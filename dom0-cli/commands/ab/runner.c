@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 
 enum {
     SHOWN_COMMAND = 100,
@@ -18,14 +19,20 @@ enum {
 
 int runner_open(struct runner *runner)
 {
-    *runner = (struct runner){.host_lock = -1, .transcript = g_string_new(NULL)};
+    *runner = (struct runner){.host_lock = -1,
+                              .undo = json_array(),
+                              .running_guests = json_object(),
+                              .transcript = g_string_new(NULL)};
     return shell_open(&runner->shell);
 }
 
 int runner_close(struct runner *runner, int status)
 {
-    if (status && runner->folder.state)
+    if (status < 0)
         folder_log(&runner->folder, failure_message());
+    reservation_release(&runner->reservation);
+    json_decref(runner->undo);
+    json_decref(runner->running_guests);
     g_clear_pointer(&runner->plan, g_array_unref);
     g_clear_pointer(&runner->hypervisor, hypervisor_close);
     g_clear_pointer(&runner->experiment, experiment_free);
@@ -37,17 +44,22 @@ int runner_close(struct runner *runner, int status)
     return status;
 }
 
-int runner_claim_host(struct runner *runner, const char *lock_path)
+int runner_claim_host(struct runner *runner, const char *host_files)
 {
+    g_autofree char *lock_path = g_strconcat(host_files, ".lock", NULL);
+
+    runner->undo_path = text_keep(g_strconcat(host_files, ".undo", NULL));
     runner->hypervisor = hypervisor_open(NULL);
     if (!runner->hypervisor)
         return -1;
     runner->host_lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (runner->host_lock < 0)
         return fail_on_file("lock", lock_path);
-    if (flock(runner->host_lock, LOCK_EX | LOCK_NB))
-        return fail("another 'xcmiss ab' is at work on this host: wait for it, or stop it");
-    return 0;
+    if (!flock(runner->host_lock, LOCK_EX | LOCK_NB))
+        return 0;
+    close(runner->host_lock);
+    runner->host_lock = -1;
+    return fail("another 'xcmiss ab' is at work on this host: wait for it, or stop it");
 }
 
 const char *boot_id(void)
@@ -100,11 +112,11 @@ int runner_fail_job(struct runner *runner, const struct section *section, const 
 }
 
 int runner_command(struct runner *runner, const struct section *section, const char *command,
-                   unsigned tolerated)
+                   const char *directory, unsigned tolerated)
 {
     struct shell *shell = &runner->shell;
     gint64 deadline = g_get_monotonic_time() + section->timeout_ns / NS_PER_US;
-    struct job *job = job_start(shell, command, runner->experiment->directory);
+    struct job *job = job_start(shell, command, directory);
     bool ended;
     int status;
 

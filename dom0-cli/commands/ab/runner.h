@@ -3,6 +3,7 @@
 #pragma once
 
 #include "commands/ab/folder.h"
+#include "commands/ab/reservation.h"
 #include "commands/ab/shell.h"
 #include "hypervisor/hypervisor.h"
 
@@ -18,6 +19,10 @@ struct runner {
     struct shell shell;
     struct hypervisor *hypervisor;
     int host_lock;
+    const char *undo_path;
+    json_t *undo;           /* See setup.c. */
+    json_t *running_guests; /* By variant: the named guests that its last run began with. */
+    struct reservation reservation;
     GString *transcript; /* The commands of this run so far, and what they printed. */
 };
 
@@ -25,8 +30,9 @@ struct runner {
 int runner_open(struct runner *runner);
 int runner_close(struct runner *runner, int status);
 
-/* Opens the hypervisor, and keeps other experiments off the host: they would undo its settings. */
-int runner_claim_host(struct runner *runner, const char *lock_path);
+/* Opens the hypervisor, and keeps other experiments off the host: they would undo its settings.
+ * `host_files` is how the paths of the files for that begin. */
+int runner_claim_host(struct runner *runner, const char *host_files);
 
 /* Sets a variable for the commands, or with NULL unsets it. */
 void runner_set_variable(struct runner *runner, const char *name, const char *value);
@@ -42,7 +48,7 @@ int runner_fail_job(struct runner *runner, const struct section *section, const 
 
 /* Runs a setup or teardown command. Gives up after more interruptions than `tolerated`. */
 int runner_command(struct runner *runner, const struct section *section, const char *command,
-                   unsigned tolerated);
+                   const char *directory, unsigned tolerated);
 
 /* Differs from boot to boot. */
 const char *boot_id(void);

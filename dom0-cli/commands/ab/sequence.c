@@ -3,40 +3,21 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "commands/ab/checks.h"
 #include "commands/ab/partial.h"
 #include "commands/ab/progress.h"
 #include "commands/ab/reboot.h"
 #include "commands/ab/run.h"
 #include "commands/ab/setup.h"
 #include "commands/ab/source.h"
-#include "session/monitor.h"
 
 #define FAILURES_IN_A_ROW 3 /* Of one variant, after which the experiment stops. */
 
-/* Finds an unpatched Xen or a wrong event before any command has run. */
-static int check_counting(const struct runner *runner)
-{
-    struct monitor *monitor = monitor_open(runner->experiment->general.events, NULL, NULL);
-
-    if (!monitor)
-        return -1;
-    monitor_close(monitor);
-    return 0;
-}
-
-int sequence_recover(struct runner *runner)
-{
-    runner_set_variable(runner, "XCMISS_OUTPUT", runner->folder.path);
-    if (setup_depth(runner))
-        folder_say(&runner->folder, "putting back what an earlier 'xcmiss ab' left changed");
-    /* A teardown may well fail here, finding half of its work done. */
-    if (setup_undo(runner, 0, 0))
-        folder_say(&runner->folder, "going on, although %s", failure_message());
-    return 0;
-}
-
 int sequence_prepare(struct runner *runner)
 {
+    runner_set_variable(runner, "XCMISS_OUTPUT", runner->folder.path);
+    if (runner->hypervisor)
+        setup_recover_folder(runner);
     if (folder_adopt(&runner->folder, runner->experiment))
         return -1;
     runner->plan = plan_runs(runner->experiment, integer_at(runner->folder.state, "seed"));
@@ -96,6 +77,10 @@ int sequence_run(struct runner *runner, unsigned from, unsigned to)
     unsigned left = progress_missing(runner, from);
     int status = setup_begin(runner, &runner->experiment->general) ? -1 : 0;
 
+    if (runner->reservation.groups->len > 1)
+        folder_say(&runner->folder,
+                   "the events do not fit the counters at once, so each run is made %u times",
+                   runner->reservation.groups->len);
     if (!runner->experiment->reboots)
         progress_restart(&runner->folder);
     for (unsigned i = from; !status && i < to; i++)
@@ -117,15 +102,6 @@ static int start_rebooting(struct runner *runner, unsigned missing)
         missing + 1, runner->folder.path);
     progress_restart(&runner->folder);
     return reboot_into(runner, progress_next(runner, 0)) ? reboot_abandon(runner) : 0;
-}
-
-static int open_folder(struct runner *runner, const struct sequence_options *options)
-{
-    if (folder_open(&runner->folder, options->output))
-        return -1;
-    if (runner->hypervisor && sequence_recover(runner))
-        return -1;
-    return sequence_prepare(runner);
 }
 
 static int make_one_pair(struct runner *runner, const struct sequence_options *options)
@@ -152,30 +128,84 @@ static int make_all(struct runner *runner, enum format format)
     return progress_conclude(runner, format);
 }
 
-static int start(struct runner *runner, const struct sequence_options *options)
+/* Changes nothing. `hypervisor` is there if this is the host that will run the experiment. */
+static int check(struct runner *runner, const struct sequence_options *options)
 {
-    runner->experiment = experiment_read(options->file, options->aa);
-    if (!runner->experiment)
-        return -1;
-    if (options->prepare || options->conclude) {
-        if (open_folder(runner, options))
-            return -1;
-        return options->prepare ? partial_list(runner) : progress_conclude(runner, options->format);
-    }
+    const struct experiment *experiment = runner->experiment;
+    struct probe probe;
 
-    bool reboots = runner->experiment->reboots && !options->pair;
+    if (!runner->hypervisor)
+        return checks_run(experiment, NULL);
+    probe_open(&probe);
+
+    int status = checks_run(experiment, &probe);
+
+    probe_close(&probe);
+    if (status)
+        return -1;
+    /* Only variants with builds of their own can do without a Xen that counts. */
+    if (probe.obstacle && !section_at(experiment->variants, 0)->xen)
+        return fail_again(probe.failure);
+    return experiment->reboots && !options->pair ? reboot_check(runner, options->output) : 0;
+}
+
+static int show_plan(struct runner *runner, const struct sequence_options *options)
+{
+    uint64_t seed = runner->experiment->general.seed;
+
+    if (seed == NO_SEED && options->output)
+        seed = folder_saved_seed(options->output);
+    plan_print(runner->experiment, seed == NO_SEED ? g_random_int() : seed, stdout);
+    if (seed == NO_SEED)
+        puts("The real order gets a new seed, unless the file has one.");
+    runner->hypervisor = hypervisor_open(NULL);
+    if (!runner->hypervisor)
+        puts("The host was not checked: for that, run this as root in its dom0.");
+    fflush(stdout);
+    return check(runner, options);
+}
+
+static int open_folder(struct runner *runner, const struct sequence_options *options)
+{
+    return folder_open(&runner->folder, options->output) ? -1 : sequence_prepare(runner);
+}
+
+static int run_on_this_host(struct runner *runner, const struct sequence_options *options)
+{
+    const struct experiment *experiment = runner->experiment;
+    bool reboots = experiment->reboots && !options->pair;
 
     if (reboots && !options->allow_reboot)
         return fail_usage(
             "the variants are Xen builds or boot options, so each run reboots this host: add "
             "--allow-reboot if it may, or --dry-run to see the plan");
-    if (runner_claim_host(runner, options->host_lock))
+    if (runner_claim_host(runner, options->host_files))
         return -1;
-    if (reboots ? reboot_check(runner, options->output) : check_counting(runner))
+    setup_recover_host(runner);
+    if (check(runner, options))
+        return -1;
+    if (!reboots &&
+        reservation_take(&runner->reservation, runner->hypervisor, experiment->general.events))
         return -1;
     if (open_folder(runner, options))
         return -1;
     return options->pair ? make_one_pair(runner, options) : make_all(runner, options->format);
+}
+
+static int start(struct runner *runner, const struct sequence_options *options)
+{
+    runner->experiment = experiment_read(options->file, options->aa);
+    if (!runner->experiment)
+        return -1;
+    if (options->dry_run)
+        return show_plan(runner, options);
+    if (!options->prepare && !options->conclude)
+        return run_on_this_host(runner, options);
+    if (options->prepare && check(runner, options))
+        return -1;
+    if (open_folder(runner, options))
+        return -1;
+    return options->prepare ? partial_list(runner) : progress_conclude(runner, options->format);
 }
 
 int sequence_start(const struct sequence_options *options)

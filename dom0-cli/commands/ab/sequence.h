@@ -5,13 +5,13 @@
 #include "base/format.h"
 #include "commands/ab/runner.h"
 
-#define HOST_LOCK "/run/xcmiss-ab.lock"
+#define HOST_FILES "/run/xcmiss-ab"
 
 struct sequence_options {
     const char *file, *output;
-    const char *host_lock; /* HOST_LOCK, but in tests. */
-    enum format format;    /* Of the comparison. */
-    bool aa, allow_reboot;
+    const char *host_files; /* HOST_FILES, but in tests. */
+    enum format format;     /* Of the comparison. */
+    bool aa, allow_reboot, dry_run;
 
     /* For an experiment in parts. */
     bool prepare, conclude;
@@ -24,9 +24,6 @@ int sequence_start(const struct sequence_options *options);
 
 /* Takes the folder for the experiment, and makes the plan. */
 int sequence_prepare(struct runner *runner);
-
-/* Gets ready to make runs, and undoes what an earlier process left set up. */
-int sequence_recover(struct runner *runner);
 
 /* Makes the missing runs from `from` up to `to`, within the experiment's setup and teardown. */
 int sequence_run(struct runner *runner, unsigned from, unsigned to);

@@ -34,6 +34,7 @@ int shell_open(struct shell *shell)
 
     sigemptyset(&caught);
     sigaddset(&caught, SIGCHLD);
+    sigaddset(&caught, SIGCONT);
     sigaddset(&caught, SIGINT);
     sigaddset(&caught, SIGQUIT);
     sigaddset(&caught, SIGTERM);
@@ -99,7 +100,8 @@ static void take_signals(struct shell *shell)
         gint64 now = g_get_monotonic_time();
         bool repeatable = info.ssi_signo != SIGPIPE && info.ssi_signo != SIGHUP;
 
-        if (info.ssi_signo == SIGCHLD)
+        shell->continuations += info.ssi_signo == SIGCONT;
+        if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGCONT)
             continue;
         if (!shell->interruptions || (repeatable && now - shell->interrupted_at > G_USEC_PER_SEC)) {
             shell->interruptions++;

@@ -21,6 +21,7 @@ struct job {
 struct shell {
     int fd;                 /* Readable when shell_poll has work. */
     unsigned interruptions; /* Ctrl-C and the like; a burst counts once. */
+    unsigned continuations; /* Of this process, after it was stopped. */
     char **environment;
 
     int signals;

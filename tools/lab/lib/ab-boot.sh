@@ -11,11 +11,12 @@ done
 
 # The lab repeats itself exactly, and equal runs would hide how much a result depends on chance.
 # So the seed delays each guest's start, by up to one of credit's time slices.
+xl=$(command -v xl)
 mkdir -p /usr/local/bin
 cat >/usr/local/bin/xl <<END
 #!/bin/sh
 case \$1 in create | unpause) usleep \$(($seed % 30011 * \$\$ * \$\$ % 30011)) ;; esac
-exec $(command -v xl) "\$@"
+exec $xl "\$@"
 END
 chmod +x /usr/local/bin/xl
 
