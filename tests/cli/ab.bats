@@ -90,3 +90,17 @@ END
     done
     for file in guide*.ini; do "$XCMISS" ab "$file" --dry-run; done
 }
+
+@test "the guide and the man page have every key" {
+    local docs=$BATS_TEST_DIRNAME/../../docs section key count=0
+    for section in experiment "variant a" "workload w"; do
+        printf '[%s]\nzzzzzz = 1\n' "$section" >bad.ini
+        run -1 "$XCMISS" ab bad.ini --dry-run
+        for key in $(tr -d , <<<"${output#* takes }"); do
+            grep -q "^| .*\`$key\`" "$docs/ab.md"
+            tr -d '\134' <"$docs/man/xcmiss-ab.roff" | grep -qE "^\.B (.* )?$key(,|$)"
+            ((++count))
+        done
+    done
+    ((count > 20))
+}
