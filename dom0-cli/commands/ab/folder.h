@@ -24,8 +24,8 @@ struct folder {
 int folder_open(struct folder *folder, const char *path);
 void folder_close(struct folder *folder);
 
-/* The state of the folder at `path`, which is empty if it is new. The caller owns it. */
-json_t *folder_load_state(const char *path);
+/* The state of the folder with that path, which is empty if it is new. The caller owns it. */
+json_t *folder_load_state(const char *folder);
 
 /* The seed that the folder at `path` has saved, or NO_SEED. Changes nothing. */
 uint64_t folder_saved_seed(const char *path);

@@ -20,8 +20,8 @@ int partial_list(const struct runner *runner)
         if (folder_has_run(&runner->folder, run))
             continue;
         json_array_append_new(missing,
-                              json_pack("{si sI ss ss? ss? ss}", "pair", run->pair, "number",
-                                        (json_int_t)(run - plan_at(runner->plan, 0) + 1), "variant",
+                              json_pack("{si si ss ss? ss? ss}", "pair", run->pair, "number",
+                                        (int)(run - plan_at(runner->plan, 0)) + 1, "variant",
                                         variant->name, "xen", variant->build.image, "release",
                                         variant->build.release, "xen_args", variant->xen_args));
     }

@@ -7,16 +7,23 @@
 
 #include "base/text.h"
 
+/* Runs of equal length would meet the scheduler in the same phase each time. This is credit's
+ * slice. */
+#define MAX_DELAY_US 30000
+
 GArray *plan_runs(const struct experiment *experiment, uint32_t seed)
 {
     unsigned width = experiment->variants->len;
     GArray *plan = g_array_new(false, false, sizeof(struct planned_run));
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
+    g_autoptr(GRand) delays = g_rand_new_with_seed(seed);
 
     gsl_rng_set(random, seed);
     for (unsigned pair = 1; pair <= experiment->general.pairs; pair++) {
         array_foreach (const struct section, variant, experiment->variants)
-            g_array_append_vals(plan, &(struct planned_run){pair, variant}, 1);
+            g_array_append_vals(
+                plan,
+                &(struct planned_run){pair, variant, g_rand_int_range(delays, 0, MAX_DELAY_US)}, 1);
         gsl_ran_shuffle(random, plan_at(plan, plan->len - width), width,
                         sizeof(struct planned_run));
     }

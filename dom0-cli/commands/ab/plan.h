@@ -10,6 +10,7 @@
 struct planned_run {
     unsigned pair; /* From 1. */
     const struct section *variant;
+    unsigned delay_us; /* Before it starts. */
 };
 
 #define plan_at(plan, index) (&g_array_index(plan, struct planned_run, index))

@@ -46,7 +46,8 @@ static bool keeps_failing(const struct runner *runner, const struct planned_run 
 {
     for (unsigned back = 1; back < FAILURES_IN_A_ROW; back++)
         if (run->pair <= back ||
-            folder_has_run(&runner->folder, &(struct planned_run){run->pair - back, run->variant}))
+            folder_has_run(&runner->folder,
+                           &(struct planned_run){run->pair - back, run->variant, 0}))
             return false;
     return true;
 }
@@ -58,6 +59,7 @@ static int run_one(struct runner *runner, unsigned index, unsigned left)
     if (runner_check_interrupt(runner))
         return -1;
     progress_announce(runner, index, left);
+    g_usleep(run->delay_us);
 
     int status = run_make(runner, run);
 
