@@ -236,6 +236,7 @@ void run_add_experiment(json_t *run, const struct run_experiment *experiment, co
     json_object_set_new(json, "domains", json_texts(experiment->domains));
     json_object_set_new(
         json, "sweep", json_pack("{ss ss}", "name", experiment->sweep, "value", experiment->value));
+    json_object_set_new(json, "recording", json_string(experiment->recording));
     json_object_set_new(json, "dom0_kernel", json_string(experiment->dom0_kernel));
     json_object_set_new(run, "experiment", json);
 }

@@ -28,7 +28,7 @@ struct run_experiment {
     const char **domains; /* The workloads' guests. It ends with NULL. */
     const char *sweep,
         *value; /* The name of the sweep that the variant is part of, and its value. */
-    const char *dom0_kernel;
+    const char *dom0_kernel, *recording;
 };
 
 /* What a run tells of the recording that it was made from. */

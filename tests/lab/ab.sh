@@ -26,13 +26,14 @@ cat >slice.ini <<'END'
     warmup = 30ms
     duration = 120ms
     scheduler = credit
+    record = yes
     [variant base]
     setup = xl sched-credit -s -t 30
     [variant short-slice]
     setup = xl sched-credit -s -t 1
 END
 ab slice --format json
-sed 's/pairs = 6/pairs = 4/' slice.ini >aa.ini
+sed 's/pairs = 6/pairs = 4/; /record/d' slice.ini >aa.ini
 ab aa --aa --format json
 xl pause left
 xl pause right

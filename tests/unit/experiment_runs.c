@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "commands/ab/changes.h"
 #include "commands/ab/folder.h"
@@ -107,6 +108,17 @@ static void a_run_tells_its_sweep_scores_and_questions(void **state G_GNUC_UNUSE
     assert_string_equal(stored("runs/size-4/001.json", "primary"), "[\"(host):rate\",\"mpki\"]");
     uname(&dom0);
     assert_contains(stored("runs/size-4/001.json", "dom0_kernel"), dom0.release);
+}
+
+static void only_a_good_run_keeps_its_recording(void **state G_GNUC_UNUSED)
+{
+    assert_int_equal(run(ONE_PAIR
+                         "record = yes\n" VARIANTS "[workload w]\n"
+                         "run = [ $XCMISS_VARIANT = b ] || echo 1\nscore = (1)\nbetter = lower"),
+                     -1);
+    assert_string_equal(stored("runs/a/001.json", "recording"), "\"recordings/001.xcm\"");
+    assert_true(holds_data("runs/a/recordings/001.xcm"));
+    assert_int_equal(rmdir("runs/b/recordings"), 0);
 }
 
 static void a_folder_runs_again_with_its_own_scripts(void **state G_GNUC_UNUSED)
@@ -409,6 +421,7 @@ int main(void)
         on_host(commands_run_in_order),
         on_host(workloads_run_at_once),
         on_host(a_run_tells_its_sweep_scores_and_questions),
+        on_host(only_a_good_run_keeps_its_recording),
         on_host(a_folder_runs_again_with_its_own_scripts),
         on_host(one_pair_runs_only_on_its_own_xen),
         on_host(a_failure_is_never_stored_as_a_run),

@@ -12,7 +12,7 @@
 
 #include "base/fail.h"
 #include "base/file.h"
-#include "commands/record/recorder.h"
+#include "commands/record/record.h"
 #include "support/fake_hypervisor.h"
 #include "support/script.h"
 

@@ -30,6 +30,7 @@ struct section {
     uint64_t pairs, seed;
     uint64_t warmup_ns, duration_ns;
     const char *events, *primary;
+    bool record;
     char **guests;
 
     /* [workload] */

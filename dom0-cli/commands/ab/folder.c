@@ -191,7 +191,19 @@ int folder_store_failure(struct folder *folder, const struct planned_run *run,
     g_autofree char *name = run_file(run, "failed");
     g_autofree char *text = g_strdup_printf("%s\nFailed: %s\n", transcript, failure_message());
 
+    unlink(folder_recording_path(folder, run));
     return folder_write(folder, name, text);
+}
+
+const char *folder_recording_name(const struct planned_run *run)
+{
+    return text_keep(g_strdup_printf("recordings/%03u.xcm", run->pair));
+}
+
+const char *folder_recording_path(const struct folder *folder, const struct planned_run *run)
+{
+    return text_keep(
+        g_build_filename(folder->path, run->variant->name, folder_recording_name(run), NULL));
 }
 
 bool folder_has_run(const struct folder *folder, const struct planned_run *run)

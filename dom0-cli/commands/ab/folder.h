@@ -3,6 +3,7 @@
  * The folder of an experiment's results:
  *
  *   VARIANT/NNN.json    the run of pair NNN; that it exists is what marks it as done
+ *   VARIANT/recordings/NNN.xcm
  *   VARIANT/NNN.log     what its commands printed
  *   VARIANT/NNN.failed  the same for a failed run, with the reason
  *   ab-state.json       {version, id, seed, definition, undo, ...}
@@ -40,6 +41,11 @@ int folder_store_run(struct folder *folder, const struct planned_run *run, const
                      const char *transcript);
 int folder_store_failure(struct folder *folder, const struct planned_run *run,
                          const char *transcript);
+
+/* The file of a run's recording, from its variant's folder; and the same from anywhere. Interned.
+ */
+const char *folder_recording_name(const struct planned_run *run);
+const char *folder_recording_path(const struct folder *folder, const struct planned_run *run);
 
 bool folder_has_runs(const struct folder *folder);
 bool folder_has_run(const struct folder *folder, const struct planned_run *run);

@@ -84,6 +84,7 @@ static const struct key {
     {"events", EXPERIMENT, VALUE_TEXT, FIELD(events), NULL},
     {"guests", EXPERIMENT | MAY_CHANGE, VALUE_NAMES, FIELD(guests), NULL},
     {"primary", EXPERIMENT, VALUE_TEXT, FIELD(primary), NULL},
+    {"record", EXPERIMENT, VALUE_FLAG, FIELD(record), NULL},
     {"setup", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(setup), NULL},
     {"teardown", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(teardown), NULL},
     {"scheduler", EXPERIMENT | VARIANT | MAY_CHANGE, VALUE_TEXT, FIELD(scheduler), NULL},

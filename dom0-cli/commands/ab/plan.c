@@ -73,6 +73,7 @@ static void print_section(const struct section *section, FILE *out)
     print_value(out, "events", section->events);
     print_list(out, "guests", section->guests);
     print_value(out, "primary", section->primary);
+    print_value(out, "record", section->record ? "yes" : NULL);
     print_value(out, "value", section->value);
     print_value(out, "xen", section->build.image);
     print_value(out, "build id", section->build.id);

@@ -10,7 +10,7 @@
 #include "commands/ab/watch.h"
 #include "commands/ab/workloads.h"
 #include "model/run.h"
-#include "session/monitor.h"
+#include "recording/recorder.h"
 
 struct active_run {
     struct runner *runner;
@@ -18,16 +18,31 @@ struct active_run {
     struct workloads workloads;
     struct watch watch;
     struct monitor *monitor; /* NULL in the warm-up. */
+    bool records;
+    struct recorder recorder; /* With a monitor of its own, so that a run is the same without it. */
+    struct output recording;
     struct host *host;
     struct usage usage;
     json_t *json;
 };
 
+/* `end` is that of a run with a duration. */
+static int wait_measuring(struct active_run *run, gint64 wake, gint64 end)
+{
+    int fd = run->runner->shell.fd;
+
+    wake = watch_next(&run->watch, wake);
+    if (!run->records)
+        return monitor_wait(run->monitor, wake, fd);
+    if (recorder_wait(&run->recorder, wake, end, fd))
+        return -1;
+    return monitor_wait(run->monitor, 0, -1);
+}
+
 /* Starts the warm-up's workloads or the measurement's, and waits for its end. */
 static int run_phase(struct active_run *run, uint64_t ns)
 {
     gint64 start = g_get_monotonic_time(), end = start + ns / NS_PER_US;
-    struct shell *shell = &run->runner->shell;
 
     if (workloads_start(&run->workloads, !run->monitor))
         return -1;
@@ -42,8 +57,8 @@ static int run_phase(struct active_run *run, uint64_t ns)
         if (status || wake == G_MAXINT64)
             return status;
         if (!run->monitor)
-            shell_poll(shell, wake);
-        else if (monitor_wait(run->monitor, watch_next(&run->watch, wake), shell->fd) < 0)
+            shell_poll(&run->runner->shell, wake);
+        else if (wait_measuring(run, wake, ns ? end : G_MAXINT64) < 0)
             return -1;
     }
 }
@@ -84,6 +99,37 @@ static int summarize(struct active_run *run, gint64 started)
     return status;
 }
 
+static int prepare_recording(struct active_run *run)
+{
+    const char *path = folder_recording_path(&run->runner->folder, run->planned);
+    g_autofree char *parent = g_path_get_dirname(path);
+
+    run->recorder = (struct recorder){.period_ns = DEFAULT_PERIOD_NS, .max_size = UINT64_MAX};
+    if (make_folder(parent))
+        return -1;
+    if (output_open(&run->recording, path, OUTPUT_REPLACE))
+        return -1;
+    return recorder_prepare(&run->recorder, run->runner->reservation.held);
+}
+
+static int begin_counting(struct active_run *run)
+{
+    if (run->records && monitor_begin(run->recorder.monitor))
+        return -1;
+    if (run->records && recorder_begin(&run->recorder, &run->recording, run->host))
+        return -1;
+    return monitor_begin(run->monitor);
+}
+
+static int end_counting(struct active_run *run)
+{
+    if (monitor_read(run->monitor, &run->usage, true))
+        return -1;
+    if (!run->records)
+        return 0;
+    return recorder_end(&run->recorder, 0) ? -1 : output_commit(&run->recording);
+}
+
 static int measure(struct active_run *run)
 {
     const struct experiment *experiment = run->runner->experiment;
@@ -92,11 +138,13 @@ static int measure(struct active_run *run)
     run->host = run->monitor ? monitor_host(run->monitor) : NULL;
     if (!run->host || schedulers_check_running(experiment, run->planned->variant, run->host))
         return -1;
+    if (run->records && prepare_recording(run))
+        return -1;
     /* Takes in a SIGCONT from before the measurement, which does it no harm. */
     shell_poll(&run->runner->shell, 0);
     if (watch_begin(&run->watch, run->runner, run->planned->variant, run->host))
         return RUN_FAILED;
-    if (monitor_begin(run->monitor))
+    if (begin_counting(run))
         return -1;
 
     gint64 started = g_get_real_time();
@@ -104,9 +152,7 @@ static int measure(struct active_run *run)
 
     if (status)
         return status;
-    if (monitor_read(run->monitor, &run->usage, true))
-        return -1;
-    return summarize(run, started);
+    return end_counting(run) ? -1 : summarize(run, started);
 }
 
 static void add_experiment(struct active_run *run, const GArray *scores)
@@ -133,6 +179,7 @@ static void add_experiment(struct active_run *run, const GArray *scores)
                            .sweep = experiment->aa ? NULL : variant->sweep_name,
                            .value = variant->value,
                            .dom0_kernel = dom0.release,
+                           .recording = run->records ? folder_recording_name(run->planned) : NULL,
                        },
                        scores);
 }
@@ -146,6 +193,8 @@ static int warm_up_and_measure(struct active_run *run)
     if (!status)
         status = measure(run);
     g_clear_pointer(&run->monitor, monitor_close);
+    recorder_free(&run->recorder);
+    output_discard(&run->recording);
     if (!status)
         status = workloads_score(&run->workloads, scores);
     if (!status)
@@ -161,7 +210,10 @@ static int warm_up_and_measure(struct active_run *run)
 static int run_with_events(struct runner *runner, const struct planned_run *planned,
                            const char *events, json_t **json)
 {
-    struct active_run run = {.runner = runner, .planned = planned, .workloads.runner = runner};
+    struct active_run run = {.runner = runner,
+                             .planned = planned,
+                             .workloads.runner = runner,
+                             .records = runner->experiment->general.record && !*json};
     size_t depth = setup_depth(runner);
     int status = reservation_switch(&runner->reservation, events);
 

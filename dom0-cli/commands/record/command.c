@@ -4,7 +4,7 @@
 #include "base/measurement.h"
 #include "base/options.h"
 #include "commands/commands.h"
-#include "commands/record/recorder.h"
+#include "commands/record/record.h"
 
 int command_record(int argc, char **argv)
 {

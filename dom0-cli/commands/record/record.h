@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drains the hypervisor into a recording. */
+/* What xcmiss record does around the recorder: its file, its command and its messages. */
 #pragma once
 
-#include "base/units.h"
-
-#define DEFAULT_PERIOD_NS (500 * NS_PER_MS)
+#include "recording/recorder.h"
 
 struct record_request {
     const char *events, *path;
