@@ -44,6 +44,7 @@ machine_args() {
     local qemu=$1 cpu=$2 cpus=$3 out=$5 options option definition
     local llc_kib=2048 sockets='' nodes=1 threads=1 settings=("cpu=$2")
 
+    [[ $cpu != intel-vmx ]] || usage_error "only tools/lab/run has --cpu intel-vmx"
     definition=$(cpu_definition "$cpu")
     [[ $definition ]] || usage_error "unknown CPU '$cpu': use one of ${MACHINE_CPUS// /, }, or intel-vmx"
     [[ $cpus =~ ^[1-9][0-9]?$ ]] || usage_error "the number of CPUs must be 1 to 99, not '$cpus'"
