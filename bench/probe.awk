@@ -4,7 +4,7 @@
 # Addresses stay strings: awk's numbers are too short for them.
 
 BEGIN {
-    HOOK = "^(xcmiss_switch|switch_general|xcmiss_guest_load|xcmiss_track_recent)$"
+    HOOK = "^(xcmiss_switch(_wide|_general)?|xcmiss_guest_load|xcmiss_keep_recent)$"
     # The functions on a switch's path that the series adds lines to.
     CHANGED = "^(context_switch|continue_running|csched_schedule|vcpu_yield|pv_make_cr4)$"
     HEX = "0123456789abcdef"

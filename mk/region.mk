@@ -6,7 +6,7 @@
 # Laid out as it is installed, so that pkg-config works on it where it lies.
 REGION := $(BUILD)/region
 REGION_FILES := include/xcmiss-region.h lib/libxcmiss-region.a lib/pkgconfig/xcmiss-region.pc
-REGION_OBJECTS := $(patsubst %,$(BUILD)/obj/tools/region/%.o,grant measure migration tally write)
+REGION_OBJECTS := $(patsubst %,$(BUILD)/obj/tools/region/%.o,access measure migration tally write)
 
 region: $(addprefix $(REGION)/,$(REGION_FILES))
 
@@ -14,7 +14,7 @@ region: $(addprefix $(REGION)/,$(REGION_FILES))
 $(BUILD)/obj/tools/region/%.o: tools/region/%.c $(wildcard tools/region/*.h) mk/region.mk
 	@echo "  CC  $<"
 	@mkdir -p $(@D)
-	@$(CC) -std=gnu11 -Ixen-patches/src/xen/include/public $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+	@$(CC) -std=gnu11 -D_GNU_SOURCE -Ixen-patches/src/xen/include/public $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
 		-fPIC -fno-semantic-interposition -O2 -fno-stack-protector -c -o $@ $<
 
 $(REGION)/lib/libxcmiss-region.a: $(REGION_OBJECTS)

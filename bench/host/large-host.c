@@ -93,9 +93,9 @@ int __wrap_ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeou
     return ready;
 }
 
-static void note_call(const struct xen_xcmiss_op *op)
+static void note_call(enum fake_call call)
 {
-    if (op->cmd != XEN_XCMISS_flush)
+    if (call != FAKE_FLUSH)
         return;
     catch_up();
     host.cpu_at_flush = command_seconds();
@@ -108,7 +108,8 @@ static void note_call(const struct xen_xcmiss_op *op)
 static void write_figures(const char *path, bool has_rings)
 {
     /* Only pages that have been written count as resident. */
-    uint64_t ring_bytes = MIN(fake.info.ring_size, host.switches / CPUS * fake.info.record_size);
+    uint64_t ring_bytes =
+        MIN(fake.info.ring_size, host.switches / CPUS * sizeof(struct xen_xcmiss_record));
     struct rusage usage;
 
     getrusage(RUSAGE_SELF, &usage);

@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "commands/commands.h"
-#include "session/grants.h"
+#include "session/access.h"
 
 /* Returns the id. A name that is another domain's id could mean either. */
 static int find_domain(struct hypervisor *hypervisor, const char *wanted)
@@ -34,7 +34,7 @@ static int allow(unsigned domid, const char *events)
 {
     struct session session;
     g_autofree char *names =
-        session_join(&session, events, false) < 0 ? NULL : grants_allow(&session, domid);
+        session_join(&session, events, false) < 0 ? NULL : access_allow(&session, domid);
 
     session_leave(&session);
     if (!names)
@@ -47,17 +47,16 @@ static int allow(unsigned domid, const char *events)
 static int list(struct hypervisor *hypervisor)
 {
     struct xen_xcmiss_info info;
-    json_auto_t *grants =
-        hypervisor_probe(hypervisor, &info) ? NULL : grants_list(hypervisor, &info);
-    const json_t *grant;
+    json_auto_t *domains = hypervisor_probe(hypervisor, &info) ? NULL : access_list(hypervisor);
+    const json_t *domain;
     size_t index;
 
-    json_array_foreach (grants, index, grant) {
-        g_autofree char *name = text_printable(text_at(grant, "name"));
+    json_array_foreach (domains, index, domain) {
+        g_autofree char *name = text_printable(text_at(domain, "name"));
 
-        printf("%d\t%s\n", (int)integer_at(grant, "id"), name);
+        printf("%d\t%s\n", (int)integer_at(domain, "id"), name);
     }
-    return grants ? 0 : -1;
+    return domains ? 0 : -1;
 }
 
 static int change(struct hypervisor *hypervisor, const char *domain, const char *events,
@@ -69,7 +68,7 @@ static int change(struct hypervisor *hypervisor, const char *domain, const char 
 
     if (domid < 0)
         return -1;
-    return revoke ? grants_revoke(hypervisor, domid) : allow(domid, events);
+    return revoke ? access_revoke(hypervisor, domid) : allow(domid, events);
 }
 
 int command_allow(int argc, char **argv)
@@ -80,11 +79,11 @@ int command_allow(int argc, char **argv)
         .synopsis = "[OPTION...] [DOMAIN]",
         .description =
             "Lets programs in DOMAIN, a name or an id, read their vCPU's counts with RDPMC.\n"
-            "This is a grant of trust: RDPMC also shows every other running counter.\n"
-            "With no DOMAIN, lists the grants.",
+            "Allow only a domain that you trust: RDPMC also shows every other running counter.\n"
+            "With no DOMAIN, lists the domains that have this counter access.",
         .options = (const struct option_spec[]){EVENTS_OPTION(&events),
                                                 {"revoke", 0, OPTION_FLAG, &revoke, NULL,
-                                                 "take the grant back: RDPMC then reads 0"},
+                                                 "take the access away: RDPMC then reads 0"},
                                                 {0}},
         .max_operands = 1,
     };

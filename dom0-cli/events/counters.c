@@ -1,22 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "events/counters.h"
 
+#include <string.h>
+
 #include "base/fail.h"
 #include "events/constraints.h"
 
 /* Of Intel's fixed counters, only these two count an event that has a select. */
 #define USABLE_COUNTERS (GENERAL_COUNTERS | UINT64_C(3) << XEN_XCMISS_FIXED_BASE)
 
+/* The distinct terms of a set of events. */
 struct matching {
-    const struct event_set *set;
+    unsigned count;
+    struct xen_xcmiss_event terms[MAX_EVENTS * MAX_TERMS];
+    uint64_t allowed[MAX_EVENTS * MAX_TERMS]; /* The counters that can count each. */
+    const char *names[MAX_EVENTS * MAX_TERMS];
+
     uint64_t free, taken;
-    uint64_t tried; /* Counters looked at for the event being added. */
+    uint64_t tried; /* Counters looked at for the term being added. */
     unsigned owner[64];
 };
 
+struct event_terms event_terms(const struct event *event)
+{
+    struct event_terms terms = {.count = 1};
+
+    memcpy(terms.selects[0], event->select, sizeof(event->select));
+    for (unsigned i = 0; i < MAX_TERMS - 1 && event->added[i]; i++)
+        terms.selects[terms.count++][XEN_XCMISS_CORE_MAIN] = event->added[i];
+    return terms;
+}
+
+const struct xen_xcmiss_event *counters_find(const struct xen_xcmiss_event *entries, unsigned count,
+                                             const uint64_t select[XEN_XCMISS_CORE_TYPES])
+{
+    for (unsigned i = 0; i < count; i++)
+        if (!memcmp(entries[i].select, select, sizeof(entries->select)))
+            return &entries[i];
+    return NULL;
+}
+
+static uint64_t counters_running(const struct xen_xcmiss_info *pmu)
+{
+    uint64_t running = pmu->sampling;
+
+    for (unsigned i = 0; i < pmu->nr_events; i++)
+        running |= UINT64_C(1) << pmu->events[i].counter;
+    return running;
+}
+
 uint64_t counters_free(const struct xen_xcmiss_info *pmu)
 {
-    return pmu->counters & USABLE_COUNTERS & ~(pmu->firmware | pmu->watchdog);
+    uint64_t taken = pmu->firmware | pmu->watchdog | counters_running(pmu);
+
+    return pmu->counters & USABLE_COUNTERS & ~taken;
 }
 
 /* Fixed counters come first, and the low general ones, which some events insist on, last. */
@@ -28,7 +65,7 @@ static unsigned preferred(uint64_t counters)
 /* Finds the event a counter, moving other events on if it must (an augmenting path). */
 static bool assign(struct matching *matching, unsigned event)
 {
-    uint64_t allowed = matching->set->events[event].counters & matching->free;
+    uint64_t allowed = matching->allowed[event] & matching->free;
     uint64_t vacant = allowed & ~matching->taken;
 
     if (vacant) {
@@ -48,68 +85,97 @@ static bool assign(struct matching *matching, unsigned event)
     return false;
 }
 
-/* Returns how many events found a counter. The first that did not competes for `tried`. */
-static unsigned match(struct matching *matching)
+static void add_terms(struct matching *matching, const struct event *event)
 {
-    unsigned assigned = 0;
+    struct event_terms terms = event_terms(event);
 
-    for (; assigned < matching->set->count; assigned++) {
+    for (unsigned i = 0; i < terms.count; i++) {
+        unsigned at = matching->count;
+
+        if (counters_find(matching->terms, matching->count, terms.selects[i]))
+            continue;
+        memcpy(matching->terms[at].select, terms.selects[i], sizeof(terms.selects[i]));
+        matching->allowed[at] = i ? event->counters & GENERAL_COUNTERS : event->counters;
+        matching->names[at] = event->name;
+        matching->count++;
+    }
+}
+
+/* Returns how many terms found a counter. The first that did not competes for `tried`. */
+static unsigned match(struct matching *matching, const struct event_set *set,
+                      const struct xen_xcmiss_info *pmu)
+{
+    unsigned term;
+
+    *matching = (struct matching){.free = counters_free(pmu)};
+    for (unsigned i = 0; i < set->count; i++)
+        add_terms(matching, &set->events[i]);
+
+    for (term = 0; term < matching->count; term++) {
+        const struct xen_xcmiss_event *running =
+            counters_find(pmu->events, pmu->nr_events, matching->terms[term].select);
+
         matching->tried = 0;
-        if (!assign(matching, assigned))
+        if (running)
+            matching->terms[term] = *running;
+        else if (!assign(matching, term))
             break;
     }
-    return assigned;
+    return term;
 }
 
 bool counters_suffice(const struct event_set *set, const struct xen_xcmiss_info *pmu)
 {
-    struct matching matching = {.set = set, .free = counters_free(pmu)};
+    struct matching matching;
+    unsigned assigned = match(&matching, set, pmu);
 
-    return match(&matching) == set->count;
+    return assigned == matching.count;
 }
 
 static int fail_crowded(const struct matching *matching, unsigned left_out,
                         const struct xen_xcmiss_info *pmu)
 {
-    const struct event *events = matching->set->events;
     g_autoptr(GString) rivals = g_string_new(NULL);
-    uint64_t wanted = events[left_out].counters;
+    const char *name = matching->names[left_out], *listed = name;
+    uint64_t wanted = matching->allowed[left_out];
 
     for (unsigned counter = 64; counter--;) {
-        if (matching->tried >> counter & 1) {
-            g_string_append_printf(rivals, "%s, ", events[matching->owner[counter]].name);
-            wanted |= events[matching->owner[counter]].counters;
-        }
+        unsigned rival = matching->owner[counter];
+
+        if (!(matching->tried >> counter & 1))
+            continue;
+        wanted |= matching->allowed[rival];
+        if (matching->names[rival] != name && matching->names[rival] != listed)
+            g_string_append_printf(rivals, "%s, ", matching->names[rival]);
+        listed = matching->names[rival];
     }
     if (!matching->tried)
         return fail("cannot count '%s': it needs one of counters %s, and none of those is free. "
                     "This CPU has %s; 'xcmiss doctor' says how to free more",
-                    events[left_out].name, counters_text(wanted), counters_summary(pmu));
+                    name, counters_text(wanted), counters_summary(pmu));
     return fail("too many events: %s%s can only use counters %s, with %d free among them. This CPU "
                 "has %s. Leave an event out, and count it in another run",
-                rivals->str, events[left_out].name, counters_text(wanted),
-                __builtin_popcountll(matching->tried), counters_summary(pmu));
+                rivals->str, name, counters_text(wanted), __builtin_popcountll(matching->tried),
+                counters_summary(pmu));
 }
 
 int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
-                 struct xen_xcmiss_event placed[MAX_EVENTS])
+                 struct xen_xcmiss_event placed[XEN_XCMISS_MAX_SLOTS])
 {
-    struct matching matching = {.set = set, .free = counters_free(pmu)};
-    unsigned assigned = match(&matching);
+    struct matching matching;
+    unsigned assigned = match(&matching, set, pmu);
 
-    if (assigned < set->count)
+    if (assigned < matching.count)
         return fail_crowded(&matching, assigned, pmu);
-    for (unsigned counter = 0; counter < 64; counter++) {
-        if (!(matching.taken >> counter & 1))
-            continue;
+    for (unsigned counter = 0; counter < 64; counter++)
+        if (matching.taken >> counter & 1)
+            matching.terms[matching.owner[counter]].counter = counter;
 
-        unsigned event = matching.owner[counter];
-
-        placed[event] = (struct xen_xcmiss_event){.counter = counter};
-        for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES; type++)
-            placed[event].select[type] = set->events[event].select[type];
-    }
-    return 0;
+    /* Each term has a counter to itself, and Xen has a slot for each counter that it drives. */
+    g_assert(matching.count <= XEN_XCMISS_MAX_SLOTS);
+    if (placed)
+        memcpy(placed, matching.terms, matching.count * sizeof(*placed));
+    return matching.count;
 }
 
 static void append_ranges(GString *text, const char *kind, uint64_t bits)
@@ -149,6 +215,9 @@ const char *counters_summary(const struct xen_xcmiss_info *pmu)
                     __builtin_popcountll(pmu->counters & GENERAL_COUNTERS));
     if (fixed)
         g_string_append_printf(text, ", and fixed counters for %s", fixed);
+    if (counters_running(pmu))
+        g_string_append_printf(text, "; xcmiss is using counter %s",
+                               counters_text(counters_running(pmu)));
     if (pmu->watchdog)
         g_string_append_printf(text, "; the NMI watchdog has counter %s",
                                counters_text(pmu->watchdog));

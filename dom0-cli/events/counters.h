@@ -6,9 +6,20 @@
 
 #include "events/events.h"
 
+/* The selects whose counts add up to an event, for each type of core. */
+struct event_terms {
+    unsigned count;
+    uint64_t selects[MAX_TERMS][XEN_XCMISS_CORE_TYPES];
+} event_terms(const struct event *event);
+
+/* The entry that counts `select`, or NULL. */
+const struct xen_xcmiss_event *counters_find(const struct xen_xcmiss_event *entries, unsigned count,
+                                             const uint64_t select[XEN_XCMISS_CORE_TYPES]);
+
+/* Those that neither Xen's other users nor xcmiss's have. */
 uint64_t counters_free(const struct xen_xcmiss_info *pmu);
 
-/* Whether each event can have a free counter to itself. */
+/* Whether each term of the events is counted already, or can have a free counter. */
 bool counters_suffice(const struct event_set *set, const struct xen_xcmiss_info *pmu);
 
 /* Such as "0-2, 5, fixed 0-1", or "none". Interned. */

@@ -9,7 +9,7 @@
 #include <xcmiss.h>
 
 #define MAX_EVENTS XEN_XCMISS_MAX_EVENTS
-#define MAX_TERMS 3
+#define MAX_TERMS XEN_XCMISS_MAX_TERMS
 #define DEFAULT_EVENTS "cycles,instructions,llc-references,llc-misses"
 #define SELECT_RINGS ((uint64_t)(XEN_XCMISS_SELECT_USR | XEN_XCMISS_SELECT_OS))
 /* The interrupt and enable bits are the hypervisor's, though libpfm4 and its users set them. */
@@ -39,9 +39,12 @@ int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct e
 /* The default events that this CPU has, whether or not they fit its counters. */
 struct event_set events_default(const struct xen_xcmiss_info *pmu);
 
-/* Gives each event a free counter that can count it, as a request to join. */
+/*
+ * Makes a request to join: an entry for each distinct term of the events, on the counter that has
+ * it already or else on a free one that can count it. Returns how many. `placed` may be NULL.
+ */
 int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
-                 struct xen_xcmiss_event placed[MAX_EVENTS]);
+                 struct xen_xcmiss_event placed[XEN_XCMISS_MAX_SLOTS]);
 
 /* The running session's events, as a list that events_resolve takes. The caller frees it. */
 char *events_running(const struct xen_xcmiss_info *pmu);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The host's description: Xen's build and the CPUs. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/fail.h"
@@ -53,33 +54,28 @@ static void describe_processor(struct hypervisor *hypervisor, struct host *host)
     static const char *const vendors[] = {[XEN_XCMISS_VENDOR_OTHER] = "other",
                                           [XEN_XCMISS_VENDOR_INTEL] = "intel",
                                           [XEN_XCMISS_VENDOR_AMD] = "amd"};
-    const struct xen_xcmiss_info *info = hypervisor->buffer;
-    struct xen_xcmiss_op op = {.cmd = XEN_XCMISS_get_info, .nr = 1, .buffer = (uintptr_t)info};
+    struct xen_xcmiss_info info;
+    unsigned xen_abi;
 
-    if (!hypervisor_call(hypervisor, &op))
-        host->cpu = (struct host_processor){tidy_text(host, info->brand, sizeof(info->brand)),
-                                            vendors[info->vendor], info->family, info->model,
-                                            info->stepping};
+    if (!get_info(hypervisor, &info, &xen_abi))
+        host->cpu =
+            (struct host_processor){tidy_text(host, info.brand, sizeof(info.brand)),
+                                    vendors[info.vendor], info.family, info.model, info.stepping};
 }
 
 static void add_caches(struct hypervisor *hypervisor, struct host *host)
 {
-    const struct xen_xcmiss_cpu *entries = hypervisor->buffer;
-    struct xen_xcmiss_op op = {.cmd = XEN_XCMISS_get_cpus, .buffer = (uintptr_t)entries};
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct xen_xcmiss_cpu));
 
-    while (op.cursor != XEN_XCMISS_DONE) {
-        op.nr = HYPERVISOR_BUFFER_SIZE / sizeof(*entries);
-        if (hypervisor_call(hypervisor, &op))
-            return;
-        for (const struct xen_xcmiss_cpu *entry = entries; entry < entries + op.nr; entry++) {
-            struct host_cpu *cpu = host_cpu(host, entry->cpu);
+    hypervisor_get_cpus(hypervisor, entries);
+    array_foreach (const struct xen_xcmiss_cpu, entry, entries) {
+        struct host_cpu *cpu = host_cpu(host, entry->cpu);
 
-            if (!cpu)
-                continue;
-            cpu->core_type = entry->core_type == XEN_XCMISS_CORE_ATOM ? "atom" : "main";
-            cpu->llc = entry->llc_id;
-            cpu->llc_kib = entry->llc_kib;
-        }
+        if (!cpu)
+            continue;
+        cpu->core_type = entry->core_type == XEN_XCMISS_CORE_ATOM ? "atom" : "main";
+        cpu->llc = entry->llc_id;
+        cpu->llc_kib = entry->llc_kib;
     }
 }
 
@@ -107,6 +103,20 @@ static int describe_cpus(struct hypervisor *hypervisor, struct host *host)
     return 0;
 }
 
+/* Xen's topology also has offline CPUs, such as the threads that smt=0 parks. No pool has those. */
+static void drop_offline_cpus(struct hypervisor *hypervisor, struct host *host)
+{
+    xc_cpumap_t unpooled = xc_cpupool_freeinfo(hypervisor->xc);
+
+    for (guint i = unpooled ? array_length(host->cpus) : 0; i--;) {
+        const struct host_cpu *cpu = &g_array_index(host->cpus, struct host_cpu, i);
+
+        if (!host_pool(host, cpu->pool) && !xc_cpumap_testcpu(cpu->id, unpooled))
+            g_array_remove_index(host->cpus, i);
+    }
+    free(unpooled);
+}
+
 struct host *hypervisor_describe(struct hypervisor *hypervisor, bool with_domains)
 {
     g_autoptr(Host) host = host_new();
@@ -116,6 +126,7 @@ struct host *hypervisor_describe(struct hypervisor *hypervisor, bool with_domain
     if (describe_cpus(hypervisor, host) < 0)
         return NULL;
     describe_pools(hypervisor, host);
+    drop_offline_cpus(hypervisor, host);
     if (with_domains && describe_domains(hypervisor, host) < 0)
         return NULL;
     return g_steal_pointer(&host);

@@ -7,15 +7,34 @@
 
 #include <xencall.h>
 #include <xenforeignmemory.h>
-#include <xenstore.h>
 
 #include "hypervisor/hypervisor.h"
 
+enum {
+    BUFFER_SIZE = 128 << 10
+};
+
 struct hypervisor {
     xc_interface *xc;
-    struct xs_handle *store; /* Opened on first use. */
-    void *buffer;
+    void *buffer;        /* For hypercalls. */
+    struct store *store; /* Made on first use. */
+    gint64 patience_us;
+    int lock_fd; /* Opened on first use. */
 };
+
+/* Returns 0 or an errno. `xen_abi` is of use after EPROTO. */
+int get_info(struct hypervisor *hypervisor, struct xen_xcmiss_info *info, unsigned *xen_abi);
+
+/* Of the living domain with this id, or 0. Any thread may ask. */
+uint32_t get_serial(struct hypervisor *hypervisor, unsigned domid);
+
+/* What shows others that a new reader's process lives, until the handle is closed. */
+struct xen_xcmiss_owner owner_claim(struct hypervisor *hypervisor);
+
+/* Returns whether there were any. */
+bool drop_dead_readers(struct hypervisor *hypervisor);
+
+void store_close(struct hypervisor *hypervisor);
 
 /* NULL if xenstore lacks the node or cannot be reached. The caller frees it. */
 char *store_read(struct hypervisor *hypervisor, const char *path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Opens Xen's interfaces and makes our sysctl, or finds out why that cannot be done. */
+/* Opens Xen's interfaces, or finds out why that cannot be done. */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,8 +10,7 @@
 #include <xen/features.h>
 
 enum {
-    HOTPLUG_RETRIES = 500,
-    HOTPLUG_WAIT_US = 10000,
+    DEFAULT_PATIENCE_US = 10 * G_USEC_PER_SEC
 };
 
 static bool runs_on_xen(void)
@@ -91,13 +90,17 @@ static enum obstacle connect_to_xen(struct hypervisor *hypervisor)
     if (!hypervisor->xc)
         return explain_refusal(errno);
     hypervisor->buffer =
-        xencall_alloc_buffer(xc_interface_xcall_handle(hypervisor->xc), HYPERVISOR_BUFFER_SIZE);
+        xencall_alloc_buffer(xc_interface_xcall_handle(hypervisor->xc), BUFFER_SIZE);
     return hypervisor->buffer ? check_library(hypervisor) : explain_refusal(errno);
 }
 
 struct hypervisor *hypervisor_open(enum obstacle *obstacle)
 {
     struct hypervisor *hypervisor = g_new0(struct hypervisor, 1);
+
+    hypervisor->patience_us = DEFAULT_PATIENCE_US;
+    hypervisor->lock_fd = -1;
+
     enum obstacle found = connect_to_xen(hypervisor);
 
     if (obstacle)
@@ -112,38 +115,14 @@ void hypervisor_close(struct hypervisor *hypervisor)
 {
     if (!hypervisor)
         return;
-    if (hypervisor->store)
-        xs_close(hypervisor->store);
+    store_close(hypervisor);
+    if (hypervisor->lock_fd >= 0)
+        close(hypervisor->lock_fd);
     if (hypervisor->buffer)
         xencall_free_buffer(xc_interface_xcall_handle(hypervisor->xc), hypervisor->buffer);
     if (hypervisor->xc)
         xc_interface_close(hypervisor->xc);
     g_free(hypervisor);
-}
-
-void *hypervisor_buffer(struct hypervisor *hypervisor)
-{
-    return hypervisor->buffer;
-}
-
-int hypervisor_call(struct hypervisor *hypervisor, struct xen_xcmiss_op *op)
-{
-    op->magic = XEN_XCMISS_MAGIC;
-    op->version = XEN_XCMISS_ABI_VERSION;
-    for (unsigned tries = 0;; tries++) {
-        struct xen_sysctl sysctl = {.cmd = XEN_SYSCTL_xcmiss_op};
-
-        G_STATIC_ASSERT(sizeof(*op) <= sizeof(sysctl.u));
-        memcpy(&sysctl.u, op, sizeof(*op));
-
-        int error = xc_sysctl(hypervisor->xc, &sysctl) ? errno : 0;
-
-        if (error != EAGAIN || tries == HOTPLUG_RETRIES) {
-            memcpy(op, &sysctl.u, sizeof(*op));
-            return error;
-        }
-        g_usleep(HOTPLUG_WAIT_US);
-    }
 }
 
 static int explain_status(uint32_t status)
@@ -179,11 +158,11 @@ static int explain_status(uint32_t status)
 
 enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_info *info)
 {
-    struct xen_xcmiss_op op = {
-        .cmd = XEN_XCMISS_get_info, .nr = 1, .buffer = (uintptr_t)hypervisor->buffer};
-    int error = hypervisor_call(hypervisor, &op);
+    unsigned xen_abi;
+    int error = get_info(hypervisor, info, &xen_abi);
 
-    *info = (struct xen_xcmiss_info){0};
+    if (info->flags & XEN_XCMISS_INFO_COUNTING && drop_dead_readers(hypervisor))
+        error = get_info(hypervisor, info, &xen_abi);
     if (error == ENOSYS || error == EOPNOTSUPP) {
         fail_with_cure("build one with 'make xen', add it with 'xcmiss boot add', and boot it",
                        "the running Xen lacks the xcmiss patches");
@@ -193,12 +172,11 @@ enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_
         fail_with_cure(
             "build both from the same source",
             "xcmiss and Xen's patches are of different versions (interface %u here, %u in Xen)",
-            XEN_XCMISS_ABI_VERSION, op.version);
+            XEN_XCMISS_ABI_VERSION, xen_abi);
         return OBSTACLE_ABI_MISMATCH;
     }
     if (error)
         return explain_refusal(error);
-    memcpy(info, hypervisor->buffer, sizeof(*info));
     if (info->status == XEN_XCMISS_STATUS_OK)
         return OBSTACLE_NONE;
     explain_status(info->status);

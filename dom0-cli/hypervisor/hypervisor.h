@@ -31,32 +31,69 @@ struct hypervisor;
 struct hypervisor *hypervisor_open(enum obstacle *obstacle);
 void hypervisor_close(struct hypervisor *hypervisor);
 
-/* Gets the info, and says whether Xen can count. */
+/* Drops the readers of dead processes, gets the info, and says whether Xen can count. */
 enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_info *info);
 
-/* The one buffer that an op may point to. */
-#define HYPERVISOR_BUFFER_SIZE (128 << 10)
-void *hypervisor_buffer(struct hypervisor *hypervisor);
-
 /*
- * Adds the magic and the version, and retries on EAGAIN. Returns 0 or an errno, and records no
- * message. Any thread may make a call that needs no buffer.
+ * The commands of xcmiss-ctl.h, which says how each can fail. They return 0 or an errno, and record
+ * no message. A GArray gets the whole list, in place of what it held. Any thread may renew.
  */
-int hypervisor_call(struct hypervisor *hypervisor, struct xen_xcmiss_op *op);
+int hypervisor_get_cpus(struct hypervisor *hypervisor, GArray *cpus);
+int hypervisor_join(struct hypervisor *hypervisor, struct xen_xcmiss_event *events, unsigned count,
+                    bool trace, uint32_t *reader);
+int hypervisor_renew(struct hypervisor *hypervisor, uint32_t reader);
+int hypervisor_leave(struct hypervisor *hypervisor, uint32_t reader);
+int hypervisor_get_readers(struct hypervisor *hypervisor, GArray *readers);
+int hypervisor_flush(struct hypervisor *hypervisor, uint32_t reader, uint64_t *time);
+
+/* Takes a vCPU's totals and their nr_rows rows. It may call nothing here but for names. */
+typedef void vcpu_sink(void *context, const struct xen_xcmiss_totals *totals,
+                       const struct xen_xcmiss_wait_row *rows);
+int hypervisor_get_totals(struct hypervisor *hypervisor, uint32_t reader, bool all_rows,
+                          vcpu_sink *sink, void *context, uint64_t *time);
+int hypervisor_get_deaths(struct hypervisor *hypervisor, uint32_t reader, vcpu_sink *sink,
+                          void *context);
+
+int hypervisor_allow_access(struct hypervisor *hypervisor, uint32_t reader, unsigned domid,
+                            const struct xen_xcmiss_label *labels, unsigned count);
+int hypervisor_revoke_access(struct hypervisor *hypervisor, unsigned domid);
+int hypervisor_get_access(struct hypervisor *hypervisor, GArray *domains);
+
+int hypervisor_start_sampling(struct hypervisor *hypervisor, uint32_t reader,
+                              const struct xen_xcmiss_event *event, uint32_t period);
+int hypervisor_stop_sampling(struct hypervisor *hypervisor, uint32_t reader,
+                             struct xen_xcmiss_sampling_losses *losses);
+int hypervisor_get_samples(struct hypervisor *hypervisor, uint32_t reader, GArray *samples);
 
 /* Maps frames that Xen shares, read-only. */
 const void *hypervisor_map(struct hypervisor *hypervisor, uint64_t mfn, size_t size);
 void hypervisor_unmap(struct hypervisor *hypervisor, const void *address, size_t size);
 
-/* Watches names. Returns a descriptor that is readable when hypervisor_next_name has news. */
+/*
+ * How long a function here waits for a silent xenstore, before it makes do with the names that it
+ * has. At first that is 10 s.
+ */
+void hypervisor_set_patience(struct hypervisor *hypervisor, gint64 microseconds);
+
+/* Watches names. Returns a descriptor that is readable when hypervisor_next_name has a change. */
 int hypervisor_watch_names(struct hypervisor *hypervisor);
 
-/* Gives the next followed domain that may have a new name, or NEW_DOMAIN; false for none. */
-#define NEW_DOMAIN (~0U)
-bool hypervisor_next_name(struct hypervisor *hypervisor, unsigned *domid);
-
-/* Follows the name of one domain, or stops doing so. */
+/* Asks for the name of one domain, now and whenever it changes; or stops that. It never waits. */
 void hypervisor_follow_name(struct hypervisor *hypervisor, unsigned domid, bool follow);
+
+/* Waits for the names that have been asked for. False if its patience ran out. */
+bool hypervisor_await_names(struct hypervisor *hypervisor);
+
+#define NEW_DOMAIN (~0U)
+
+struct name_change {
+    unsigned domid;  /* Or NEW_DOMAIN, with nothing else: some domain has been created. */
+    uint32_t serial; /* Of the domain that had the id just after the name was read; or 0. */
+    char *name;      /* For the caller to free. */
+};
+
+/* False if there is none. */
+bool hypervisor_next_name(struct hypervisor *hypervisor, struct name_change *change);
 
 /* NULL if the domain has none. The caller frees it. */
 char *hypervisor_domain_name(struct hypervisor *hypervisor, unsigned domid);

@@ -13,10 +13,11 @@ const char *end_name(unsigned end)
 
 const char *priority_name(unsigned pick)
 {
-    static const char *const names[XEN_XCMISS_PICK_PRIORITY + 1] = {
-        [XEN_XCMISS_PICK_BOOST] = "boost",
-        [XEN_XCMISS_PICK_UNDER] = "under",
-        [XEN_XCMISS_PICK_OVER] = "over",
+    static const char *const names[XEN_XCMISS_PICK_REASON + 1] = {
+        [XEN_XCMISS_PICK_BOOST] = "boost",     [XEN_XCMISS_PICK_UNDER] = "under",
+        [XEN_XCMISS_PICK_OVER] = "over",       [XEN_XCMISS_PICK_CREDIT] = "credit",
+        [XEN_XCMISS_PICK_TICKLED] = "tickled", [XEN_XCMISS_PICK_YIELD] = "yield",
+        [XEN_XCMISS_PICK_RESET] = "reset",
     };
-    return names[pick & XEN_XCMISS_PICK_PRIORITY];
+    return names[pick & XEN_XCMISS_PICK_REASON];
 }

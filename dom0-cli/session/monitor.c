@@ -8,24 +8,54 @@
 #include "base/fail.h"
 #include "session/rings.h"
 
+enum {
+    UPKEEP_US = G_USEC_PER_SEC,
+    /* Well before a 32-bit bucket of a histogram can wrap. */
+    UPDATE_US = 600 * G_USEC_PER_SEC,
+    /* For xenstore, before and after counting. Meanwhile there is none. */
+    PATIENCE_US = 2 * G_USEC_PER_SEC,
+    /* A read that takes longer than these add up to was interrupted. */
+    READ_NS = 1000000,
+    READ_NS_PER_DOMAIN = 20000,
+    READ_TRIES = 3,
+};
+
 struct monitor {
     struct session session;
-    struct ledger ledger;
+    struct totals totals;
     struct rings rings; /* Unused without a sink. */
     uint64_t read_at;   /* Xen's time. */
-    gint64 chores_due;
+    gint64 upkeep_due, update_due;
 };
+
+static int start(struct monitor *monitor, slice_sink *sink, void *context)
+{
+    struct hypervisor *hypervisor = monitor->session.hypervisor;
+
+    hypervisor_set_patience(hypervisor, PATIENCE_US);
+    if (totals_open(&monitor->totals, &monitor->session) < 0)
+        return -1;
+
+    /* Learn the names of pools and domains now, so that this work is not measured. */
+    g_autoptr(Host) host G_GNUC_UNUSED = hypervisor_describe(hypervisor, false);
+
+    if (!hypervisor_await_names(hypervisor))
+        notice("xenstore does not answer, so domains go by their ids until it does");
+    if (totals_update_names(&monitor->totals) < 0)
+        return -1;
+    return sink ? rings_open(&monitor->rings, &monitor->totals, sink, context) : 0;
+}
 
 static struct monitor *prepare(const char *events, uint64_t spared, slice_sink *sink, void *context)
 {
     struct monitor *monitor = g_new0(struct monitor, 1);
+    int result = session_join_sparing(&monitor->session, events, sink, spared);
 
-    if (session_join_sparing(&monitor->session, events, sink, spared) == 0 &&
-        ledger_open(&monitor->ledger, &monitor->session) == 0 &&
-        (!sink || rings_open(&monitor->rings, &monitor->ledger, sink, context) == 0))
-        return monitor;
-    monitor_close(monitor);
-    return NULL;
+    if (result == 0)
+        result = start(monitor, sink, context);
+    if (result < 0)
+        g_clear_pointer(&monitor, monitor_close);
+    return monitor;
 }
 
 struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context)
@@ -38,16 +68,45 @@ struct monitor *monitor_prepare_sparing(const char *events, uint64_t spared)
     return prepare(events, spared, NULL, NULL);
 }
 
+static int flush(struct monitor *monitor, uint64_t *time)
+{
+    struct session *session = &monitor->session;
+
+    return session_check(session, hypervisor_flush(session->hypervisor, session->reader, time));
+}
+
+/*
+ * Totals go on growing between the flush and their read. If dom0 lost its CPU just then, they would
+ * not belong to the flush's time, so both are done again.
+ */
+static int flush_and_read(struct monitor *monitor)
+{
+    struct totals *totals = &monitor->totals;
+    uint64_t limit = READ_NS + (uint64_t)READ_NS_PER_DOMAIN * g_hash_table_size(totals->domains);
+
+    for (unsigned tries = 0; tries < READ_TRIES; tries++) {
+        if (flush(monitor, &monitor->read_at) < 0)
+            return -1;
+        if (totals_update(totals) < 0)
+            return -1;
+        if (totals->updated_at <= monitor->read_at + limit)
+            break;
+    }
+    monitor->upkeep_due = g_get_monotonic_time() + UPKEEP_US;
+    monitor->update_due = g_get_monotonic_time() + UPDATE_US;
+    return 0;
+}
+
 int monitor_begin(struct monitor *monitor)
 {
     struct rings *rings = &monitor->rings;
 
-    if ((rings->sink && rings_skip(rings) < 0) ||
-        session_flush(&monitor->session, &monitor->read_at) < 0 ||
-        ledger_update(&monitor->ledger) < 0)
+    hypervisor_set_patience(monitor->session.hypervisor, 0);
+    if (rings->sink && rings_skip(rings) < 0)
         return -1;
-    ledger_set_baseline(&monitor->ledger);
-    monitor->chores_due = g_get_monotonic_time() + RENEWAL_US;
+    if (flush_and_read(monitor) < 0)
+        return -1;
+    totals_set_baseline(&monitor->totals);
     return rings->sink ? rings_set_baseline(rings, monitor->read_at) : 0;
 }
 
@@ -65,7 +124,7 @@ void monitor_close(struct monitor *monitor)
     if (!monitor)
         return;
     rings_close(&monitor->rings);
-    ledger_close(&monitor->ledger);
+    totals_close(&monitor->totals);
     session_leave(&monitor->session);
     g_free(monitor);
 }
@@ -77,7 +136,7 @@ const struct event_set *monitor_events(const struct monitor *monitor)
 
 GHashTable *monitor_domains(const struct monitor *monitor)
 {
-    return monitor->ledger.domains;
+    return monitor->totals.domains;
 }
 
 struct session *monitor_session(struct monitor *monitor)
@@ -87,11 +146,9 @@ struct session *monitor_session(struct monitor *monitor)
 
 const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint16_t id)
 {
-    struct xen_xcmiss_record record = {.serial = serial, .domid = id};
-
-    return ledger_meet(&monitor->ledger, &record) < 0
-               ? NULL
-               : domains_find(monitor->ledger.domains, serial);
+    if (totals_add_domain(&monitor->totals, serial, id) < 0)
+        return NULL;
+    return domains_find(monitor->totals.domains, serial);
 }
 
 struct host *monitor_host(struct monitor *monitor)
@@ -109,30 +166,37 @@ bool monitor_lapsed(const struct monitor *monitor)
     return monitor->session.lapsed;
 }
 
+static int keep_up(struct monitor *monitor, gint64 now)
+{
+    monitor->upkeep_due = now + UPKEEP_US;
+    if (monitor->rings.sink && rings_update(&monitor->rings) < 0)
+        return -1;
+    if (now < monitor->update_due)
+        return totals_update_deaths(&monitor->totals);
+    monitor->update_due = now + UPDATE_US;
+    return totals_update(&monitor->totals);
+}
+
 static int do_what_is_due(struct monitor *monitor, gint64 now)
 {
     struct rings *rings = &monitor->rings;
 
-    if (now >= monitor->chores_due) {
-        monitor->chores_due = now + RENEWAL_US;
-        if (session_renew(&monitor->session) < 0 || ledger_update_deaths(&monitor->ledger) < 0 ||
-            (rings->sink && rings_update(rings) < 0))
-            return -1;
-    }
+    if (now >= monitor->upkeep_due && keep_up(monitor, now) < 0)
+        return -1;
     return rings->sink && now >= rings->due ? rings_drain(rings, false) : 0;
 }
 
 int monitor_wait(struct monitor *monitor, gint64 deadline, int fd)
 {
     struct pollfd fds[] = {{.fd = fd, .events = POLLIN},
-                           {.fd = monitor->ledger.names_fd, .events = POLLIN}};
+                           {.fd = monitor->totals.names_fd, .events = POLLIN}};
     gint64 now = g_get_monotonic_time();
 
     do {
         if (do_what_is_due(monitor, now) < 0)
             return -1;
 
-        gint64 until = MIN(deadline, monitor->chores_due);
+        gint64 until = MIN(deadline, monitor->upkeep_due);
 
         if (monitor->rings.sink)
             until = MIN(until, monitor->rings.due);
@@ -144,7 +208,7 @@ int monitor_wait(struct monitor *monitor, gint64 deadline, int fd)
 
         if (ready < 0 && errno != EINTR)
             return fail("cannot wait: %s", strerror(errno));
-        if (ready > 0 && fds[1].revents && ledger_update_names(&monitor->ledger) < 0)
+        if (ready > 0 && fds[1].revents && totals_update_names(&monitor->totals) < 0)
             return -1;
         if (ready > 0 && fds[0].revents)
             return 1;
@@ -155,24 +219,34 @@ int monitor_wait(struct monitor *monitor, gint64 deadline, int fd)
 
 int monitor_cut(struct monitor *monitor)
 {
-    return session_flush(&monitor->session, NULL);
+    uint64_t time;
+
+    return flush(monitor, &time);
+}
+
+static int read_rings(struct monitor *monitor, bool last)
+{
+    /* A switch may have reached the totals and not yet its ring. A flush waits for it. */
+    if (last && monitor_cut(monitor) < 0)
+        return -1;
+    if (rings_update(&monitor->rings) < 0)
+        return -1;
+    return rings_drain(&monitor->rings, last);
 }
 
 int monitor_read(struct monitor *monitor, struct usage *usage, bool last)
 {
     uint64_t before = monitor->read_at;
 
-    if (session_flush(&monitor->session, &monitor->read_at) < 0 ||
-        ledger_update(&monitor->ledger) < 0)
+    if (flush_and_read(monitor) < 0)
         return -1;
-    ledger_settle(&monitor->ledger, usage);
-    usage->elapsed_ns = MAX(monitor->read_at, before) - before;
-    monitor->chores_due = g_get_monotonic_time() + RENEWAL_US;
-    if (!monitor->rings.sink)
+    totals_take_usage(&monitor->totals, MAX(monitor->read_at, before) - before, last, usage);
+    if (monitor->rings.sink && read_rings(monitor, last) < 0)
+        return -1;
+    if (!last)
         return 0;
 
-    /* A switch may have reached the totals and not yet its ring. A flush waits for it. */
-    if ((last && monitor_cut(monitor) < 0) || rings_update(&monitor->rings) < 0)
-        return -1;
-    return rings_drain(&monitor->rings, last);
+    hypervisor_set_patience(monitor->session.hypervisor, PATIENCE_US);
+    hypervisor_await_names(monitor->session.hypervisor);
+    return totals_update_names(&monitor->totals);
 }

@@ -11,7 +11,7 @@
 struct monitor;
 
 /*
- * Joins the session that counts `events` (NULL for the defaults), or starts it, and takes the
+ * Gets counters for `events` (NULL for the defaults), shared where it can, and takes the
  * baseline: time 0. With a sink, every slice from then on goes to it during the calls below.
  */
 struct monitor *monitor_open(const char *events, slice_sink *sink, void *context);
@@ -21,7 +21,7 @@ void monitor_close(struct monitor *monitor);
 struct monitor *monitor_prepare(const char *events, slice_sink *sink, void *context);
 int monitor_begin(struct monitor *monitor);
 
-/* The first step, with no sink. If it starts a session, the counters in `spared` stay free. */
+/* The first step, with no sink. The counters in `spared` stay free. */
 struct monitor *monitor_prepare_sparing(const char *events, uint64_t spared);
 
 struct session *monitor_session(struct monitor *monitor);
@@ -34,7 +34,7 @@ const struct event_set *monitor_events(const struct monitor *monitor);
 /* Has every domain that the last usage or a slice given to the sink names. */
 GHashTable *monitor_domains(const struct monitor *monitor);
 
-/* Describes the host as it is now. The caller owns the result. */
+/* Describes the host, without waiting for xenstore while it counts. The caller owns the result. */
 struct host *monitor_host(struct monitor *monitor);
 
 /* The same without "domains", and so cheap enough to ask for often. */

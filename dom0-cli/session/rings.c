@@ -8,6 +8,8 @@
 enum {
     BATCH = 256,
     FIRST_SEQ = 1,
+    PICK_SHIFT = 4,         /* Of XEN_XCMISS_RECORD_PICK. */
+    UNKNOWN_DOMID = 0x7ff4, /* Xen's DOMID_INVALID. */
     MIN_POLL_US = 1000,
     MAX_POLL_US = 100000,
     /* A quiet CPU may start to switch this often at any moment. */
@@ -17,7 +19,8 @@ enum {
 };
 
 struct ring {
-    const char *records;   /* NULL until the CPU has a ring. */
+    const struct xen_xcmiss_record *records; /* NULL until the CPU has a ring. */
+    const struct xen_xcmiss_extension *extensions;
     uint64_t next_seq;     /* 0 until Xen lists the CPU. */
     uint64_t head;         /* Xen's next_seq at the last update. */
     uint64_t baseline_end; /* No later record can be in the baseline's totals. */
@@ -42,45 +45,48 @@ static int update_cpu(struct rings *rings, const struct xen_xcmiss_cpu *cpu)
     /* All that a ring made after the baseline holds is part of the measurement. */
     if (!ring->next_seq)
         ring->next_seq = MAX(rings->drained_at ? 0 : cpu->next_seq, FIRST_SEQ);
-    /* A CPU that has been offline all along may hold records of another size. */
-    if (ring->records || !cpu->ring_mfn || (!cpu->online && ring->head <= ring->next_seq))
+    if (ring->records || !cpu->ring_mfn || (rings->extended && !cpu->extension_mfn))
         return 0;
-    ring->records =
-        hypervisor_map(rings->session->hypervisor, cpu->ring_mfn, rings->session->info.ring_size);
-    return ring->records ? 0 : -1;
+
+    struct hypervisor *hypervisor = rings->session->hypervisor;
+    uint64_t size = rings->session->info.ring_size;
+
+    ring->records = hypervisor_map(hypervisor, cpu->ring_mfn, size);
+    if (!ring->records)
+        return -1;
+    if (!rings->extended)
+        return 0;
+    ring->extensions = hypervisor_map(hypervisor, cpu->extension_mfn, size);
+    return ring->extensions ? 0 : -1;
 }
 
 int rings_update(struct rings *rings)
 {
-    const struct xen_xcmiss_cpu *cpus = hypervisor_buffer(rings->session->hypervisor);
+    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(struct xen_xcmiss_cpu));
 
-    for (uint64_t cursor = 0; cursor != XEN_XCMISS_DONE;) {
-        int count = session_get(rings->session, XEN_XCMISS_get_cpus,
-                                HYPERVISOR_BUFFER_SIZE / sizeof(*cpus), &cursor);
-
-        if (count < 0)
+    if (session_check(rings->session, hypervisor_get_cpus(rings->session->hypervisor, cpus)) < 0)
+        return -1;
+    array_foreach (const struct xen_xcmiss_cpu, cpu, cpus)
+        if (update_cpu(rings, cpu) < 0)
             return -1;
-        for (int i = 0; i < count; i++)
-            if (update_cpu(rings, &cpus[i]) < 0)
-                return -1;
-    }
     return 0;
 }
 
-int rings_open(struct rings *rings, struct ledger *ledger, slice_sink *sink, void *context)
+int rings_open(struct rings *rings, struct totals *totals, slice_sink *sink, void *context)
 {
-    const struct xen_xcmiss_info *info = &ledger->session->info;
+    struct session *session = totals->session;
 
     *rings = (struct rings){
-        .session = ledger->session,
-        .ledger = ledger,
+        .session = session,
+        .totals = totals,
         .sink = sink,
         .context = context,
         .cpus = g_array_new(FALSE, TRUE, sizeof(struct ring)),
+        .capacity = session->info.ring_size / sizeof(struct xen_xcmiss_record),
     };
-    if (!info->record_size || !info->ring_size || info->ring_size % info->record_size)
-        return fail("Xen has no rings that this xcmiss can read: see its boot line and 'xl dmesg'");
-    rings->capacity = info->ring_size / info->record_size;
+    for (unsigned i = 0; i < session->events.count; i++)
+        if (session->slots[i] >> XEN_XCMISS_RECORD_SLOTS)
+            rings->extended = true;
     return rings_update(rings);
 }
 
@@ -93,12 +99,13 @@ int rings_skip(struct rings *rings)
 
 void rings_close(struct rings *rings)
 {
-    for (guint cpu = 0; rings->cpus && cpu < rings->cpus->len; cpu++) {
-        const struct ring *ring = &g_array_index(rings->cpus, struct ring, cpu);
+    array_foreach (const struct ring, ring, rings->cpus) {
+        const struct session *session = rings->session;
 
         if (ring->records)
-            hypervisor_unmap(rings->session->hypervisor, ring->records,
-                             rings->session->info.ring_size);
+            hypervisor_unmap(session->hypervisor, ring->records, session->info.ring_size);
+        if (ring->extensions)
+            hypervisor_unmap(session->hypervisor, ring->extensions, session->info.ring_size);
     }
     g_clear_pointer(&rings->cpus, g_array_unref);
 }
@@ -117,54 +124,52 @@ int rings_set_baseline(struct rings *rings, uint64_t time)
     return 0;
 }
 
-static const struct xen_xcmiss_record *slot_of(const struct rings *rings, const struct ring *ring,
-                                               uint64_t seq)
+/* How far the record in the place of number `seq` is ahead of that number. */
+static int32_t lead_at(const struct rings *rings, const struct ring *ring, uint64_t seq)
 {
-    const struct xen_xcmiss_info *info = &rings->session->info;
+    const struct xen_xcmiss_record *place = &ring->records[seq & (rings->capacity - 1)];
 
-    return (const void *)(ring->records + (seq * info->record_size & (info->ring_size - 1)));
-}
-
-static uint64_t seq_at(const struct xen_xcmiss_record *slot)
-{
-    return __atomic_load_n(&slot->seq, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&place->seq, __ATOMIC_ACQUIRE) - (uint32_t)seq;
 }
 
 /*
- * Copies the next record, with its deltas in the order of our events. Returns the number that the
- * slot has: the expected one, a lower one for "not yet", or a higher one if Xen has overtaken us.
+ * Copies the next record, and its counts in the order of our events. Returns 0 for that, or less
+ * for "not yet". If Xen has overtaken us, it returns how far ahead of us Xen is known to be.
  */
-static uint64_t fetch(const struct rings *rings, const struct ring *ring,
-                      struct xen_xcmiss_record *record)
+static int64_t fetch(const struct rings *rings, const struct ring *ring,
+                     struct xen_xcmiss_record *record, uint64_t *counts)
 {
-    const struct session *session = rings->session;
-    uint64_t wanted = ring->next_seq, overwritten = wanted + rings->capacity;
-    const struct xen_xcmiss_record *slot = slot_of(rings, ring, wanted);
-    uint64_t seq = seq_at(slot);
+    uint64_t index = ring->next_seq & (rings->capacity - 1), deltas[XEN_XCMISS_MAX_SLOTS];
+    int32_t lead = lead_at(rings, ring, ring->next_seq);
 
-    /* Xen is writing the slot: for the first time, unless the record after ours is there. */
-    if (!seq && seq_at(slot_of(rings, ring, wanted + 1)) > wanted)
-        seq = seq_at(slot) ?: overwritten;
-    if (seq != wanted)
-        return seq;
+    if (lead)
+        return lead;
+    *record = ring->records[index];
+    memcpy(deltas, record->deltas, sizeof(record->deltas));
+    if (ring->extensions)
+        memcpy(deltas + XEN_XCMISS_RECORD_SLOTS, ring->extensions[index].deltas,
+               sizeof(ring->extensions->deltas));
+    session_sum_slots(rings->session, deltas, counts);
 
-    memcpy(record, slot, offsetof(struct xen_xcmiss_record, deltas));
-    for (unsigned i = 0; i < session->events.count; i++)
-        record->deltas[i] = slot->deltas[session->slots[i]];
+    /* Once Xen has filled the place before ours again, it may be writing to ours. */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    return seq_at(slot) == wanted ? wanted : overwritten;
+    lead = lead_at(rings, ring, ring->next_seq - 1);
+    return MAX(lead - 1, 0);
 }
 
 static int deliver(struct rings *rings, struct batch *batch)
 {
+    struct session *session = rings->session;
     uint64_t lost = batch->lost;
     unsigned count = batch->count;
 
     batch->lost = batch->count = 0;
-    /* What looks like loss may be another session's records, if ours has lapsed. */
-    if (lost && session_renew(rings->session) < 0)
+    if (!lost && !count)
+        return 0;
+    /* What looks like loss may be other readers' records, if our lease has run out. */
+    if (lost && session_check(session, hypervisor_renew(session->hypervisor, session->reader)) < 0)
         return -1;
-    return lost || count ? rings->sink(rings->context, batch->cpu, lost, batch->slices, count) : 0;
+    return rings->sink(rings->context, batch->cpu, lost, batch->slices, count);
 }
 
 static int lose(struct rings *rings, struct batch *batch, uint64_t records)
@@ -175,21 +180,31 @@ static int lose(struct rings *rings, struct batch *batch, uint64_t records)
     return 0;
 }
 
+static bool is_measured(const struct rings *rings, const struct ring *ring,
+                        const struct xen_xcmiss_record *record, bool last)
+{
+    if ((record->flags & XEN_XCMISS_RECORD_END) >= XEN_XCMISS_END_START)
+        return false;
+    /* Versions wrap, so only records from around the baseline are compared with it. */
+    if (ring->next_seq <= ring->baseline_end && totals_baseline_has(rings->totals, record))
+        return false;
+    return !last || totals_have(rings->totals, record);
+}
+
+/* The record's counts are in the batch's next slice already. */
 static int take(struct rings *rings, struct ring *ring, struct batch *batch,
                 const struct xen_xcmiss_record *record, bool last)
 {
+    bool measured = is_measured(rings, ring, record, last);
     uint64_t start = ring->time;
 
     ring->time = record->time;
     ring->next_seq++;
-    /* Versions wrap, so only records from around the baseline are compared with it. */
-    if (record->end >= XEN_XCMISS_END_START ||
-        (record->seq <= ring->baseline_end && ledger_baseline_has(rings->ledger, record)) ||
-        (last && !ledger_totals_have(rings->ledger, record)))
+    if (!measured)
         return 0;
     if (!start)
         return lose(rings, batch, 1);
-    if (ledger_meet(rings->ledger, record) < 0)
+    if (totals_add_domain(rings->totals, record->serial, UNKNOWN_DOMID) < 0)
         return -1;
 
     struct slice *slice = &batch->slices[batch->count++];
@@ -201,36 +216,44 @@ static int take(struct rings *rings, struct ring *ring, struct batch *batch,
     slice->vcpu = record->vcpu;
     slice->cpu = batch->cpu;
     slice->from_cpu = record->from_cpu;
-    slice->end = record->end;
-    slice->wait_ns = slice->tag = slice->woken = 0;
+    slice->end = record->flags & XEN_XCMISS_RECORD_END;
+    slice->pick = (record->flags & XEN_XCMISS_RECORD_PICK) >> PICK_SHIFT;
+    slice->wait_ns = (uint64_t)record->wait_ns_high << 32 | record->wait_ns_low;
+    slice->woken = record->flags & XEN_XCMISS_RECORD_WOKE;
+    slice->tag = record->tag;
+
     /* Idle runs for want of a pick, and under core scheduling borrows a guest's. */
-    slice->pick = record->serial == IDLE_SERIAL ? XEN_XCMISS_PICK_UNKNOWN : record->pick;
-    memcpy(slice->counts, record->deltas, sizeof(slice->counts));
+    if (record->serial == IDLE_SERIAL)
+        slice->pick = XEN_XCMISS_PICK_UNKNOWN;
     return batch->count == BATCH ? deliver(rings, batch) : 0;
 }
 
 static int drain_ring(struct rings *rings, struct ring *ring, struct batch *batch, bool last)
 {
-    struct xen_xcmiss_record record = {0};
-
     /* A ringful covers all that was there at the start, and a fast CPU cannot keep us for good. */
     for (uint64_t taken = 0; taken < rings->capacity;) {
-        uint64_t seq = fetch(rings, ring, &record);
+        uint64_t *counts = batch->slices[batch->count].counts;
+        struct xen_xcmiss_record record;
 
-        if (seq < ring->next_seq)
+        memset(counts, 0, sizeof(batch->slices->counts));
+
+        int64_t lead = fetch(rings, ring, &record, counts);
+
+        if (lead < 0)
             break;
-        if (seq == ring->next_seq) {
+        if (!lead) {
             if (take(rings, ring, batch, &record, last) < 0)
                 return -1;
             taken++;
             continue;
         }
 
-        uint64_t oldest = MAX(seq + 1, ring->next_seq + 1 + rings->capacity) - rings->capacity;
+        /* Go on with the oldest record whose place Xen has not begun to fill again. */
+        uint64_t lost = MAX(lead + 2 - (int64_t)rings->capacity, 1);
 
-        if (lose(rings, batch, oldest - ring->next_seq) < 0)
+        if (lose(rings, batch, lost) < 0)
             return -1;
-        ring->next_seq = oldest;
+        ring->next_seq += lost;
         ring->time = 0;
     }
     return deliver(rings, batch);

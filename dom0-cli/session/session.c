@@ -2,188 +2,113 @@
 #include "session/session.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #include "base/fail.h"
+#include "base/thread.h"
+#include "events/counters.h"
+#include "session/holders.h"
 
 enum {
-    LEASE_POLL_US = 100000,
-    /* A living reader does not let the lease fall this low. */
-    ABANDONED_LEASE_MS = XEN_XCMISS_LEASE_MS - 2 * RENEWAL_US / 1000,
+    RENEWAL_US = 30 * G_USEC_PER_SEC,
+    /* Each try can lose one counter, to firmware or to another reader. */
+    JOIN_TRIES = XEN_XCMISS_MAX_SLOTS + 1,
 };
 
-static int explain(struct session *session, int error)
+int session_check(struct session *session, int error)
 {
     session->lapsed = error == ESTALE || error == EOVERFLOW;
     switch (error) {
+    case 0:
+        return 0;
     case ESTALE:
-        return fail("counting stopped, because xcmiss was suspended for more than %d s: measure "
-                    "again, and let it run",
-                    XEN_XCMISS_LEASE_MS / 1000);
+        return fail("counting stopped, because xcmiss was suspended for more than %d minutes: "
+                    "measure again, and let it run",
+                    XEN_XCMISS_LEASE_MS / 60000);
     case EOVERFLOW:
         return fail("more domains died than Xen remembers while xcmiss was held up, so counts are "
                     "missing: measure again, and let it run");
     case EIO:
         return fail("counting stopped, because a CPU lost one of its counters: see 'xl dmesg' and "
                     "'xcmiss doctor'");
+    case EBUSY:
+        return fail("another profiler, such as Xenoprof, has the counters: stop it first");
+    case EMFILE:
+        return fail("%d xcmiss commands are counting already, which is Xen's limit: stop one",
+                    XEN_XCMISS_MAX_READERS);
     case ENOSPC:
         return fail(
             "Xen cannot use one of the counters: see 'xcmiss doctor', and try fewer events");
     case ENOMEM:
-        return fail("Xen has no memory for the rings: free some, by shrinking or ending a domain");
+        return fail("Xen has too little free memory for the rings: free some, by shrinking dom0 "
+                    "with 'xl mem-set' or ending a domain");
     default:
         return fail("Xen refused the request: %s", strerror(error));
     }
 }
 
-static int call(struct session *session, struct xen_xcmiss_op *op)
-{
-    op->session = session->id;
-
-    int error = hypervisor_call(session->hypervisor, op);
-
-    return error ? explain(session, error) : 0;
-}
-
-int session_renew(struct session *session)
-{
-    return call(session, &(struct xen_xcmiss_op){.cmd = XEN_XCMISS_renew});
-}
-
-int session_flush(struct session *session, uint64_t *time)
-{
-    struct xen_xcmiss_op op = {.cmd = XEN_XCMISS_flush};
-    int result = call(session, &op);
-
-    if (time)
-        *time = op.time;
-    return result;
-}
-
-int session_get(struct session *session, unsigned command, unsigned max, uint64_t *cursor)
-{
-    struct xen_xcmiss_op op = {.cmd = command,
-                               .nr = max,
-                               .buffer = (uintptr_t)hypervisor_buffer(session->hypervisor),
-                               .cursor = *cursor};
-
-    if (call(session, &op) < 0)
-        return -1;
-    *cursor = op.cursor;
-    return op.nr;
-}
-
 /* Errors are left for the reader's own next call to find. */
-static void *keep_lease(void *data)
+static void *renew_lease(void *data)
 {
     struct session *session = data;
 
-    while (!g_async_queue_timeout_pop(session->stop_keeper, RENEWAL_US))
-        hypervisor_call(session->hypervisor,
-                        &(struct xen_xcmiss_op){.cmd = XEN_XCMISS_renew, .session = session->id});
+    while (!g_async_queue_timeout_pop(session->stop_renewer, RENEWAL_US))
+        hypervisor_renew(session->hypervisor, session->reader);
     return NULL;
 }
 
-static void start_keeper(struct session *session)
+static void note_slots(struct session *session, const struct xen_xcmiss_event *placed,
+                       unsigned count)
 {
-    sigset_t all, old;
+    for (unsigned i = 0; i < session->events.count; i++) {
+        struct event_terms terms = event_terms(&session->events.events[i]);
 
-    /* Signals are for the main thread, whose poll they must interrupt. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    session->stop_keeper = g_async_queue_new();
-    session->keeper = g_thread_new("lease", keep_lease, session);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-}
-
-/* Returns 0 or an errno. */
-static int try_join(struct session *session, const struct xen_xcmiss_event *placed, bool trace)
-{
-    struct xen_xcmiss_event *events = hypervisor_buffer(session->hypervisor);
-    struct xen_xcmiss_op op = {.cmd = XEN_XCMISS_join,
-                               .flags = trace ? XEN_XCMISS_JOIN_TRACE : 0,
-                               .nr = session->events.count,
-                               .buffer = (uintptr_t)events};
-
-    memcpy(events, placed, op.nr * sizeof(*events));
-
-    int error = hypervisor_call(session->hypervisor, &op);
-
-    if (error)
-        return error;
-    session->id = op.session;
-    for (unsigned i = 0; i < session->events.count; i++)
-        session->slots[i] = events[i].slot % MAX_EVENTS;
-    return 0;
-}
-
-static int refuse(const struct xen_xcmiss_info *info)
-{
-    if (!(info->flags & XEN_XCMISS_INFO_COUNTING))
-        return fail("another profiler, such as Xenoprof, has the counters: stop it first");
-
-    g_autofree char *running = events_running(info);
-
-    if (info->flags & XEN_XCMISS_INFO_ALWAYS)
-        return fail("Xen was booted with xcmiss=always, and counts %s: use -e with these or some "
-                    "of them, or boot without that option",
-                    running);
-    return fail("the counters are in use for %s: use -e with these or some of them, or %s", running,
-                info->flags & XEN_XCMISS_INFO_HELD ? "revoke the grants that 'xcmiss doctor' lists"
-                                                   : "stop the other xcmiss first");
-}
-
-/*
- * A killed reader leaves its session behind, to be told from a living one by its falling lease.
- * Returns 0, Xen's errno, or -1 with the failure set.
- */
-static int join_or_wait(struct session *session, const struct xen_xcmiss_event *placed, bool trace)
-{
-    struct xen_xcmiss_info *info = &session->info;
-    uint32_t lease_before = UINT32_MAX;
-    bool announced = false, was_counting = true;
-    int error;
-
-    while ((error = try_join(session, placed, trace)) == EBUSY) {
-        if (hypervisor_probe(session->hypervisor, info))
-            return -1;
-
-        bool counting = info->flags & XEN_XCMISS_INFO_COUNTING;
-
-        if (info->flags & (XEN_XCMISS_INFO_HELD | XEN_XCMISS_INFO_ALWAYS) ||
-            info->lease_left_ms > lease_before || (!counting && !was_counting))
-            return refuse(info);
-        if (counting && !announced && info->lease_left_ms < ABANDONED_LEASE_MS) {
-            notice("waiting %u s for the counters: a reader of other events was killed or stopped",
-                   (info->lease_left_ms + 999) / 1000);
-            announced = true;
-        }
-        lease_before = info->lease_left_ms;
-        was_counting = counting;
-        g_usleep(LEASE_POLL_US);
+        for (unsigned term = 0; term < terms.count; term++)
+            session->slots[i] |= 1U << counters_find(placed, count, terms.selects[term])->slot;
     }
-    return error;
 }
 
-/* Xen learns that firmware has taken a counter only when it tries that one. */
-static int place_and_join(struct session *session, const char *events, bool trace, uint64_t spared)
+/* Says who has the counters, if the events would fit without them. */
+static int explain_shortage(struct session *session, const char *events)
 {
-    struct xen_xcmiss_event placed[MAX_EVENTS] = {0};
-    struct xen_xcmiss_info *info = &session->info;
-    uint64_t firmware;
-    int error;
+    struct xen_xcmiss_info unused = session->info;
+    struct event_set all_defaults = events_default(&unused);
 
-    do {
-        firmware = info->firmware;
-        info->counters &= ~spared;
-        if (events_resolve(events, info, &session->events) < 0 ||
-            events_place(&session->events, info, placed) < 0)
-            return -1;
-        error = join_or_wait(session, placed, trace);
-    } while (error == ENOSPC && !hypervisor_probe(session->hypervisor, info) &&
-             info->firmware != firmware);
-    return error > 0 ? explain(session, error) : error;
+    unused.nr_events = 0;
+    unused.sampling = 0;
+    if (!counters_suffice(&session->events, &unused))
+        return events_place(&session->events, &unused, NULL);
+
+    g_autofree char *wanted = events_list(events ? &session->events : &all_defaults);
+    g_autofree char *holders = holders_text(session->hypervisor, &session->info);
+
+    return fail("too few counters are free for %s, because %s. Use -e with events that are counted "
+                "already, or %s",
+                wanted, holders, counters_release_advice(&session->info));
+}
+
+/* Returns 0, Xen's errno, or -1 with the failure set. */
+static int try_join(struct session *session, const char *events, bool trace, uint64_t spared)
+{
+    struct xen_xcmiss_event placed[XEN_XCMISS_MAX_SLOTS];
+    struct xen_xcmiss_info *info = &session->info;
+
+    if (hypervisor_probe(session->hypervisor, info))
+        return -1;
+    info->counters &= ~spared;
+    if (events_resolve(events, info, &session->events) < 0)
+        return -1;
+
+    int count = events_place(&session->events, info, placed);
+
+    if (count < 0)
+        return explain_shortage(session, events);
+
+    int error = hypervisor_join(session->hypervisor, placed, count, trace, &session->reader);
+
+    if (!error)
+        note_slots(session, placed, count);
+    return error;
 }
 
 int session_join(struct session *session, const char *events, bool trace)
@@ -193,22 +118,36 @@ int session_join(struct session *session, const char *events, bool trace)
 
 int session_join_sparing(struct session *session, const char *events, bool trace, uint64_t spared)
 {
+    int error = ENOSPC;
+
     *session = (struct session){.hypervisor = hypervisor_open(NULL)};
-    if (!session->hypervisor || hypervisor_probe(session->hypervisor, &session->info) ||
-        place_and_join(session, events, trace, spared) < 0)
+    if (!session->hypervisor)
         return -1;
-    start_keeper(session);
-    return hypervisor_probe(session->hypervisor, &session->info) ? -1 : 0;
+
+    /* Xen learns that firmware has taken a counter only when it tries that one. */
+    for (unsigned tries = 0; error == ENOSPC && tries < JOIN_TRIES; tries++)
+        error = try_join(session, events, trace, spared);
+    if (error < 0)
+        return -1;
+    if (error)
+        return session_check(session, error);
+
+    session->stop_renewer = g_async_queue_new();
+    session->renewer = thread_new("lease", renew_lease, session);
+    if (hypervisor_probe(session->hypervisor, &session->info))
+        return -1;
+
+    /* Unless counting has failed meanwhile, the info lists all of our slots. */
+    return session_check(session, hypervisor_renew(session->hypervisor, session->reader));
 }
 
 void session_leave(struct session *session)
 {
-    if (session->keeper) {
-        g_async_queue_push(session->stop_keeper, session);
-        g_thread_join(session->keeper);
-        g_async_queue_unref(session->stop_keeper);
-        hypervisor_call(session->hypervisor,
-                        &(struct xen_xcmiss_op){.cmd = XEN_XCMISS_leave, .session = session->id});
+    if (session->renewer) {
+        g_async_queue_push(session->stop_renewer, session);
+        g_thread_join(session->renewer);
+        g_async_queue_unref(session->stop_renewer);
+        hypervisor_leave(session->hypervisor, session->reader);
     }
     hypervisor_close(session->hypervisor);
 }

@@ -1,42 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Our part in the hypervisor's counting session: joining it, and holding its lease. */
+/* Our reader in Xen: getting counters for its events, and holding its lease. */
 #pragma once
 
 #include "events/events.h"
 #include "hypervisor/hypervisor.h"
 
-enum {
-    RENEWAL_US = G_USEC_PER_SEC
-};
-
 struct session {
     struct hypervisor *hypervisor;
     struct xen_xcmiss_info info; /* As of just after joining. */
     struct event_set events;
-    unsigned slots[MAX_EVENTS]; /* Where totals and records have each event. */
-    uint32_t id;
+    unsigned slots[MAX_EVENTS]; /* For each event, a bitmap of the slots that add up to it. */
+    uint32_t reader;
     bool lapsed; /* See monitor_lapsed. */
 
     /* A thread renews the lease, so that a reader may block on a pipe or a disk. */
-    GThread *keeper;
-    GAsyncQueue *stop_keeper;
+    GThread *renewer;
+    GAsyncQueue *stop_renewer;
 };
 
 /* Whether it succeeds or not, call session_leave. `events` is NULL for the defaults. */
 int session_join(struct session *session, const char *events, bool trace);
 
-/* The same, but a session that this starts leaves the counters in the bitmap `spared` free. */
+/* The same, but it leaves the counters in the bitmap `spared` free. */
 int session_join_sparing(struct session *session, const char *events, bool trace, uint64_t spared);
 
 void session_leave(struct session *session);
 
-int session_renew(struct session *session);
+/* Turns the result of a hypervisor_ function on this reader into 0, or a failure. */
+int session_check(struct session *session, int error);
 
-/* `time` may be NULL. */
-int session_flush(struct session *session, uint64_t *time);
+/* From a value for each slot to one for each event. */
+static inline void session_sum_slots(const struct session *session, const uint64_t *by_slot,
+                                     uint64_t *by_event)
+{
+    for (unsigned i = 0; i < session->events.count; i++) {
+        uint64_t sum = 0;
 
-/*
- * Gets at most `max` entries from `cursor` on into the hypervisor's buffer, and moves the cursor.
- * Returns how many.
- */
-int session_get(struct session *session, unsigned command, unsigned max, uint64_t *cursor);
+        for (unsigned slots = session->slots[i]; slots; slots &= slots - 1)
+            sum += by_slot[__builtin_ctz(slots)];
+        by_event[i] = sum;
+    }
+}

@@ -24,7 +24,7 @@ assert_adds_up() {
     lab_assert "$1" "$2.json" --rawfile before "$2.before" --rawfile after "$2.after" \
         --arg filter "${3-:u}" --argjson slack "${4-0}" --arg shared "${SHARED_EVENT-}" "$TALLIES"'
         ($before | tallies) as $old | ($after | tallies | with_entries(.value -= ($old[.key] // 0))) as $model
-        | .totals as $totals
+        | .all_records as $totals
         | {cycles: ["3c", "76"], instructions: ["c0"], "llc-references": ["4f2e", "5a43", "de44"],
            "llc-misses": ["412e", "5843", "dc44"]} | to_entries[]
         | ([$model["event.r" + .value[]]] | add) as $counted

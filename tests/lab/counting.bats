@@ -14,7 +14,7 @@ setup_file() {
     sed 's/\(XEN_XCMISS_ABI_VERSION \).*/\1 999/' "$LAB_ROOT/xen-patches/src/xen/include/public/xcmiss.h" \
         >"$BATS_FILE_TMPDIR/future.h"
     compile_audit future -O0 -include stdint.h -include "$BATS_FILE_TMPDIR/future.h" \
-        "$LAB_ROOT"/dom0-cli/hypervisor/hypervisor.c
+        "$LAB_ROOT"/dom0-cli/hypervisor/{hypervisor,counting}.c
     lab_cc churn "$BATS_TEST_DIRNAME/programs/churn.c" -lxenguest
     lab_boot_each counting counting.sh
 }

@@ -6,7 +6,21 @@
 
 load lab
 
+RELEASE_0_1_0=b9b8d62
+
+# The example with the library of 0.1.0, where this copy of the project has its history.
+compile_old_example() {
+    local old=$BATS_FILE_TMPDIR/old headers=xen-patches/src/xen/include/public
+    git -C "$LAB_ROOT" cat-file -e $RELEASE_0_1_0 2>/dev/null || return 0
+    mkdir "$old"
+    git -C "$LAB_ROOT" archive $RELEASE_0_1_0 tools/region $headers | tar -x -C "$old"
+    cp "$old/$headers/xcmiss.h" "$old/tools/region"
+    sed -i 's/<\(xcmiss.*h\)>/"\1"/' "$old"/tools/region/*.c
+    lab_cc old "$old"/tools/region/*.c
+}
+
 setup_file() {
+    compile_old_example
     lab_cc_region example "$LAB_ROOT/tools/region/example.c"
     lab_cc_region regions "$BATS_TEST_DIRNAME/programs/regions.c"
     cp "$BATS_TEST_DIRNAME/programs/use-regions" "$LAB_IN"
@@ -25,7 +39,7 @@ each_domain() { lab_each regions for_domains "$@"; }
 result() { assert_json "$3.$1" "def row(\$name): first(.labels[] | select(.label == \$name)) // null; $2"; }
 holds() { grep -E "$2" "$3.$1"; }
 
-@test "without a grant, the library gives an error and not a signal" {
+@test "without counter access, the library gives an error and not a signal" {
     each_domain holds denied "^1 .*may not read the counters.*xcmiss allow DOMAIN"
 }
 
@@ -35,6 +49,11 @@ holds() { grep -E "$2" "$3.$1"; }
         [row("16 MiB"), 262144], [row("48 MiB"), 786432] | .[1] as $lines | .[0].events["llc-misses"]
         | (.min | near($lines; 0.02)), (.mean | near($lines; 0.1))'
     each_domain result stat 'domain("streamer") | .switches > 10 and .counts["llc-misses"] > 1e6'
+}
+
+@test "a program linked with the library of 0.1.0 still counts" {
+    [ -e "$LAB_IN/old" ] || skip "there is no git history to take that library from"
+    each_domain result old 'row("16 MiB").events["llc-misses"].min | near(262144; 0.02)'
 }
 
 @test "a pair of calls takes at most 120 instructions, and its own cost is subtracted" {
@@ -65,16 +84,16 @@ is_listed() {
     assert_json "$1.doctor" ".checks[] | select(.check == \"grants\") | .detail | contains(\"$1 (\")"
 }
 
-@test "allow and doctor list the grants" {
+@test "allow and doctor list the domains with counter access" {
     each_domain is_listed
 }
 
-@test "a guest without the grant still reads nothing" {
+@test "a guest without counter access still reads nothing" {
     grep -q 'value=0' "$LAB_RESULTS/regions.amd/spy.txt"
     run -1 grep -E 'value=[^0]' "$LAB_RESULTS/regions.amd/spy.txt"
 }
 
-@test "counting stops with the last grant, revoked or dead" {
+@test "counting stops with the last counter access, revoked or dead" {
     each_domain holds enabled '^0$'
     lab_each regions holds enabled '^0$' destroyed
     lab_each regions test ! -s destroyed.listed

@@ -5,8 +5,8 @@ cd /out
 
 await() { timeout 120 sh -c "until grep -qs ^$2 $1; do sleep 0.3; done" && echo "$1: $2"; }
 
-# grant_and_revoke DOMAIN LOG: the domain runs use-regions, which prints to LOG.
-grant_and_revoke() {
+# allow_and_revoke DOMAIN LOG: the domain runs use-regions, which prints to LOG.
+allow_and_revoke() {
     await "$2" denied
     xl unpause streamer
     xcmiss allow "$1" >"$1.allowed"
@@ -19,7 +19,7 @@ grant_and_revoke() {
     xcmiss allow --revoke "$1"
     await "$2" revoked
     lab-model get enabled >"$1.enabled"
-    for result in denied cases example revoked; do
+    for result in denied cases example old revoked; do
         sed -n "s/^$result //p" "$2" >"$1.$result"
     done
 }
@@ -30,15 +30,15 @@ guest start streamer stream cpus=1 paused=1
 xl vcpu-pin 0 0 0
 xl vcpu-pin 0 1 1
 (cd /in && ./use-regions) >/tmp/dom0.log 2>&1 &
-grant_and_revoke Domain-0 /tmp/dom0.log
+allow_and_revoke Domain-0 /tmp/dom0.log
 
 # The lab has hardware virtualisation only on AMD.
 if xl info virt_caps | grep -q hvm; then type=pvh; else type=pv; fi
 [ $type = pv ] || guest start spy rdpmc paused=1
 guest start $type linux dir=/in script=/in/use-regions type=$type cpus=1
-grant_and_revoke $type /var/log/xen/console/guest-$type.log
+allow_and_revoke $type /var/log/xen/console/guest-$type.log
 
-# A grant ends with its domain, and so does the counting that it held.
+# Counter access ends with its domain, and so does the counting that it held.
 xcmiss allow streamer >/dev/null
 xl destroy streamer
 lab-model get enabled >destroyed.enabled

@@ -136,27 +136,17 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
     lab_each watch.intel check
 }
 
-@test "two tops and xentrace run at once; a subset joins, and other events are refused" {
-    lab_assert watch killed.json -n 'input | domain("calm").counts.instructions > 0'
+@test "top, stat and xentrace run at once" {
     lab_assert watch stopped.json -n 'input | domain("calm").counts.instructions > 0'
     lab_each watch has xentrace-bytes '^[1-9]'
     lab_assert watch subset.out 'domain("Domain-0") | (.counts | keys) == ["llc-misses"] and
         .counts["llc-misses"] > 0 and .metrics.mpki == null'
-    lab_each watch ended refused 1 'in use for cycles,instructions,llc-references,llc-misses: use -e'
-}
-
-@test "after kill -9 the next command works, and counting stops by itself" {
-    lab_each watch ended same-events 0
-    lab_each watch has enabled-abandoned '^[1-9]'
-    lab_each watch ended other-events 0 'waiting [0-9]+ s for the counters'
-    lab_assert watch other-events.out '.total.counts["branch-misses"] > 0'
-    lab_each watch has enabled-at-last '^0$'
 }
 
 @test "stopped for longer than the lease, top drops an interval and stat fails" {
     lab_each watch has stopped.err 'one interval is left out'
     lab_assert watch stopped.json '.seconds < 9'
-    lab_each watch ended lapsed 1 'suspended for more than 10 s'
+    lab_each watch ended lapsed 1 'suspended for more than 10 minutes'
     lab_each watch test ! -s lapsed.out
 }
 

@@ -117,28 +117,23 @@ sharing() {
     tracer=$!
     xcmiss top --domain calm --format json >stopped.json 2>stopped.err &
     stopped=$!
-    xcmiss top --domain calm --format json >killed.json &
-    killed=$!
     xcmiss stat >lapsed.out 2>lapsed.err &
     lapsed=$!
-    await test -s stopped.json -a -s killed.json -a -s lapsed.err -a -s /tmp/xentrace.out
+    await test -s stopped.json -a -s lapsed.err -a -s /tmp/xentrace.out
     capture subset xcmiss stat -d 0.2 -e llc-misses --format json
-    capture refused xcmiss stat -d 0.1 -e branch-misses
     kill -INT $tracer
     wait $tracer
     wc -c </tmp/xentrace.out >xentrace-bytes
-    abandoning
+    lapsing
 }
 
 # Goes on with the readers that `sharing` started.
-abandoning() {
+lapsing() {
     local status=0
     kill -STOP "$stopped" "$lapsed"
-    kill -KILL "$killed"
-    capture same-events xcmiss stat -d 0.1
-    lab-model get enabled >enabled-abandoned
-    capture other-events xcmiss stat -d 0.1 -e branch-misses --format json
-    lab-model get enabled >enabled-at-last
+    xl pause calm
+    sleep 610
+    xl unpause calm
 
     intervals=$(wc -l <stopped.json)
     kill -CONT "$stopped" "$lapsed"

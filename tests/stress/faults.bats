@@ -86,7 +86,8 @@ refuses() {
     for scheduler in credit2 rtds null; do
         assert_swept topology $scheduler
         # What credit said of a vCPU must not follow it into another scheduler.
-        lab_assert topology "trace-$scheduler.json" --slurp 'length > 0, all(.priority == null)'
+        lab_assert topology "trace-$scheduler.json" --slurp \
+            'length > 0, all(.priority | IN("boost", "under", "over") | not)'
     done
 }
 
@@ -105,6 +106,18 @@ refuses() {
 @test "suspend and resume" {
     survives suspend suspend
     grep 'Finishing wakeup from ACPI S3' "$LAB_RESULTS/suspend/dmesg.txt"
+}
+
+@test "rings shrink to leave Xen most of its free memory, and take none if they cannot" {
+    lab_boot memory faults/memory.sh --xen debug --cpus 4 --memory 1G \
+        --xen-args 'xcmiss-ring=16M dom0_mem=-12M,max:1G'
+    cd "$LAB_RESULTS/memory"
+    grep 'too little free memory for the rings' refused.err
+    [ "$(<free.refused)" = "$(<free.start)" ]
+    (($(<free.traced) >= 16 && $(<free.traced) >= $(<free.ballooned) * 2 / 3 - 1))
+    (($(<free.traced) < $(<free.ballooned)))
+    grep 'xcmiss: memory is short' dmesg.txt
+    lab_assert memory trace.json --slurp 'length >= 1'
 }
 
 @test "a PVH dom0" {
@@ -140,9 +153,9 @@ refuses() {
     boot malformed malformed --xen-args dom0_max_vcpus=2
     assert_adds_up malformed audit
     cat "$LAB_RESULTS"/malformed/outcomes-?.json >"$LAB_RESULTS/malformed/outcomes.json"
-    # Each of the 13 commands has worked too, so the requests got past the first checks.
+    # Each of the 16 commands has worked too, so the requests got past the first checks.
     lab_assert malformed outcomes.json --slurp '
         (map(.times) | add) == 100000,
-        (map(select(.result == "ok").command) | unique) == [range(13)],
+        (map(select(.result == "ok").command) | unique) == [range(16)],
         (["EINVAL", "EFAULT", "EPROTO", "ENOSYS", "ESTALE", "EBUSY", "ENOSPC"] - map(.result)) == []'
 }

@@ -16,18 +16,27 @@ struct fake_config {
     unsigned cpus;         /* Online at first: 2. */
     unsigned ring_records; /* A power of 2: 16384. */
     unsigned page_entries; /* The most that one call fills in: no limit. */
-    unsigned death_log;    /* Entries: 1024. */
+    unsigned death_log;    /* Entries that a reader may fall behind: 1024. */
     uint32_t first_version;
-    uint64_t flush_ns; /* With this, a flush charges that long to each CPU's last vCPU. */
+    uint64_t first_seq; /* Of each ring: 1. */
+    uint64_t flush_ns;  /* With this, a flush charges that long to each CPU's last vCPU. */
+};
+
+enum fake_call {
+    FAKE_JOIN,
+    FAKE_FLUSH,
+    FAKE_FIRST_TOTALS,
+    FAKE_FURTHER_TOTALS,
+    FAKE_OTHER_CALL,
 };
 
 /* What a test may read and set. */
 extern struct fake {
     struct xen_xcmiss_info info;
-    unsigned readers, renewals, followed_names, mapped_rings;
-    bool lease_falls; /* Each get_info takes 3 s off the lease, where others would renew it. */
-    /* Called before each command, but for the renewals of other threads. */
-    void (*before_call)(const struct xen_xcmiss_op *op);
+    unsigned readers, followed_names, mapped_rings;
+    bool xenstore_hangs;
+    /* Called before each hypercall that the real one would make, but for other threads'. */
+    void (*before_call)(enum fake_call call);
     enum domain_state (*state_of)(unsigned domid); /* By default, every domain runs. */
 } fake;
 
@@ -44,5 +53,8 @@ void fake_online(unsigned cpu);
 /* A vCPU runs for `ns` and ends as XEN_XCMISS_END_* says. Slot N counts (N + 1) * `count`. */
 void fake_run(unsigned cpu, unsigned id, unsigned vcpu, uint64_t ns, uint64_t count, unsigned end);
 
-/* Ends the session, as its lease would. */
+/* The vCPU's next slice follows this wait, which is counted with it. */
+void fake_wait(unsigned id, unsigned vcpu, uint64_t ns, bool woken);
+
+/* Ends every reader, as its lease would. */
 void fake_expire(void);

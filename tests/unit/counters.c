@@ -17,10 +17,10 @@
 static const char *placement(struct xen_xcmiss_info pmu, const char *list)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    struct xen_xcmiss_event placed[MAX_EVENTS];
+    struct xen_xcmiss_event placed[XEN_XCMISS_MAX_SLOTS];
     struct event_set set;
 
-    if (events_resolve(list, &pmu, &set) || events_place(&set, &pmu, placed))
+    if (events_resolve(list, &pmu, &set) || events_place(&set, &pmu, placed) < 0)
         return failure_message();
     for (unsigned i = 0; i < set.count; i++)
         g_string_append_printf(text, "%s%u", i ? " " : "", placed[i].counter);
@@ -85,20 +85,21 @@ static void agrees_with_an_exhaustive_search(void **state G_GNUC_UNUSED)
     for (unsigned round = 0; round < rounds; round++) {
         struct xen_xcmiss_info pmu = intel_cpu(0x8f, 8);
         struct event_set set = {.count = g_rand_int_range(random, 1, MAX_EVENTS + 1)};
-        struct xen_xcmiss_event placed[MAX_EVENTS];
+        struct xen_xcmiss_event placed[XEN_XCMISS_MAX_SLOTS];
 
         pmu.firmware = 1 << g_rand_int_range(random, 0, 8);
         pmu.watchdog = g_rand_int_range(random, 0, 2);
         for (unsigned i = 0; i < set.count; i++) {
             uint32_t bits = g_rand_int(random);
 
-            set.events[i] = (struct event){.name = "x", .counters = bits & bits >> 8 & 0xff};
+            set.events[i] =
+                (struct event){.name = "x", .select = {i}, .counters = bits & bits >> 8 & 0xff};
         }
 
         uint64_t free = 0xff & ~(pmu.firmware | pmu.watchdog);
         bool fits = fits_by_search(&set, 0, free);
 
-        assert_int_equal(events_place(&set, &pmu, placed), fits ? 0 : -1);
+        assert_int_equal(events_place(&set, &pmu, placed), fits ? (int)set.count : -1);
         for (unsigned i = 0; fits && i < set.count; i++) {
             assert_true((set.events[i].counters & free) >> placed[i].counter & 1);
             free &= ~(1ULL << placed[i].counter);

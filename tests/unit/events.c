@@ -151,7 +151,7 @@ static void running_events_resolve_to_the_same_selects(void **state G_GNUC_UNUSE
     struct event_set set;
 
     assert_int_equal(events_resolve("r003c:k,cache-misses,r3f24/r0124:u,r148/r203", &pmu, &set), 0);
-    assert_int_equal(events_place(&set, &pmu, pmu.events), 0);
+    assert_int_equal(events_place(&set, &pmu, pmu.events), set.count);
     pmu.nr_events = set.count;
 
     g_autofree char *running = events_running(&pmu);

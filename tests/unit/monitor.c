@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The monitor's totals, names and lease, on a fake hypervisor. */
+/* The monitor's totals, waits, names and sharing, on a fake hypervisor. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/fail.h"
 #include "session/monitor.h"
@@ -26,8 +27,10 @@ static void open_monitor(const char *events)
     assert_non_null(monitor);
 }
 
+/* The first wait learns of new domains, and the second of their names. */
 static void catch_up(void)
 {
+    assert_int_equal(monitor_wait(monitor, 0, -1), 0);
     assert_int_equal(monitor_wait(monitor, 0, -1), 0);
 }
 
@@ -133,9 +136,9 @@ static void a_domain_never_takes_its_successors_name(void **state G_GNUC_UNUSED)
     assert_string_equal(name_of(nameless), "Domain-6");
 }
 
-static void die_between_pages(const struct xen_xcmiss_op *op)
+static void die_between_pages(enum fake_call call)
 {
-    if (op->cmd != XEN_XCMISS_get_totals || !op->cursor)
+    if (call != FAKE_FURTHER_TOTALS)
         return;
     fake.before_call = NULL;
     run(1, 0, 100);
@@ -149,6 +152,7 @@ static void a_death_in_the_middle_of_a_read_counts_once(void **state G_GNUC_UNUS
 
     open_monitor(NULL);
     run(1, 0, 1);
+    fake_run(1, FAKE_IDLE, 1, 5000, 0, XEN_XCMISS_END_PREEMPTED);
     fake.before_call = die_between_pages;
     read_usage();
     assert_int_equal(count_of(serial), 1101);
@@ -203,51 +207,152 @@ static void a_lapsed_lease_is_an_error(void **state G_GNUC_UNUSED)
     assert_true(monitor_lapsed(monitor));
 }
 
-static void a_blocked_reader_keeps_its_lease(void **state G_GNUC_UNUSED)
-{
-    open_monitor(NULL);
-    for (unsigned i = 0; i < 3000 && !g_atomic_int_get(&fake.renewals); i++)
-        g_usleep(10000);
-    assert_true(g_atomic_int_get(&fake.renewals));
-    g_clear_pointer(&monitor, monitor_close);
-    assert_false(fake.info.flags & XEN_XCMISS_INFO_COUNTING);
-}
-
-static void a_subset_joins_and_other_events_are_refused(void **state G_GNUC_UNUSED)
+static void readers_share_counters_event_by_event(void **state G_GNUC_UNUSED)
 {
     uint32_t serial = fake_create(1, "web", 1);
-    struct monitor *other = monitor_open("cycles,instructions,llc-misses", NULL, NULL);
 
-    assert_null(monitor_open("branch-misses", NULL, NULL));
-    assert_non_null(strstr(failure_message(), "in use for cycles,instructions,llc-misses"));
     open_monitor("llc-misses");
     run(1, 0, 5);
+
+    struct monitor *other = monitor_open("branch-misses,llc-misses", NULL, NULL);
+
+    assert_int_equal(fake.info.nr_events, 2);
+    run(1, 0, 100);
     read_usage();
-    assert_int_equal(count_of(serial), 3 * 5);
+    assert_int_equal(count_of(serial), 105);
+    assert_int_equal(monitor_read(other, &usage, true), 0);
+    assert_int_equal(count_of(serial), 2 * 100);
     monitor_close(other);
 }
 
-static void an_abandoned_session_is_waited_for_and_a_held_one_is_not(void **state G_GNUC_UNUSED)
+static void a_refusal_names_the_process_that_has_the_counters(void **state G_GNUC_UNUSED)
 {
-    struct monitor *killed = monitor_open("cycles", NULL, NULL);
+    g_autofree char *process = g_strdup_printf("process %d (", getpid());
 
-    fake.info.flags |= XEN_XCMISS_INFO_HELD | XEN_XCMISS_INFO_ALWAYS;
+    fake.info.counters = 3;
+    open_monitor("llc-misses,llc-references");
     assert_null(monitor_open("branch-misses", NULL, NULL));
-    assert_non_null(strstr(failure_message(), "xcmiss=always"));
+    assert_non_null(strstr(failure_message(), process));
+    assert_non_null(strstr(failure_message(), "counts llc-misses,llc-references"));
 
-    fake.info.flags = XEN_XCMISS_INFO_COUNTING;
-    fake.lease_falls = true;
-    open_monitor("branch-misses");
-    assert_int_equal(fake.info.session, 2);
-    monitor_close(killed);
-    assert_int_equal(fake.readers, 1);
+    assert_null(monitor_open("branch-misses,cycles,instructions", NULL, NULL));
+    assert_non_null(strstr(failure_message(), "too many events"));
+}
+
+static const struct vcpu_usage *first_guest(void)
+{
+    return &g_array_index(usage.vcpus, struct vcpu_usage, 2);
+}
+
+static void assert_waits(enum wait_kind kind, uint64_t count, uint64_t sum_ns)
+{
+    struct histogram histogram = {0};
+
+    histogram_add_waits(&histogram, &first_guest()->waits, usage.buckets, kind);
+    assert_int_equal(histogram.count, count);
+    assert_int_equal(histogram.sum_ns, sum_ns);
+}
+
+static void wait_and_run(uint64_t ns, bool woken)
+{
+    fake_wait(1, 0, ns, woken);
+    run(1, 0, 1);
+}
+
+static void each_read_has_its_own_waits_and_their_maximum(void **state G_GNUC_UNUSED)
+{
+    fake_create(1, "web", 1);
+    wait_and_run(777, false);
+    open_monitor(NULL);
+    wait_and_run(30000000, false);
+    wait_and_run(2000, true);
+    wait_and_run(5000, true);
+    read_usage();
+    assert_waits(ALL_WAITS, 3, 30007000);
+    assert_waits(WAKEUP_WAITS, 2, 7000);
+    assert_int_equal(first_guest()->waits.max_ns[ALL_WAITS], 30000000);
+    assert_int_equal(first_guest()->waits.max_ns[WAKEUP_WAITS], 5000);
+
+    wait_and_run(1000000, false);
+    wait_and_run(1000000, false);
+    fake_wait(1, 0, 4321, true);
+    read_usage();
+    assert_waits(ALL_WAITS, 2, 2000000);
+    assert_in_range(first_guest()->waits.max_ns[ALL_WAITS], 1000000, 1062500);
+    assert_int_equal(first_guest()->waits.max_ns[WAKEUP_WAITS], 0);
+    assert_int_equal(first_guest()->waits.unfinished_ns, 4321);
+
+    run(1, 0, 1);
+    fake_destroy(1);
+    read_usage();
+    assert_waits(WAKEUP_WAITS, 1, 4321);
+}
+
+static void run_after_the_flush(enum fake_call call)
+{
+    if (call != FAKE_FIRST_TOTALS)
+        return;
+    fake.before_call = NULL;
+    run(1, 0, 1);
+}
+
+static void no_vcpu_runs_for_longer_than_the_interval(void **state G_GNUC_UNUSED)
+{
+    fake_create(1, "web", 1);
+    open_monitor(NULL);
+    run(1, 0, 1);
+    fake.before_call = run_after_the_flush;
+    read_usage();
+
+    uint64_t cpu_ns = first_guest()->tally.cpu_ns;
+
+    assert_int_equal(cpu_ns, usage.elapsed_ns);
+    fake.before_call = run_after_the_flush;
+    assert_int_equal(monitor_read(monitor, &usage, true), 0);
+    assert_int_equal(first_guest()->tally.cpu_ns, usage.elapsed_ns);
+    assert_int_equal(cpu_ns + first_guest()->tally.cpu_ns, 3000);
+}
+
+static void lose_the_cpu_after_the_flush(enum fake_call call)
+{
+    if (call != FAKE_FIRST_TOTALS)
+        return;
+    fake.before_call = NULL;
+    fake_run(0, 1, 0, 30000000, 5, XEN_XCMISS_END_PREEMPTED);
+}
+
+static void a_read_that_was_held_up_is_repeated(void **state G_GNUC_UNUSED)
+{
+    uint32_t serial = fake_create(1, "web", 1);
+
+    open_monitor(NULL);
+    fake.before_call = lose_the_cpu_after_the_flush;
+    read_usage();
+    assert_int_equal(count_of(serial), 5);
+    assert_int_equal(usage.elapsed_ns, 30000000);
+}
+
+static void counting_goes_on_without_names(void **state G_GNUC_UNUSED)
+{
+    uint32_t serial = fake_create(1, "web", 1);
+
+    fake.xenstore_hangs = true;
+    open_monitor(NULL);
+    run(1, 0, 9);
+    read_usage();
+    assert_int_equal(count_of(serial), 9);
+    assert_string_equal(name_of(serial), "Domain-1");
+
+    fake.xenstore_hangs = false;
+    catch_up();
+    assert_string_equal(name_of(serial), "web");
 }
 
 static uint64_t taken_counters;
 
-static void take_counters_at_join(const struct xen_xcmiss_op *op)
+static void take_counters_at_join(enum fake_call call)
 {
-    if (op->cmd == XEN_XCMISS_join)
+    if (call == FAKE_JOIN)
         fake.info.firmware = taken_counters;
 }
 
@@ -276,9 +381,12 @@ int main(void)
         TEST(the_dead_are_forgotten),
         TEST(an_overrun_log_of_deaths_is_an_error),
         TEST(a_lapsed_lease_is_an_error),
-        TEST(a_blocked_reader_keeps_its_lease),
-        TEST(a_subset_joins_and_other_events_are_refused),
-        TEST(an_abandoned_session_is_waited_for_and_a_held_one_is_not),
+        TEST(readers_share_counters_event_by_event),
+        TEST(a_refusal_names_the_process_that_has_the_counters),
+        TEST(each_read_has_its_own_waits_and_their_maximum),
+        TEST(no_vcpu_runs_for_longer_than_the_interval),
+        TEST(a_read_that_was_held_up_is_repeated),
+        TEST(counting_goes_on_without_names),
         TEST(events_move_off_counters_that_firmware_has_just_taken),
     };
 

@@ -46,7 +46,7 @@ static struct xen_xcmiss_info counting(struct xen_xcmiss_info pmu, const char *l
     struct event_set set;
 
     assert_int_equal(events_resolve(list, &pmu, &set), 0);
-    assert_int_equal(events_place(&set, &pmu, pmu.events), 0);
+    assert_int_equal(events_place(&set, &pmu, pmu.events), set.count);
     pmu.nr_events = set.count;
     pmu.flags |= XEN_XCMISS_INFO_COUNTING;
     return pmu;

@@ -24,9 +24,9 @@ static char *folder, *path;
 static unsigned flushes, last_flush;
 static void (*at_last_flush)(void);
 
-static void run_guest(const struct xen_xcmiss_op *op)
+static void run_guest(enum fake_call call)
 {
-    if (op->cmd != XEN_XCMISS_flush)
+    if (call != FAKE_FLUSH)
         return;
     for (unsigned i = 0; i < 100; i++)
         fake_run(i % 2, 1, i % 2, 1000 + i * i, 7 + i * flushes, XEN_XCMISS_END_YIELDED);

@@ -21,7 +21,7 @@ static GRand *dice;
 static struct {
     struct tally tallies[DOMAINS + 1]; /* By serial. */
     uint64_t lost, slices[CPUS];
-    struct slice last;
+    struct slice last, last_guest;
 } got;
 
 static int collect(void *context G_GNUC_UNUSED, unsigned cpu, uint64_t lost,
@@ -39,6 +39,8 @@ static int collect(void *context G_GNUC_UNUSED, unsigned cpu, uint64_t lost,
         for (unsigned i = 0; i < MAX_EVENTS; i++)
             tally->counts[i] += slice->counts[i];
         got.last = *slice;
+        if (slice->serial != IDLE_SERIAL)
+            got.last_guest = *slice;
     }
     return 0;
 }
@@ -85,7 +87,7 @@ static void assert_slices_add_up(const struct usage *sum)
     assert_memory_equal(totals, got.tallies, sizeof(totals));
 }
 
-static void switch_at_random(const struct xen_xcmiss_op *op G_GNUC_UNUSED)
+static void switch_at_random(enum fake_call call G_GNUC_UNUSED)
 {
     for (int left = g_rand_int_range(dice, 0, 4); left--;)
         fake_run(g_rand_int_range(dice, 0, 2), g_rand_int_range(dice, 1, DOMAINS),
@@ -93,15 +95,17 @@ static void switch_at_random(const struct xen_xcmiss_op *op G_GNUC_UNUSED)
                  g_rand_int_range(dice, 1, 9999), XEN_XCMISS_END_YIELDED);
 }
 
-/* The host switches between any two calls, and rings and versions wrap. */
+/* The host switches between any two calls, and rings, versions and the records' numbers wrap. */
 static void slices_add_up_on_a_busy_host(void **state G_GNUC_UNUSED)
 {
     for (unsigned seed = 0; seed < 100; seed++) {
         struct usage sum;
 
         dice = g_rand_new_with_seed(seed);
-        start((struct fake_config){
-            .page_entries = 1 + seed % 4, .first_version = -(seed % 9), .flush_ns = seed % 2});
+        start((struct fake_config){.page_entries = 1 + seed % 4,
+                                   .first_version = -(seed % 9),
+                                   .first_seq = UINT32_MAX - seed,
+                                   .flush_ns = seed % 2});
         fake.before_call = switch_at_random;
         open_monitor();
         usage_init(&sum);
@@ -126,10 +130,10 @@ static void an_overtaken_reader_counts_what_it_lost(void **state G_GNUC_UNUSED)
         run(0, 1, switches);
         assert_int_equal(monitor_read(monitor, &usage, false), 0);
 
-        /* The flush takes a place in the ring, and the oldest record only gives the time. */
-        assert_int_equal(got.tallies[1].switches, RING - 2);
-        assert_int_equal(got.tallies[1].cpu_ns, (RING - 2) * 1000);
-        assert_int_equal(got.lost, switches - (RING - 2));
+        /* The flush takes a place, Xen may be filling one, and the oldest only gives the time. */
+        assert_int_equal(got.tallies[1].switches, RING - 3);
+        assert_int_equal(got.tallies[1].cpu_ns, (RING - 3) * 1000);
+        assert_int_equal(got.lost, switches - (RING - 3));
         assert_int_equal(g_array_index(usage.vcpus, struct vcpu_usage, 2).tally.switches, switches);
         finish();
     }
@@ -148,6 +152,24 @@ static void a_cpu_and_a_domain_that_come_later_are_followed(void **state G_GNUC_
     assert_int_equal(got.tallies[DOMAINS].switches, 10);
     assert_int_equal(got.last.cpu, 5);
     assert_slices_add_up(&usage);
+    finish();
+}
+
+static void a_slice_has_its_wait_and_counts_from_beyond_the_fourth_slot(void **state G_GNUC_UNUSED)
+{
+    start((struct fake_config){0});
+
+    struct monitor *first = monitor_open("r0151,r0e08,r00c5", NULL, NULL);
+
+    open_monitor();
+    fake_wait(1, 0, 5000000123, true);
+    run(0, 1, 1);
+    assert_int_equal(monitor_wait(monitor, 0, -1), 0);
+    assert_int_equal(got.last_guest.wait_ns, 5000000123);
+    assert_true(got.last_guest.woken);
+    for (unsigned event = 0; event < 4; event++)
+        assert_int_equal(got.last_guest.counts[event], (4 + event) * 7);
+    monitor_close(first);
     finish();
 }
 
@@ -184,6 +206,7 @@ int main(void)
         cmocka_unit_test(slices_add_up_on_a_busy_host),
         cmocka_unit_test(an_overtaken_reader_counts_what_it_lost),
         cmocka_unit_test(a_cpu_and_a_domain_that_come_later_are_followed),
+        cmocka_unit_test(a_slice_has_its_wait_and_counts_from_beyond_the_fourth_slot),
         cmocka_unit_test(a_record_is_whole_or_lost_while_xen_writes),
     };
 

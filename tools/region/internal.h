@@ -8,13 +8,20 @@
 
 #pragma GCC visibility push(hidden)
 
-/* grant.c */
+/* access.c */
 
 struct xcmiss_events {
     unsigned count; /* 0 until xcmiss_init succeeds. */
     uint32_t rdpmc[XCMISS_MAX_EVENTS];
     uint64_t mask;
-    uint32_t grant;
+
+    /* The further counters of events that are sums. */
+    unsigned term_count;
+    struct xcmiss_term {
+        uint32_t event, rdpmc;
+    } terms[2 * XCMISS_MAX_EVENTS];
+
+    uint32_t access; /* Xen's number for our counter access. */
     char names[XCMISS_MAX_EVENTS][32];
     uint64_t own_cost[XCMISS_MAX_EVENTS];
 };
@@ -26,13 +33,13 @@ int xcmiss_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 int xcmiss_find_events(const char *names, struct xcmiss_events *events);
 
-/* What has become of our grant. Asking costs a trip into Xen. */
-enum xcmiss_grant_state {
+/* What has become of our counter access. Asking costs a trip into Xen. */
+enum xcmiss_access_state {
     XCMISS_IN_FORCE,
     XCMISS_REVOKED,
     XCMISS_SPOILED
 };
-enum xcmiss_grant_state xcmiss_grant_state(void);
+enum xcmiss_access_state xcmiss_access_state(void);
 
 static inline uint64_t xcmiss_rdpmc(uint32_t index)
 {
@@ -44,8 +51,12 @@ static inline uint64_t xcmiss_rdpmc(uint32_t index)
 
 /* migration.c: a mark stays in the thread's rseq area until the kernel reschedules the thread. */
 
-void xcmiss_prepare_marks(void);
+/* Returns whether the kernel does so in system calls too. If not, call xcmiss_expire_mark. */
+bool xcmiss_prepare_marks(void);
 uint64_t xcmiss_set_mark(void);
+
+/* Clears the mark if the thread has been rescheduled. It costs a system call. */
+void xcmiss_expire_mark(void);
 
 /* Since that mark was set. It costs system calls, and errs towards true. */
 bool xcmiss_may_have_moved(uint64_t mark);
@@ -65,7 +76,7 @@ struct xcmiss_spread {
 
 struct xcmiss_tally {
     uint64_t disturbed;  /* Calls that changed vCPU. */
-    uint64_t unmeasured; /* Calls for which the grant was gone. */
+    uint64_t unmeasured; /* Calls for which the counter access was gone. */
     struct xcmiss_spread events[];
 };
 

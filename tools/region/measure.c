@@ -15,6 +15,14 @@ enum {
 struct xcmiss_events xcmiss_events;
 static ptrdiff_t rseq_offset;
 static bool revoked;
+static bool kernel_clears_marks;
+
+/* Two events have code of their own, also if one of them is a sum of two counters. */
+static enum {
+    ANY_EVENTS,
+    TWO_COUNTERS,
+    THREE_COUNTERS
+} shape;
 
 /* Reads a field of the area that the kernel keeps current for each thread. */
 #define FROM_RSEQ(type, field)                                                                     \
@@ -32,30 +40,40 @@ static inline void fence(void)
     __asm__ volatile("lfence" ::: "memory");
 }
 
-unrolled void begin(struct xcmiss_region *region, uint64_t mark, unsigned events)
+unrolled void begin(struct xcmiss_region *region, uint64_t mark, unsigned events, unsigned terms)
 {
     region->mark = mark;
     region->cpu = FROM_RSEQ(uint32_t, cpu_id);
     fence();
     for (unsigned i = 0; i < events; i++)
         region->start[i] = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
+    for (unsigned i = 0; i < terms; i++)
+        region->start[xcmiss_events.terms[i].event] += xcmiss_rdpmc(xcmiss_events.terms[i].rdpmc);
     fence();
 }
 
 static __attribute__((noinline)) void begin_any(struct xcmiss_region *region)
 {
-    if (xcmiss_events.count)
-        begin(region, FROM_RSEQ(uint64_t, rseq_cs) ?: xcmiss_set_mark(), xcmiss_events.count);
+    if (!xcmiss_events.count)
+        return;
+
+    uint64_t mark = FROM_RSEQ(uint64_t, rseq_cs);
+
+    if (!mark)
+        mark = xcmiss_set_mark();
+    begin(region, mark, xcmiss_events.count, xcmiss_events.term_count);
 }
 
 __attribute__((noinline)) void xcmiss_begin(struct xcmiss_region *region)
 {
-    uint64_t mark;
+    uint64_t mark = shape == ANY_EVENTS ? 0 : FROM_RSEQ(uint64_t, rseq_cs);
 
-    if (xcmiss_events.count == 2 && (mark = FROM_RSEQ(uint64_t, rseq_cs)))
-        begin(region, mark, 2);
-    else
+    if (unlikely(!mark))
         begin_any(region);
+    else if (shape == TWO_COUNTERS)
+        begin(region, mark, 2, 0);
+    else
+        begin(region, mark, 2, 1);
 }
 
 unrolled void add_call(struct xcmiss_tally *tally, const struct xcmiss_region *region,
@@ -67,47 +85,72 @@ unrolled void add_call(struct xcmiss_tally *tally, const struct xcmiss_region *r
 }
 
 /* After a revocation RDPMC reads zero, but so does a counter of something that never happened. */
-static bool lost_grant(const struct xcmiss_region *region, const uint64_t *now)
+static bool lost_access(bool read_zero)
 {
-    if (!XCMISS_GET(revoked) && (!region->start[0] || !now[xcmiss_events.count - 1]) &&
-        xcmiss_grant_state() != XCMISS_IN_FORCE)
-        XCMISS_SET(revoked, true);
-    return XCMISS_GET(revoked);
+    if (XCMISS_GET(revoked))
+        return true;
+    if (!read_zero || xcmiss_access_state() == XCMISS_IN_FORCE)
+        return false;
+    XCMISS_SET(revoked, true);
+    return true;
+}
+
+static bool changed_vcpu(const struct xcmiss_region *region, uint32_t cpu, uint64_t mark)
+{
+    if (cpu != region->cpu)
+        return true;
+    return mark != region->mark && xcmiss_may_have_moved(region->mark);
 }
 
 static __attribute__((noinline)) void end_with_care(const struct xcmiss_region *region,
                                                     unsigned label, const uint64_t *now,
-                                                    uint32_t cpu, uint64_t mark)
+                                                    uint64_t last_read, uint32_t cpu, uint64_t mark)
 {
     struct xcmiss_tally *tally = xcmiss_my_tally(label);
 
     if (!tally)
         return;
-    if (lost_grant(region, now))
+    if (lost_access(!region->start[0] || !last_read))
         XCMISS_SET(tally->unmeasured, tally->unmeasured + 1);
-    else if (cpu != region->cpu || (mark != region->mark && xcmiss_may_have_moved(region->mark)))
+    else if (changed_vcpu(region, cpu, mark))
         XCMISS_SET(tally->disturbed, tally->disturbed + 1);
     else
         add_call(tally, region, now, xcmiss_events.count);
 }
 
-unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned events)
+/* NULL if it has yet to be made. */
+unrolled struct xcmiss_tally *existing_tally(unsigned label)
 {
-    uint64_t now[XCMISS_MAX_EVENTS];
-    struct xcmiss_tally *tally;
+    if (unlikely(label > XCMISS_MAX_LABELS || !xcmiss_my_tallies))
+        return NULL;
+    return xcmiss_my_tallies[label];
+}
+
+unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned events,
+                  unsigned terms, bool expire_mark)
+{
+    uint64_t now[XCMISS_MAX_EVENTS], last_read = 0;
 
     fence();
     for (unsigned i = 0; i < events; i++)
-        now[i] = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
+        now[i] = last_read = xcmiss_rdpmc(xcmiss_events.rdpmc[i]);
+    for (unsigned i = 0; i < terms; i++) {
+        last_read = xcmiss_rdpmc(xcmiss_events.terms[i].rdpmc);
+        now[xcmiss_events.terms[i].event] += last_read;
+    }
     fence();
 
     uint32_t cpu = FROM_RSEQ(uint32_t, cpu_id);
-    uint64_t mark = FROM_RSEQ(uint64_t, rseq_cs);
 
-    if (unlikely(cpu != region->cpu || mark != region->mark || !region->start[0] ||
-                 !now[events - 1] || XCMISS_GET(revoked) || label > XCMISS_MAX_LABELS ||
-                 !xcmiss_my_tallies || !(tally = xcmiss_my_tallies[label])))
-        end_with_care(region, label, now, cpu, mark);
+    if (expire_mark)
+        xcmiss_expire_mark();
+
+    uint64_t mark = FROM_RSEQ(uint64_t, rseq_cs);
+    struct xcmiss_tally *tally = existing_tally(label);
+
+    if (unlikely(!tally || cpu != region->cpu || mark != region->mark || !region->start[0] ||
+                 !last_read || XCMISS_GET(revoked)))
+        end_with_care(region, label, now, last_read, cpu, mark);
     else
         add_call(tally, region, now, events);
 }
@@ -115,13 +158,15 @@ unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned e
 static __attribute__((noinline)) void end_any(const struct xcmiss_region *region, unsigned label)
 {
     if (xcmiss_events.count)
-        end(region, label, xcmiss_events.count);
+        end(region, label, xcmiss_events.count, xcmiss_events.term_count, !kernel_clears_marks);
 }
 
 __attribute__((noinline)) void xcmiss_end(const struct xcmiss_region *region, int label)
 {
-    if (xcmiss_events.count == 2)
-        end(region, label, 2);
+    if (shape == TWO_COUNTERS)
+        end(region, label, 2, 0, false);
+    else if (shape == THREE_COUNTERS)
+        end(region, label, 2, 1, false);
     else
         end_any(region, label);
 }
@@ -129,7 +174,7 @@ __attribute__((noinline)) void xcmiss_end(const struct xcmiss_region *region, in
 /* The cost of measuring is the least that an empty region ever counts. */
 static int calibrate(void)
 {
-    struct xcmiss_region region;
+    struct xcmiss_region region = {0};
 
     for (unsigned i = 0; i < CALIBRATION_CALLS; i++) {
         xcmiss_begin(&region);
@@ -144,7 +189,8 @@ static int calibrate(void)
         xcmiss_events.own_cost[i] = empty->events[i].min;
     free(empty);
     if (XCMISS_GET(revoked))
-        return xcmiss_fail("dom0 has just revoked the grant: have it allowed, and start again");
+        return xcmiss_fail(
+            "dom0 has just revoked the counter access: have it allowed, and start again");
     return 0;
 }
 
@@ -163,10 +209,13 @@ int xcmiss_init(const char *events)
 
     started = true;
     rseq_offset = __rseq_offset;
-    xcmiss_prepare_marks();
+    kernel_clears_marks = xcmiss_prepare_marks();
     xcmiss_events = found;
+    if (kernel_clears_marks && found.count == 2 && found.term_count < 2)
+        shape = found.term_count ? THREE_COUNTERS : TWO_COUNTERS;
     if (calibrate() == 0)
         return 0;
+    shape = ANY_EVENTS;
     xcmiss_events.count = 0;
     return -1;
 }

@@ -97,8 +97,10 @@ struct xcmiss_tally *xcmiss_my_tally(unsigned label)
     pthread_mutex_lock(&lock);
     if (!xcmiss_my_tallies)
         claim_thread();
+    if (xcmiss_my_tallies && !xcmiss_my_tallies[label])
+        xcmiss_my_tallies[label] = empty_tally();
     if (xcmiss_my_tallies)
-        tally = xcmiss_my_tallies[label] = xcmiss_my_tallies[label] ?: empty_tally();
+        tally = xcmiss_my_tallies[label];
     out_of_memory |= !tally;
     pthread_mutex_unlock(&lock);
     return tally;
@@ -157,5 +159,7 @@ uint64_t xcmiss_spread_percentile(const struct xcmiss_spread *spread, unsigned p
     uint64_t shift = bucket >> XCMISS_PRECISION ? (bucket >> XCMISS_PRECISION) - 1 : 0;
     uint64_t middle = ((bucket - (shift << XCMISS_PRECISION)) << shift) + (1ULL << shift) / 2;
 
-    return middle < spread->min ? spread->min : middle > spread->max ? spread->max : middle;
+    if (middle < spread->min)
+        return spread->min;
+    return middle > spread->max ? spread->max : middle;
 }

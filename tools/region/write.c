@@ -111,13 +111,13 @@ static void write_object(FILE *out, unsigned label, const struct xcmiss_tally *t
     fputs("}}", out);
 }
 
-/* A revocation shows in the reads themselves. Any other end of the grant does not. */
+/* A revocation shows in the reads themselves. Any other end of the access does not. */
 static int check_counts(void)
 {
     if (!xcmiss_events.count)
         return xcmiss_fail("nothing was measured: xcmiss_init must succeed first");
 
-    if (xcmiss_grant_state() != XCMISS_SPOILED)
+    if (xcmiss_access_state() != XCMISS_SPOILED)
         return 0;
     return xcmiss_fail("counting stopped or began anew while this program ran, so its figures may "
                        "be wrong: see 'xcmiss doctor' in dom0, and run it again");

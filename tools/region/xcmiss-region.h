@@ -26,7 +26,7 @@ struct xcmiss_region {
 };
 
 /*
- * Chooses the events: names with commas between, or NULL for all that dom0 granted. Returns 0, or
+ * Chooses the events: names with commas between, or NULL for all that dom0 allowed. Returns 0, or
  * -1 with xcmiss_error set. Until it has succeeded, xcmiss_begin and xcmiss_end do nothing.
  */
 int xcmiss_init(const char *events);

@@ -2,7 +2,7 @@
 /* Settings of Xen that do not stop the counting, but surprise people. */
 #include "base/json.h"
 #include "commands/doctor/checks.h"
-#include "session/grants.h"
+#include "session/access.h"
 
 void check_schedulers(GArray *findings, const struct host *host)
 {
@@ -29,10 +29,10 @@ void check_schedulers(GArray *findings, const struct host *host)
 
 void check_counter_access(GArray *findings, const struct probe *probe)
 {
-    if (probe->obstacle || !(probe->pmu.flags & XEN_XCMISS_INFO_GRANTS))
+    if (probe->obstacle || !(probe->pmu.flags & XEN_XCMISS_INFO_ACCESS))
         return;
 
-    json_auto_t *grants = grants_list(probe->hypervisor, &probe->pmu);
+    json_auto_t *grants = access_list(probe->hypervisor);
     g_autoptr(GString) domains = g_string_new(NULL);
     const json_t *grant;
     size_t index;

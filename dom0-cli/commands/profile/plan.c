@@ -35,8 +35,6 @@ static int plan_beside(struct sampling_plan *plan, uint64_t usable,
 {
     g_autofree char *running = events_running(pmu);
 
-    for (unsigned i = 0; i < MIN(pmu->nr_events, MAX_EVENTS); i++)
-        usable &= ~(UINT64_C(1) << pmu->events[i].counter);
     if (!usable)
         return fail("no counter is left to sample '%s' while %s are counted: %s", plan->event.name,
                     running, counters_release_advice(pmu));
@@ -111,6 +109,14 @@ int plan_sampling(struct sampling_plan *plan, const char *event, uint64_t period
                     "period= out");
     *plan = (struct sampling_plan){.event = set.events[0],
                                    .period = period ?: default_period(&set.events[0])};
+
+    if (plan->period < XEN_XCMISS_MIN_PERIOD) {
+        plan->period = XEN_XCMISS_MIN_PERIOD;
+        notice("sampling every %d events: some CPUs miss the end of a shorter period",
+               XEN_XCMISS_MIN_PERIOD);
+    }
+    if (pmu->sampling)
+        return fail("another profile is being taken: let it end, or stop it");
 
     uint64_t usable = plan->event.counters & counters_free(pmu) & GENERAL_COUNTERS;
 

@@ -11,7 +11,7 @@
 
 struct sampler {
     struct hypervisor *hypervisor;
-    uint32_t id;
+    uint32_t reader;
 };
 
 int sampler_start(struct sampler *sampler, const struct session *session,

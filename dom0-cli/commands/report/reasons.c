@@ -10,7 +10,7 @@
 enum {
     BEGAN_STOLEN = ORIGINS,
     BEGINNINGS,
-    PRIORITIES = XEN_XCMISS_PICK_PRIORITY + 1,
+    PRIORITIES = XEN_XCMISS_PICK_REASON + 1,
     LENGTH_UNKNOWN = LENGTH_CLASSES,
     LENGTHS
 };
@@ -68,9 +68,10 @@ static void take_slice(void *context, const struct whole_slice *slice)
     for (unsigned i = 0; i < G_N_ELEMENTS(length_bounds_us); i++)
         length += slice->duration_ns >= length_bounds_us[i] * NS_PER_US;
 
-    struct sum *sum = &reasons->cells[beginning_of(slice->origin, slice->pick)]
-                                     [slice->pick & XEN_XCMISS_PICK_PRIORITY]
-                                     [slice->whole ? length : LENGTH_UNKNOWN];
+    struct sum *sum =
+        &reasons
+             ->cells[beginning_of(slice->origin, slice->pick)][slice->pick & XEN_XCMISS_PICK_REASON]
+                    [slice->whole ? length : LENGTH_UNKNOWN];
 
     sum->slices++;
     sum->cpu_ns += slice->duration_ns;

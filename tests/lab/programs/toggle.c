@@ -29,7 +29,8 @@ int main(int argc, char **argv)
         struct sampler sampler;
 
         /* Short periods put NMIs into the starting and stopping themselves. */
-        plan.period = round % 20 ? 1L << g_rand_int_range(random, 13, 19) : 1 + round;
+        plan.period =
+            round % 20 ? 1L << g_rand_int_range(random, 13, 19) : XEN_XCMISS_MIN_PERIOD + round;
         check(sampler_start(&sampler, &session, &plan));
         if (round % 2)
             g_usleep(g_rand_int_range(random, 1, 3000));

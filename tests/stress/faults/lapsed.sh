@@ -13,7 +13,9 @@ lapse() {
     until counting; do sleep 0.1; done
     sleep 2
     kill -STOP $!
-    while counting; do sleep 0.5; done
+    xl pause streamer
+    sleep 610
+    xl unpause streamer
     xcmiss trace -e instructions -d 0.2 >/dev/null
     kill -CONT $!
     wait $! || status=$?

@@ -9,8 +9,4 @@ for seed in 1 2 3 4; do
     [ $((seed % 2)) = 1 ] || wait $!
 done
 wait
-# Only idle time passes quickly.
-xl pause streamer
-while [ "$(lab-model get enabled)" != 0 ]; do sleep 0.5; done
-xl unpause streamer
 /in/audited audit :u sleep 0.1

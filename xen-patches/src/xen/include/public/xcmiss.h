@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * xcmiss: performance counter totals per vCPU, and a trace of vCPU switches.
+ * These are the data.  The commands are in xcmiss-ctl.h.
  *
- * This header stands alone, so that tools can use it next to the headers of
- * an unpatched Xen.  Padding must be zero on input, and is zero on output.
+ * This header stands alone, so that guests and tools can use it next to the
+ * headers of an unpatched Xen.  Padding is zero on output.
  */
 
 #ifndef __XEN_PUBLIC_XCMISS_H__
@@ -13,12 +14,21 @@
 #define XEN_SYSCTL_xcmiss_op    0x7863
 
 #define XEN_XCMISS_MAGIC        0x78636d73U
-#define XEN_XCMISS_ABI_VERSION  1
+#define XEN_XCMISS_ABI_VERSION  2
 
+/*
+ * Each running counter has a slot, which is its index in totals and records.
+ * Readers that want the same event share a slot.
+ */
+#define XEN_XCMISS_MAX_SLOTS    10
+#define XEN_XCMISS_MAX_READERS  32
+
+/* The events that a guest can have names for, and the counters in each. */
 #define XEN_XCMISS_MAX_EVENTS   8
+#define XEN_XCMISS_MAX_TERMS    3
 
-/* Counting stops once no reader has joined or renewed for this long. */
-#define XEN_XCMISS_LEASE_MS     10000
+/* Xen drops a reader that has made no call for this long. */
+#define XEN_XCMISS_LEASE_MS     600000
 
 /* Counters are numbered like the bits of Intel's global control register. */
 #define XEN_XCMISS_FIXED_BASE   32
@@ -32,6 +42,7 @@
 #define XEN_XCMISS_SELECT_USR   (1U << 16)
 #define XEN_XCMISS_SELECT_OS    (1U << 17)
 
+/* What one counter counts.  A reader adds up slots for a sum of counters. */
 struct xen_xcmiss_event {
     /*
      * Event select for each type of core, without the enable and interrupt
@@ -39,8 +50,8 @@ struct xen_xcmiss_event {
      * architectural encoding of the event that it counts.
      */
     uint64_t select[XEN_XCMISS_CORE_TYPES];
-    uint32_t counter;       /* Where to count it, if this starts a session. */
-    uint32_t slot;          /* OUT: its index in totals and records. */
+    uint32_t counter;       /* Where to count it, unless a slot has it. */
+    uint32_t slot;          /* OUT */
 };
 
 struct xen_xcmiss_info {
@@ -56,10 +67,10 @@ struct xen_xcmiss_info {
 #define XEN_XCMISS_INFO_ALWAYS    (1U << 0) /* Booted with xcmiss=always. */
 #define XEN_XCMISS_INFO_HYBRID    (1U << 1) /* More than one type of core. */
 #define XEN_XCMISS_INFO_WATCHDOG  (1U << 2) /* The NMI watchdog is on. */
-#define XEN_XCMISS_INFO_COUNTING  (1U << 3) /* The session is running. */
-#define XEN_XCMISS_INFO_GRANTS    (1U << 4) /* Built with guest access. */
+#define XEN_XCMISS_INFO_COUNTING  (1U << 3) /* Some counter is running. */
+#define XEN_XCMISS_INFO_ACCESS    (1U << 4) /* Built with counter access. */
 #define XEN_XCMISS_INFO_SAMPLING  (1U << 5) /* Built with sampling. */
-#define XEN_XCMISS_INFO_HELD      (1U << 6) /* The session needs no lease. */
+#define XEN_XCMISS_INFO_HELD      (1U << 6) /* A domain has counter access. */
     uint32_t flags;
 
     /* The host's own CPU, whatever CPUID tells dom0. */
@@ -78,173 +89,200 @@ struct xen_xcmiss_info {
     uint64_t counters;      /* Present on every CPU. */
     uint64_t firmware;      /* Found in use, or used by microcode. */
     uint64_t watchdog;      /* Taken by the NMI watchdog. */
+    uint64_t sampling;      /* Taken for sampling. */
     uint64_t select_mask;   /* The bits that an event select may have set. */
 
-    /* The running session, or else the last one. */
-    uint32_t session;
-    uint32_t lease_left_ms;
+    uint64_t ring_size;     /* Of each ring: 2^n bytes, or 0 before any. */
+    uint32_t always_slots;  /* Bitmap of the slots of xcmiss=always. */
+
+    /* What is being counted now, in the order of the slots. */
     uint32_t nr_events;
-    uint32_t record_size;   /* From one record to the next, in bytes. */
-    uint64_t ring_size;     /* Of each CPU's ring, in bytes: a power of 2. */
-    uint64_t deaths;        /* The next position in the log of deaths. */
-    struct xen_xcmiss_event events[XEN_XCMISS_MAX_EVENTS];
+    struct xen_xcmiss_event events[XEN_XCMISS_MAX_SLOTS];
 };
 
 struct xen_xcmiss_cpu {
     uint32_t cpu;
     uint8_t online;
     uint8_t core_type;
-    uint16_t pad;
+    uint16_t node;
+    uint32_t socket;
+    uint32_t core;          /* Within its socket. */
     uint32_t llc_id;        /* Equal for CPUs that share a last-level cache. */
     uint32_t llc_kib;       /* 0 if unknown. */
-    uint64_t ring_mfn;      /* First of its contiguous frames; 0 if none. */
+
+    /* The first of each ring's contiguous frames; 0 if there is none. */
+    uint64_t ring_mfn;
+    uint64_t extension_mfn;
     uint64_t next_seq;      /* Of the next record that it will write. */
 };
 
-/* What one vCPU has been charged since the session began. */
+/* Xen only keeps this.  It lets the tools tell whether a reader still lives. */
+struct xen_xcmiss_owner {
+    uint64_t lock_file;
+    uint64_t lock_offset;
+    uint32_t pid;
+    uint32_t pad;
+};
+
+struct xen_xcmiss_reader {
+    uint32_t id;
+    uint32_t slots;         /* Bitmap. */
+#define XEN_XCMISS_READER_TRACING   (1U << 0)
+#define XEN_XCMISS_READER_SAMPLING  (1U << 1)
+    uint32_t flags;
+    uint32_t lease_left_ms;
+    struct xen_xcmiss_owner owner;
+};
+
+/* How far a vCPU migrated: what the two CPUs have in common, or lack. */
+#define XEN_XCMISS_SAME_CORE    0
+#define XEN_XCMISS_SAME_LLC     1
+#define XEN_XCMISS_OTHER_LLC    2
+#define XEN_XCMISS_OTHER_NODE   3
+#define XEN_XCMISS_DISTANCES    4
+
+/*
+ * A wait is the time for which a vCPU was runnable between two of its slices.
+ * It follows a wake-up if the first of them ended by blocking.
+ */
+#define XEN_XCMISS_WAIT_OTHER   0
+#define XEN_XCMISS_WAIT_WAKEUP  1
+#define XEN_XCMISS_WAIT_KINDS   2
+
+/*
+ * Each vCPU has a histogram of its waits.  Bucket b begins at
+ *     b * 32 ns                            for b < 16,
+ *     (16 + b % 16) << (b / 16 + 4) ns     from there on,
+ * and the last, which reaches 275 s, also takes all longer waits.
+ */
+#define XEN_XCMISS_WAIT_BUCKETS 480
+#define XEN_XCMISS_ROW_BUCKETS  8
+#define XEN_XCMISS_WAIT_ROWS    60
+
+/* Part of a histogram.  The counts wrap, and only differences have meaning. */
+struct xen_xcmiss_wait_row {
+    uint32_t first_bucket;
+    uint32_t counts[XEN_XCMISS_ROW_BUCKETS][XEN_XCMISS_WAIT_KINDS];
+};
+
+/*
+ * What one vCPU has been charged.  A reader takes differences from its first
+ * reading, or from 0 for a vCPU that was created since.
+ */
 struct xen_xcmiss_totals {
     uint32_t serial;        /* Of its domain: never reused.  0 for idle. */
     uint16_t domid;         /* DOMID_IDLE for idle. */
     uint16_t vcpu;          /* For idle, the CPU. */
     uint32_t version;       /* Of the last record included; it wraps. */
-#define XEN_XCMISS_TOTALS_GRANTED (1U << 0) /* Its domain may use RDPMC. */
-    uint32_t flags;
+    uint16_t nr_rows;       /* Of its histogram, which come with this. */
+    uint16_t waiting_kind;  /* Of waiting_ns. */
     uint8_t uuid[16];
     uint64_t cpu_ns;
-    uint64_t wait_ns;       /* Runnable but not running, since its creation. */
+    uint64_t wait_ns;       /* All waits, with the one in progress. */
+    uint64_t capped_ns;     /* Held back by a cap, which is not a wait. */
     uint64_t switches;      /* Slices that ended. */
-    uint64_t migrations;    /* Slices that began on a different CPU. */
-    uint64_t counts[XEN_XCMISS_MAX_EVENTS];
+    uint64_t migrations[XEN_XCMISS_DISTANCES];
+
+    uint64_t waiting_ns;    /* The wait in progress so far: not a total. */
+
+    /* Of the waits in the histogram.  The maximum is since counting began. */
+    uint64_t wait_sum_ns[XEN_XCMISS_WAIT_KINDS];
+    uint64_t wait_max_ns[XEN_XCMISS_WAIT_KINDS];
+
+    uint64_t counts[XEN_XCMISS_MAX_SLOTS];
 };
 
 /*
  * A stretch of one vCPU on one CPU, from the time of the CPU's record before.
  *
- * Record number seq lies at byte (seq * record_size) % ring_size of its CPU's
- * ring, which DOMID_XEN owns.  Numbers start above 0 and only ever grow.  Xen
- * clears seq, writes the rest and then sets seq, so a copy is good if seq had
- * the expected value both before and after it.  A lower value means "not yet";
- * a higher one, that the reader has been overtaken.
+ * Record number n lies at byte (n * 64) % ring_size of its CPU's ring, which
+ * DOMID_XEN owns.  The deltas of further slots lie at the same place in the
+ * ring's extension.  Numbers start at 1, and have no gaps.
+ *
+ * Xen sets seq last.  So a copy of record n is good if its seq was n before,
+ * and the seq in the place before it was still below n afterwards.
  */
+#define XEN_XCMISS_RECORD_SLOTS   4
+
 struct xen_xcmiss_record {
-    uint64_t seq;
-    uint64_t time;          /* Xen's system time at its end, in ns. */
-    uint32_t serial;        /* These three as in xen_xcmiss_totals. */
-    uint16_t domid;
-    uint16_t vcpu;
+    uint32_t seq;           /* The low half of its number. */
     uint32_t version;       /* Of the vCPU's totals, with this record added. */
-
-#define XEN_XCMISS_END_PREEMPTED  0
-#define XEN_XCMISS_END_YIELDED    1
-#define XEN_XCMISS_END_BLOCKED    2
-#define XEN_XCMISS_END_PAUSED     3 /* Or taken off, to be moved. */
-#define XEN_XCMISS_END_RUNNING    4 /* A flush: the slice goes on. */
-#define XEN_XCMISS_END_START      5 /* No slice: the next one begins now. */
-    uint8_t end;
-
-    /* Why the slice began.  Repeated in each record of the slice. */
-#define XEN_XCMISS_PICK_UNKNOWN   0
-#define XEN_XCMISS_PICK_BOOST     1
-#define XEN_XCMISS_PICK_UNDER     2
-#define XEN_XCMISS_PICK_OVER      3
-#define XEN_XCMISS_PICK_PRIORITY  3 /* Mask for the above. */
-#define XEN_XCMISS_PICK_STOLEN    4 /* By load balancing. */
-    uint8_t pick;
+    uint64_t time;          /* This CPU's system time at its end, in ns. */
+    uint32_t serial;        /* These two as in xen_xcmiss_totals. */
+    uint16_t vcpu;
 
     /* The CPU that the vCPU migrated from, in the slice's first record only. */
 #define XEN_XCMISS_NO_CPU         0xffff
     uint16_t from_cpu;
 
-    uint64_t deltas[XEN_XCMISS_MAX_EVENTS]; /* Only nr_events are there. */
+    /* The wait before the slice, in its first record only.  At most 275 s. */
+    uint32_t wait_ns_low;
+    uint8_t wait_ns_high;
+
+#define XEN_XCMISS_RECORD_END     0x07 /* XEN_XCMISS_END_* */
+#define XEN_XCMISS_RECORD_WOKE    0x08 /* The wait followed a wake-up. */
+#define XEN_XCMISS_RECORD_PICK    0xf0 /* XEN_XCMISS_PICK_* */
+    uint8_t flags;
+
+    uint16_t tag;           /* The last xcmiss_tag() in the slice, or 0. */
+    uint64_t deltas[XEN_XCMISS_RECORD_SLOTS];
 };
 
-/* Fills in one xen_xcmiss_info.  Works in any status. */
-#define XEN_XCMISS_get_info     0
+struct xen_xcmiss_extension {
+    uint64_t deltas[XEN_XCMISS_MAX_SLOTS - XEN_XCMISS_RECORD_SLOTS];
+    uint64_t pad[2];
+};
 
-/* Fills in xen_xcmiss_cpu for the CPUs that have ever been online. */
-#define XEN_XCMISS_get_cpus     1
+#define XEN_XCMISS_END_PREEMPTED  0
+#define XEN_XCMISS_END_YIELDED    1
+#define XEN_XCMISS_END_BLOCKED    2
+#define XEN_XCMISS_END_PAUSED     3 /* Or capped, or taken off to be moved. */
+#define XEN_XCMISS_END_RUNNING    4 /* A flush: the slice goes on. */
+#define XEN_XCMISS_END_START      5 /* No slice: the next one begins now. */
 
-/*
- * Starts a session with the nr xen_xcmiss_event in the buffer, or joins one
- * that counts them all.  Sets session, and each event's slot.
- *   EBUSY   The session counts other events, or Xenoprof has the counters.
- *   ENOSPC  A counter is absent, someone else's, or named twice.
- *   ENOMEM  There is no memory for the rings.
- */
-#define XEN_XCMISS_join         2
-#define XEN_XCMISS_JOIN_TRACE   (1U << 0) /* Fill the rings from now on. */
+/* Why the slice began.  Repeated in each record of the slice. */
+#define XEN_XCMISS_PICK_UNKNOWN   0
+#define XEN_XCMISS_PICK_BOOST     1 /* Credit's priorities. */
+#define XEN_XCMISS_PICK_UNDER     2
+#define XEN_XCMISS_PICK_OVER      3
+#define XEN_XCMISS_PICK_STOLEN    4 /* Flag: taken from another CPU. */
+#define XEN_XCMISS_PICK_CREDIT    8 /* Credit2: it had the most credit. */
+#define XEN_XCMISS_PICK_TICKLED   9 /* It had claimed this CPU on waking. */
+#define XEN_XCMISS_PICK_YIELD    10 /* One with more credit gave way. */
+#define XEN_XCMISS_PICK_RESET    11 /* All were out of credit, and got more. */
+#define XEN_XCMISS_PICK_REASON   11 /* Mask for all but the flag. */
 
-#define XEN_XCMISS_renew        3
-
-/* The last reader to leave stops the session. */
-#define XEN_XCMISS_leave        4
-
-/* Renews the lease, charges every running vCPU up to now, and sets time. */
-#define XEN_XCMISS_flush        5
-
-/*
- * Fills in xen_xcmiss_totals for the vCPUs of living domains, by domain id,
- * and then for idle.  Start with cursor 0, or (domid << 32) for one domain on.
- * A domain that this leaves out for having died is already in the log of
- * deaths.  Both stay readable after their session, until the next begins.
- */
-#define XEN_XCMISS_get_totals   6
-
-/*
- * Fills in the final xen_xcmiss_totals of dead domains' vCPUs, from position
- * cursor in their log, and moves cursor on.  Fills in none at the log's end.
- *   EOVERFLOW  The entry at cursor has been overwritten.
- */
-#define XEN_XCMISS_get_deaths   7
-
-/*
- * Lets the domain whose id is in cursor read the session's counters with RDPMC,
- * and holds the session meanwhile.  While one of its vCPUs runs, the counters
- * show that vCPU's totals.  The buffer names events for the guest, in up to
- * nr_events xen_xcmiss_label; a slot keeps the first name that it is given.
- *   ESRCH       There is no such domain.
- *   EOPNOTSUPP  Not built in; no full-width counter writes; or a nested guest.
- */
-#define XEN_XCMISS_grant        8
-
-/* From then on, that domain's RDPMC reads zero.  ENOENT if it has no grant. */
-#define XEN_XCMISS_revoke       9
-
+/* An event as a guest knows it: the sum of up to XEN_XCMISS_MAX_TERMS slots. */
 struct xen_xcmiss_label {
-    uint32_t slot;
     char name[28];          /* Padded with zeros, and not always terminated. */
+    uint8_t nr_slots;
+    uint8_t slots[XEN_XCMISS_MAX_TERMS];
+};
+
+/* A domain with counter access. */
+struct xen_xcmiss_access {
+    uint32_t domid;
+    uint32_t slots;         /* Bitmap of the slots that it keeps running. */
 };
 
 /*
- * The CPUID leaf this far above Xen's first describes a guest's grant.  After
- * it, all is zero but EBX: grants up to that number may have ended in EIO.
- *   Subleaf 0:       EAX XEN_XCMISS_MAGIC; EBX a number that each grant has to
- *                    itself; ECX the number of slots; EDX the counters' width.
- *   Subleaf 1 + 2n:  EAX the RDPMC index of slot n; EBX to EDX start its name.
+ * The CPUID leaf this far above Xen's first describes a guest's counter access.
+ * Each time that access is given, it gets a new number.  Once it has ended, all
+ * is zero but EBX: those up to that number may have ended with wrong counts.
+ *   Subleaf 0:       EAX XEN_XCMISS_MAGIC; EBX that number; ECX the number of
+ *                    events; EDX the counters' width.
+ *   Subleaf 1 + 2n:  EAX the RDPMC index of event n's first counter; EBX to EDX
+ *                    start its name.
  *   Subleaf 2 + 2n:  The rest of the name.
+ *   Subleaf XEN_XCMISS_CPUID_TERMS + n:  EAX how many more counters to add to
+ *                    it; EBX and ECX their RDPMC indexes.
  */
 #define XEN_XCMISS_CPUID_LEAF   0x80
+#define XEN_XCMISS_CPUID_TERMS  0x100
 
-/*
- * Within a session, samples the one xen_xcmiss_event in the buffer on a general
- * counter that the session leaves free, every cursor events, up to 2^31 - 1.
- * Replaces session with a number for the next two commands.  Sampling ends with
- * the session, or when no samples have been fetched for as long as a lease.
- *   EBUSY       Somebody is sampling already.
- *   ENXIO       The NMI watchdog has the overflow interrupt.
- *   ENOSPC      The counter is not free.
- *   EOPNOTSUPP  Not built in.
- */
-#define XEN_XCMISS_start_sampling 10
-
-/* Fills in one xen_xcmiss_sampling_losses. */
-#define XEN_XCMISS_stop_sampling  11
-
-/*
- * Takes xen_xcmiss_sample out of the queues of the CPUs from cursor on, also
- * after stop_sampling.
- */
-#define XEN_XCMISS_get_samples    12
+/* Some CPUs miss an overflow that is nearer, and some take only 31 bits. */
+#define XEN_XCMISS_MIN_PERIOD     128
+#define XEN_XCMISS_MAX_PERIOD     0x7fffffff
 
 /* A CPU queues this many samples. */
 #define XEN_XCMISS_SAMPLE_QUEUE   4096
@@ -270,31 +308,6 @@ struct xen_xcmiss_sampling_losses {
     uint64_t lost;          /* To a full queue, or to another user of NMIs. */
     uint64_t throttles;
     uint64_t throttled_ns;  /* Summed over the CPUs. */
-};
-
-/*
- * Commands that fill in an array may stop early.  They set nr to the number of
- * entries filled in, and cursor to where to go on, or to XEN_XCMISS_DONE.
- *
- * Any command can fail with:
- *   EPROTO  Wrong ABI version.  Xen's own is written back.
- *   ENODEV  The status is not OK.
- *   ESTALE  The session given is over.
- *   EIO     The session is over, because a CPU lost one of its counters.
- *   EAGAIN  CPUs are being plugged.  Try again.
- */
-#define XEN_XCMISS_DONE         (~(uint64_t)0)
-
-struct xen_xcmiss_op {
-    uint32_t magic;         /* IN */
-    uint32_t version;       /* IN/OUT */
-    uint32_t cmd;           /* IN */
-    uint32_t session;       /* IN; OUT for join. */
-    uint32_t flags;         /* IN */
-    uint32_t nr;            /* IN: entries in the buffer.  OUT: see above. */
-    uint64_t buffer;        /* IN: the address of a hypercall buffer. */
-    uint64_t cursor;        /* IN/OUT */
-    uint64_t time;          /* OUT */
 };
 
 #endif /* __XEN_PUBLIC_XCMISS_H__ */

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 obj-y += accessor.o
+obj-y += deaths.o
 obj-$(CONFIG_XCMISS_GUEST) += guest.o
 obj-y += pmu.o
 obj-y += pmu-amd.o
 obj-y += pmu-intel.o
+obj-y += readers.o
 obj-y += ring.o
 obj-$(CONFIG_XCMISS_SAMPLING) += sampler.o
 obj-y += session.o
@@ -11,3 +13,4 @@ obj-y += setup.o
 obj-y += switch.o
 obj-y += sysctl.o
 obj-y += totals.o
+obj-y += waits.o

@@ -8,45 +8,54 @@
 
 #include "private.h"
 
-static struct xcmiss_usage usage_of(const struct xcmiss_vcpu *totals)
+static uint64_t xcmiss_default_count(const struct xcmiss_vcpu *totals,
+                                     unsigned int event)
+{
+    unsigned int slots = xcmiss_session.default_slots[event];
+    uint64_t sum = 0;
+
+    for ( ; slots; slots &= slots - 1 )
+        sum += totals->counts[__builtin_ctz(slots)];
+
+    return sum;
+}
+
+static struct xcmiss_usage xcmiss_usage_of(const struct xcmiss_vcpu *totals)
 {
     return (struct xcmiss_usage){
         .cpu_ns = totals->cpu_ns,
-        .cycles = totals->counts[EVENT_CYCLES],
-        .instructions = totals->counts[EVENT_INSTRUCTIONS],
-        .llc_references = totals->counts[EVENT_LLC_REFERENCES],
-        .llc_misses = totals->counts[EVENT_LLC_MISSES],
+        .cycles = xcmiss_default_count(totals, EVENT_CYCLES),
+        .instructions = xcmiss_default_count(totals, EVENT_INSTRUCTIONS),
+        .llc_references = xcmiss_default_count(totals, EVENT_LLC_REFERENCES),
+        .llc_misses = xcmiss_default_count(totals, EVENT_LLC_MISSES),
     };
 }
 
-void xcmiss_track_recent(struct xcmiss_vcpu *totals, s_time_t now)
+void xcmiss_keep_recent(struct xcmiss_vcpu *totals)
 {
-    totals->updated = now;
-
-    if ( totals->cpu_ns - totals->newer.cpu_ns >= XCMISS_RECENT_NS )
-    {
-        totals->older = totals->newer;
-        totals->newer = usage_of(totals);
-    }
+    xcmiss_write_begin(&totals->version);
+    totals->older = totals->newer;
+    totals->newer = xcmiss_usage_of(totals);
+    xcmiss_write_end(&totals->version);
 }
 
 bool xcmiss_read(const struct vcpu *v, struct xcmiss_reading *reading)
 {
     const struct xcmiss_vcpu *totals = &v->xcmiss;
     const struct xcmiss_usage *total = &reading->total;
-    struct xcmiss_usage older = {};
-    s_time_t updated = 0;
+    struct xcmiss_usage older;
+    s_time_t updated;
     uint32_t version;
 
-    until_totals_read ( totals, version )
-    {
-        reading->total = usage_of(totals);
+    do {
+        version = xcmiss_read_begin(&totals->version);
+        reading->total = xcmiss_usage_of(totals);
         older = totals->older;
         updated = totals->updated;
-    }
+    } while ( xcmiss_read_retry(&totals->version, version) );
 
     /* Last, since totals that a later session has touched mean nothing here. */
-    if ( !ACCESS_ONCE(xcmiss_session.from_boot) ||
+    if ( !ACCESS_ONCE(xcmiss_session.always_slots) ||
          ACCESS_ONCE(xcmiss_session.error) || total->cpu_ns == older.cpu_ns )
         return false;
 

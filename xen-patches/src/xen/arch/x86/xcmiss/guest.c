@@ -2,16 +2,17 @@
 /*
  * RDPMC in guests that dom0 trusts with it.
  *
- * A grant changes little by itself.  A vCPU's first RDPMC traps, and from then
- * on it reads natively, while each switch to it loads the counters with its
- * totals.  After a revocation RDPMC traps again, and reads zero.
+ * Counter access changes little by itself.  A vCPU's first RDPMC traps, and
+ * from then on it reads natively, while each switch to it loads the counters
+ * with its totals.  After a revocation RDPMC traps again, and reads zero.
  *
- * A domain's grant changes under xcmiss_lock and with its vCPUs paused, so a
+ * A domain's access changes under xcmiss_lock and with its vCPUs paused, so a
  * vCPU may look at its own domain's without the lock.
  */
 
 #include <xen/lib.h>
 #include <xen/nospec.h>
+#include <xen/xmalloc.h>
 
 #include <asm/hvm/hvm.h>
 #include <asm/hvm/nestedhvm.h>
@@ -21,37 +22,62 @@
 #include "../pv/emulate.h"
 #include "private.h"
 
-/* The names that guests know the slots of this session by. */
-static struct xen_xcmiss_label labels[XEN_XCMISS_MAX_EVENTS];
-static uint32_t labelled_session;
+struct xcmiss_access {
+    uint32_t number;
+    uint32_t session;
+    unsigned int slots;
+    unsigned int nr_labels;
+    struct xen_xcmiss_label labels[XEN_XCMISS_MAX_EVENTS];
+};
 
-/* Grants are numbered.  Those up to last_spoiled may have seen wrong counts. */
-static uint32_t last_grant, last_spoiled;
+/* Numbers only grow.  Those up to the second may have seen wrong counts. */
+static uint32_t xcmiss_last_access, xcmiss_last_spoiled_access;
 
-void xcmiss_guest_spoil_grants(void)
+/* Domains whose access uses slots of the running session. */
+static unsigned int xcmiss_nr_access;
+
+bool xcmiss_access_held(void)
 {
-    last_spoiled = last_grant;
+    return xcmiss_nr_access;
 }
 
-static bool in_force(const struct domain *d)
+void xcmiss_access_spoil(void)
 {
-    return d->xcmiss.grant && !xcmiss_session_check(d->xcmiss.grant_session);
+    ASSERT_XCMISS_LOCKED();
+
+    xcmiss_last_spoiled_access = xcmiss_last_access;
+    xcmiss_nr_access = 0;
+}
+
+static bool xcmiss_access_has_slots(const struct domain *d)
+{
+    const struct xcmiss_access *access = d->xcmiss.access;
+
+    return access && xcmiss_session.running &&
+           access->session == xcmiss_session.id;
+}
+
+static bool xcmiss_access_in_force(const struct domain *d)
+{
+    return xcmiss_access_has_slots(d) && !xcmiss_session.error;
 }
 
 void xcmiss_guest_load(struct xcmiss_cpu *c, const struct vcpu *v)
 {
-    unsigned int i;
+    unsigned int slot;
 
-    for ( i = 0; i < xcmiss_hook.nr_events; i++ )
+    for_each_slot ( slot, c->slots )
     {
-        c->last[i] = v->xcmiss.counts[i];
-        if ( xcmiss_pmu_write(xcmiss_session.events[i].counter, c->last[i]) )
+        unsigned int counter = xcmiss_session.events[slot].counter;
+
+        c->last[slot] = v->xcmiss.counts[slot];
+        if ( xcmiss_pmu_write(counter, c->last[slot]) )
             write_atomic(&xcmiss_session.error, -EIO);
     }
 }
 
 /* v is current, or paused. */
-static void set_native(struct vcpu *v, bool native)
+static void xcmiss_set_native(struct vcpu *v, bool native)
 {
     v->xcmiss_reads = native;
 
@@ -66,7 +92,7 @@ static void set_native(struct vcpu *v, bool native)
 #ifdef CONFIG_PV
     if ( is_pv_vcpu(v) )
     {
-        v->arch.pv.ctrlreg[4] = pv_fixup_guest_cr4(v, v->arch.pv.ctrlreg[4]);
+        xcmiss_pv_cr4(v) = native ? X86_CR4_PCE : 0;
         if ( v == current )
             write_cr4(pv_make_cr4(v));
     }
@@ -77,23 +103,22 @@ bool xcmiss_guest_rdpmc(void)
 {
     struct vcpu *curr = current;
     struct xcmiss_cpu *c;
-    s_time_t now = NOW();
     unsigned long flags;
 
-    if ( !in_force(curr->domain) )
+    if ( !xcmiss_access_in_force(curr->domain) )
         return false;
 
     local_irq_save(flags);
 
     /* The flush makes the totals those of this session, and of this moment. */
     c = xcmiss_cpu(smp_processor_id());
-    xcmiss_cpu_flush(&now);
+    xcmiss_cpu_flush();
     if ( c->stamp != STAMP_STOPPED )
         xcmiss_guest_load(c, curr);
 
     local_irq_restore(flags);
 
-    set_native(curr, true);
+    xcmiss_set_native(curr, true);
 
     return true;
 }
@@ -105,10 +130,14 @@ bool xcmiss_guest_pv_fault(struct cpu_user_regs *regs)
     uint8_t insn[2];
 
     /* A vCPU that reads natively faults only on a counter that is not there. */
-    if ( !curr->domain->xcmiss.ever_granted || curr->xcmiss_reads ||
-         regs->error_code ||
-         copy_from_guest_pv(insn, _p(regs->rip), sizeof(insn)) ||
-         insn[0] != 0x0f || insn[1] != 0x33 )
+    if ( !xcmiss_had_access(curr->domain) || curr->xcmiss_reads ||
+         regs->error_code )
+        return false;
+
+    if ( copy_from_guest_pv(insn, _p(regs->rip), sizeof(insn)) )
+        return false;
+
+    if ( insn[0] != 0x0f || insn[1] != 0x33 )
         return false;
 
     if ( !xcmiss_guest_rdpmc() )
@@ -121,79 +150,149 @@ bool xcmiss_guest_pv_fault(struct cpu_user_regs *regs)
 }
 #endif
 
+static const struct xen_xcmiss_label *xcmiss_label(
+    const struct xcmiss_access *access, unsigned int event)
+{
+    if ( event >= access->nr_labels )
+        return NULL;
+
+    return &array_access_nospec(access->labels, event);
+}
+
+static void xcmiss_cpuid_name(const struct xen_xcmiss_label *label,
+                              bool second_half, struct cpuid_leaf *res)
+{
+    struct {
+        uint32_t rdpmc;
+        char name[sizeof(label->name)];
+    } both;
+
+    BUILD_BUG_ON(sizeof(both) != 2 * sizeof(*res));
+
+    if ( !label )
+        return;
+
+    both.rdpmc = xcmiss_hook.rdpmc[label->slots[0]];
+    memcpy(both.name, label->name, sizeof(both.name));
+    memcpy(res, (const void *)&both + second_half * sizeof(*res), sizeof(*res));
+}
+
+static void xcmiss_cpuid_terms(const struct xen_xcmiss_label *label,
+                               struct cpuid_leaf *res)
+{
+    if ( !label )
+        return;
+
+    res->a = label->nr_slots - 1;
+    if ( label->nr_slots > 1 )
+        res->b = xcmiss_hook.rdpmc[label->slots[1]];
+    if ( label->nr_slots > 2 )
+        res->c = xcmiss_hook.rdpmc[label->slots[2]];
+}
+
 void xcmiss_guest_cpuid(const struct domain *d, unsigned int subleaf,
                         struct cpuid_leaf *res)
 {
-    unsigned int slot, nr = xcmiss_hook.nr_events;
-    uint32_t words[8];
+    const struct xcmiss_access *access = d->xcmiss.access;
 
-    BUILD_BUG_ON(sizeof(words) != sizeof(labels[0]));
-
-    if ( !d->xcmiss.ever_granted || subleaf > 2 * nr )
+    /* Only the domain's own vCPUs keep its access from being freed. */
+    if ( !xcmiss_had_access(d) || d != current->domain )
         return;
 
-    if ( !in_force(d) )
+    if ( !xcmiss_access_in_force(d) )
     {
-        res->b = xcmiss_session.error ? last_grant : last_spoiled;
-        return;
+        res->b = xcmiss_last_spoiled_access;
+        if ( xcmiss_session.error )
+            res->b = xcmiss_last_access;
     }
-
-    if ( !subleaf )
+    else if ( !subleaf )
     {
-        *res = (struct cpuid_leaf){
-            XEN_XCMISS_MAGIC, d->xcmiss.grant, nr, xcmiss_pmu.bits,
-        };
-        return;
+        res->a = XEN_XCMISS_MAGIC;
+        res->b = access->number;
+        res->c = access->nr_labels;
+        res->d = xcmiss_pmu.bits;
     }
-
-    slot = array_index_nospec((subleaf - 1) / 2, ARRAY_SIZE(labels));
-    memcpy(words, &labels[slot], sizeof(words));
-    words[0] = xcmiss_hook.rdpmc[slot];
-    memcpy(res, (subleaf & 1) ? words : words + 4, sizeof(*res));
+    else if ( subleaf < XEN_XCMISS_CPUID_TERMS )
+        xcmiss_cpuid_name(xcmiss_label(access, (subleaf - 1) / 2),
+                          !(subleaf & 1), res);
+    else
+        xcmiss_cpuid_terms(
+            xcmiss_label(access, subleaf - XEN_XCMISS_CPUID_TERMS), res);
 }
 
-void xcmiss_guest_drop_grant(struct domain *d)
+void xcmiss_access_drop(struct domain *d)
 {
-    ASSERT(spin_is_locked(&xcmiss_lock));
+    ASSERT_XCMISS_LOCKED();
 
-    if ( d->xcmiss.grant && xcmiss_session.running &&
-         d->xcmiss.grant_session == xcmiss_session.id )
+    if ( xcmiss_access_has_slots(d) )
     {
-        xcmiss_session.holds--;
+        xcmiss_nr_access--;
+        xcmiss_session_put(d->xcmiss.access->slots);
         xcmiss_session_review();
     }
 
-    d->xcmiss.grant = 0;
+    XFREE(d->xcmiss.access);
 }
 
-static int set_labels(const struct xen_xcmiss_op *op)
+/* Adds a label, unless its name is there.  Its slots must be among @slots. */
+static int xcmiss_add_label(struct xcmiss_access *access,
+                            const struct xen_xcmiss_label *label,
+                            unsigned int slots)
 {
-    struct xen_xcmiss_label given[XEN_XCMISS_MAX_EVENTS];
-    unsigned int i;
+    unsigned int i, used = 0;
 
-    if ( op->nr > xcmiss_session.nr_events )
+    if ( !label->name[0] || !label->nr_slots ||
+         label->nr_slots > ARRAY_SIZE(label->slots) )
         return -EINVAL;
 
-    if ( copy_from_guest(given, xcmiss_buffer(op), op->nr) )
-        return -EFAULT;
-
-    for ( i = 0; i < op->nr; i++ )
-        if ( given[i].slot >= xcmiss_session.nr_events )
+    for ( i = 0; i < label->nr_slots; i++ )
+    {
+        if ( label->slots[i] >= XEN_XCMISS_MAX_SLOTS )
             return -EINVAL;
 
-    if ( labelled_session != xcmiss_session.id )
-        memset(labels, 0, sizeof(labels));
-    labelled_session = xcmiss_session.id;
+        used |= SLOT_BIT(label->slots[i]);
+    }
 
-    for ( i = 0; i < op->nr; i++ )
-        if ( !labels[given[i].slot].name[0] )
-            labels[given[i].slot] = given[i];
+    if ( used & ~slots )
+        return -EINVAL;
+
+    for ( i = 0; i < access->nr_labels; i++ )
+        if ( !memcmp(access->labels[i].name, label->name, sizeof(label->name)) )
+            return 0;
+
+    if ( access->nr_labels == ARRAY_SIZE(access->labels) )
+        return -E2BIG;
+
+    access->labels[access->nr_labels++] = *label;
+    access->slots |= used;
 
     return 0;
 }
 
-static int grant(const struct xen_xcmiss_op *op, struct domain *d)
+static int xcmiss_add_labels(struct xcmiss_access *access,
+                             const struct xen_xcmiss_allow_access *op)
 {
+    struct xcmiss_reader *reader;
+    unsigned int i;
+    int rc = xcmiss_reader_find(op->reader, &reader);
+
+    for ( i = 0; !rc && i < op->nr_labels; i++ )
+    {
+        struct xen_xcmiss_label label;
+
+        if ( copy_from_guest_offset(&label, op->labels, i, 1) )
+            return -EFAULT;
+
+        rc = xcmiss_add_label(access, &label, reader->slots);
+    }
+
+    return rc;
+}
+
+static int xcmiss_allow(struct domain *d,
+                        const struct xen_xcmiss_allow_access *op)
+{
+    struct xcmiss_access *access;
     int rc;
 
     if ( d->xcmiss.dead )
@@ -203,28 +302,47 @@ static int grant(const struct xen_xcmiss_op *op, struct domain *d)
     if ( !xcmiss_pmu.full_width || nestedhvm_enabled(d) )
         return -EOPNOTSUPP;
 
-    rc = xcmiss_session_check(op->session) ?: set_labels(op);
-    if ( rc || in_force(d) )
+    access = xzalloc(struct xcmiss_access);
+    if ( !access )
+        return -ENOMEM;
+
+    /* Programs that are measuring go on undisturbed. */
+    if ( xcmiss_access_in_force(d) )
+        *access = *d->xcmiss.access;
+
+    rc = xcmiss_add_labels(access, op);
+    if ( rc )
+    {
+        xfree(access);
         return rc;
+    }
 
-    if ( !++last_grant )
-        last_grant++;
+    while ( !access->number )
+        access->number = ++xcmiss_last_access;
+    access->session = xcmiss_session.id;
 
-    d->xcmiss.grant = last_grant;
-    d->xcmiss.grant_session = op->session;
-    d->xcmiss.ever_granted = true;
-    xcmiss_session.holds++;
+    xcmiss_session_get(access->slots);
+    xcmiss_nr_access++;
+
+    xcmiss_access_drop(d);
+    d->xcmiss.access = access;
+    d->xcmiss.had_access = true;
 
     return 0;
 }
 
-int xcmiss_guest_op(const struct xen_xcmiss_op *op)
+/* Revokes the domain's access if @allow is NULL. */
+static int xcmiss_change_access(uint32_t domid,
+                                const struct xen_xcmiss_allow_access *allow)
 {
-    struct domain *d = op->cursor < DOMID_FIRST_RESERVED
-                       ? rcu_lock_domain_by_id(op->cursor) : NULL;
+    struct domain *d;
     struct vcpu *v;
     int rc;
 
+    if ( domid >= DOMID_FIRST_RESERVED )
+        return -ESRCH;
+
+    d = rcu_lock_domain_by_id(domid);
     if ( !d )
         return -ESRCH;
 
@@ -234,10 +352,10 @@ int xcmiss_guest_op(const struct xen_xcmiss_op *op)
 
     spin_lock(&xcmiss_lock);
 
-    if ( op->cmd == XEN_XCMISS_grant )
-        rc = grant(op, d);
-    else if ( d->xcmiss.grant )
-        xcmiss_guest_drop_grant(d);
+    if ( allow )
+        rc = xcmiss_allow(d, allow);
+    else if ( d->xcmiss.access )
+        xcmiss_access_drop(d);
     else
         rc = -ENOENT;
 
@@ -246,12 +364,71 @@ int xcmiss_guest_op(const struct xen_xcmiss_op *op)
     /* Either way, each vCPU's next RDPMC is to trap. */
     if ( !rc )
         for_each_vcpu ( d, v )
-            set_native(v, false);
+            xcmiss_set_native(v, false);
 
     domain_unpause_except_self(d);
 
  out:
     rcu_unlock_domain(d);
+
+    return rc;
+}
+
+int xcmiss_allow_access(const struct xen_xcmiss_allow_access *op)
+{
+    if ( !op->nr_labels || op->nr_labels > XEN_XCMISS_MAX_EVENTS || op->pad )
+        return -EINVAL;
+
+    return xcmiss_change_access(op->domid, op);
+}
+
+int xcmiss_revoke_access(const struct xen_xcmiss_revoke_access *op)
+{
+    return xcmiss_change_access(op->domid, NULL);
+}
+
+int xcmiss_get_access(struct xen_xcmiss_get_access *op)
+{
+    unsigned int max = min(op->max_domains, XCMISS_MAX_ENTRIES);
+    const struct domain *d;
+    int rc = 0;
+
+    ASSERT_XCMISS_LOCKED();
+
+    if ( !max )
+        return -EINVAL;
+
+    op->nr_domains = 0;
+    op->next = XEN_XCMISS_DONE;
+
+    rcu_read_lock(&domlist_read_lock);
+
+    for_each_domain ( d )
+    {
+        struct xen_xcmiss_access entry = { .domid = d->domain_id };
+
+        if ( d->domain_id < op->first || !d->xcmiss.access )
+            continue;
+
+        if ( op->nr_domains == max )
+        {
+            op->next = d->domain_id;
+            break;
+        }
+
+        if ( xcmiss_access_has_slots(d) )
+            entry.slots = d->xcmiss.access->slots;
+
+        if ( copy_to_guest_offset(op->domains, op->nr_domains, &entry, 1) )
+        {
+            rc = -EFAULT;
+            break;
+        }
+
+        op->nr_domains++;
+    }
+
+    rcu_read_unlock(&domlist_read_lock);
 
     return rc;
 }

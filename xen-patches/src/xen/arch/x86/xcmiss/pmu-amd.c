@@ -17,24 +17,45 @@
 
 #define SELECT_EVENT_HIGH           (0xfULL << 32)
 
+/* L2 prefetches that the L3 served, and those that missed it too. */
+#define PREFETCH_L3_HIT             0xff71
+#define PREFETCH_L3_MISS            0xff72
+
 /*
- * No core counter sees the L3 itself.  The nearest thing is L1D fills by
- * source: from beyond the L2 for references, beyond the core's L3 for misses.
+ * No core counter sees the L3 itself.  The nearest thing is fills by source:
+ * from beyond the L2 for references, beyond the core's L3 for misses.  Zen 5
+ * counts the L2's fills.  Earlier cores count the L1D's, which leave out what
+ * the L2 prefetcher fetched.
  */
-static const struct {
+static const struct xcmiss_amd_fills {
     uint8_t family, first_model, last_model;
-    uint16_t references, misses;
-} fill_events[] = {
-    { 0x17, 0x00, 0xaf, 0x5a43, 0x5843 },   /* Zen 1 and 2 */
-    { 0x19, 0x00, 0x0f, 0x5e44, 0x5c44 },   /* Zen 3 */
-    { 0x19, 0x10, 0x1f, 0xde44, 0xdc44 },   /* Zen 4 */
-    { 0x19, 0x20, 0x5f, 0x5e44, 0x5c44 },   /* Zen 3 */
-    { 0x19, 0x60, 0xaf, 0xde44, 0xdc44 },   /* Zen 4 */
-    { 0x1a, 0x00, 0x2f, 0xde44, 0xdc44 },   /* Zen 5 */
-    { 0x1a, 0x40, 0x4f, 0xde44, 0xdc44 },
-    { 0x1a, 0x60, 0x7f, 0xde44, 0xdc44 },
-    { 0x1a, 0xd0, 0xd7, 0xde44, 0xdc44 },
+    bool add_prefetches;
+    uint64_t references, misses;
+} xcmiss_amd_fills[] = {
+    { 0x17, 0x00, 0xaf, true, 0x5a43, 0x5843 },             /* Zen 1 and 2 */
+    { 0x19, 0x00, 0x0f, true, 0x5e44, 0x5c44 },             /* Zen 3 */
+    { 0x19, 0x10, 0x1f, true, 0xde44, 0xdc44 },             /* Zen 4 */
+    { 0x19, 0x20, 0x5f, true, 0x5e44, 0x5c44 },             /* Zen 3 */
+    { 0x19, 0x60, 0xaf, true, 0xde44, 0xdc44 },             /* Zen 4 */
+    { 0x1a, 0x00, 0xff, false, 0x10000de65, 0x10000dc65 },  /* Zen 5 and 6 */
 };
+
+static void xcmiss_amd_set_llc_events(struct xcmiss_pmu *pmu,
+                                      const struct xcmiss_amd_fills *fills)
+{
+    uint64_t *references = pmu->defaults[EVENT_LLC_REFERENCES];
+    uint64_t *misses = pmu->defaults[EVENT_LLC_MISSES];
+
+    references[0] = fills->references;
+    misses[0] = fills->misses;
+
+    if ( !fills->add_prefetches )
+        return;
+
+    references[1] = PREFETCH_L3_MISS;
+    references[2] = PREFETCH_L3_HIT;
+    misses[1] = PREFETCH_L3_MISS;
+}
 
 void xcmiss_amd_describe(struct xcmiss_pmu *pmu)
 {
@@ -73,17 +94,17 @@ void xcmiss_amd_describe(struct xcmiss_pmu *pmu)
     }
 
     pmu->counters = COUNTER_BIT(nr) - 1;
-    pmu->defaults[EVENT_CYCLES] = 0x0076;
-    pmu->defaults[EVENT_INSTRUCTIONS] = 0x00c0;
+    pmu->defaults[EVENT_CYCLES][0] = 0x0076;
+    pmu->defaults[EVENT_INSTRUCTIONS][0] = 0x00c0;
 
-    for ( i = 0; i < ARRAY_SIZE(fill_events); i++ )
-        if ( pmu->family == fill_events[i].family &&
-             pmu->model >= fill_events[i].first_model &&
-             pmu->model <= fill_events[i].last_model )
-        {
-            pmu->defaults[EVENT_LLC_REFERENCES] = fill_events[i].references;
-            pmu->defaults[EVENT_LLC_MISSES] = fill_events[i].misses;
-        }
+    for ( i = 0; i < ARRAY_SIZE(xcmiss_amd_fills); i++ )
+    {
+        const struct xcmiss_amd_fills *fills = &xcmiss_amd_fills[i];
+
+        if ( pmu->family == fills->family && pmu->model >= fills->first_model &&
+             pmu->model <= fills->last_model )
+            xcmiss_amd_set_llc_events(pmu, fills);
+    }
 }
 
 /*

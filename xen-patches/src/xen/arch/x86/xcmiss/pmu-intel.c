@@ -18,6 +18,7 @@
 #define CPUID7_EDX_HYBRID           (1U << 15)
 #define CPUID1A_CORE_ATOM           0x20
 #define PERF_CAP_FULL_WIDTH         (1U << 13)
+#define GLOBAL_STATUS_FROZEN        (1ULL << 59)
 
 /* Each fixed counter has four bits of MSR_CORE_PERF_FIXED_CTR_CTRL. */
 #define FIXED_OS            1
@@ -28,7 +29,7 @@
 static const struct {
     uint16_t code;
     uint8_t cpuid_bit;          /* In leaf 0xa's EBX, set if it is missing. */
-} architectural[NR_DEFAULT_EVENTS] = {
+} xcmiss_intel_events[NR_DEFAULT_EVENTS] = {
     [EVENT_CYCLES]         = { 0x003c, 0 },
     [EVENT_INSTRUCTIONS]   = { 0x00c0, 1 },
     [EVENT_LLC_REFERENCES] = { 0x4f2e, 3 },
@@ -36,15 +37,17 @@ static const struct {
 };
 
 /* The fixed counters whose event a general counter can count as well. */
-static const uint8_t fixed_events[] = { EVENT_INSTRUCTIONS, EVENT_CYCLES };
+static const uint8_t xcmiss_fixed_events[] = {
+    EVENT_INSTRUCTIONS, EVENT_CYCLES,
+};
 
 uint64_t xcmiss_intel_fixed_event(unsigned int counter)
 {
     unsigned int i;
 
-    for ( i = 0; i < ARRAY_SIZE(fixed_events); i++ )
+    for ( i = 0; i < ARRAY_SIZE(xcmiss_fixed_events); i++ )
         if ( counter == XEN_XCMISS_FIXED_BASE + i )
-            return architectural[fixed_events[i]].code;
+            return xcmiss_intel_events[xcmiss_fixed_events[i]].code;
 
     return 0;
 }
@@ -55,8 +58,12 @@ int xcmiss_intel_get_fixed(unsigned int counter, uint64_t *select)
     int rc = xcmiss_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, &val);
 
     val >>= FIXED_SHIFT(counter);
-    *select = ((val & FIXED_OS) ? XEN_XCMISS_SELECT_OS : 0) |
-              ((val & FIXED_USR) ? XEN_XCMISS_SELECT_USR : 0);
+
+    *select = 0;
+    if ( val & FIXED_OS )
+        *select |= XEN_XCMISS_SELECT_OS;
+    if ( val & FIXED_USR )
+        *select |= XEN_XCMISS_SELECT_USR;
     if ( *select )
         *select |= SELECT_ENABLE | xcmiss_intel_fixed_event(counter);
 
@@ -65,37 +72,62 @@ int xcmiss_intel_get_fixed(unsigned int counter, uint64_t *select)
 
 int xcmiss_intel_set_fixed(unsigned int counter, uint64_t select)
 {
-    uint64_t val, rings = ((select & XEN_XCMISS_SELECT_OS) ? FIXED_OS : 0) |
-                          ((select & XEN_XCMISS_SELECT_USR) ? FIXED_USR : 0);
+    uint64_t val, rings = 0;
+    int rc = xcmiss_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, &val);
 
-    return xcmiss_rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL, &val) ?:
-           wrmsr_safe(MSR_CORE_PERF_FIXED_CTR_CTRL,
-                      (val & ~(FIXED_MASK << FIXED_SHIFT(counter))) |
-                      (rings << FIXED_SHIFT(counter)));
+    if ( rc )
+        return rc;
+
+    if ( select & XEN_XCMISS_SELECT_OS )
+        rings |= FIXED_OS;
+    if ( select & XEN_XCMISS_SELECT_USR )
+        rings |= FIXED_USR;
+
+    val &= ~(FIXED_MASK << FIXED_SHIFT(counter));
+    val |= rings << FIXED_SHIFT(counter);
+
+    return wrmsr_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, val);
 }
 
 unsigned int xcmiss_intel_core_type(void)
 {
-    return cpuid_eax(0) >= 0x1a &&
-           (cpuid_eax(0x1a) >> 24) == CPUID1A_CORE_ATOM
-           ? XEN_XCMISS_CORE_ATOM : XEN_XCMISS_CORE_MAIN;
+    if ( cpuid_eax(0) >= 0x1a && (cpuid_eax(0x1a) >> 24) == CPUID1A_CORE_ATOM )
+        return XEN_XCMISS_CORE_ATOM;
+
+    return XEN_XCMISS_CORE_MAIN;
 }
 
 /* While transactions can commit, some microcode uses counter 3 for them. */
-static bool tsx_uses_counter(unsigned int features)
+static bool xcmiss_tsx_uses_counter(unsigned int features)
 {
     uint64_t val;
 
-    return (features & CPUID7_EDX_TSX_FORCE_ABORT) &&
-           !(features & CPUID7_EDX_RTM_ALWAYS_ABORT) &&
-           (xcmiss_rdmsr(MSR_TSX_FORCE_ABORT, &val) ||
-            !(val & TSX_FORCE_ABORT_RTM));
+    if ( !(features & CPUID7_EDX_TSX_FORCE_ABORT) ||
+         (features & CPUID7_EDX_RTM_ALWAYS_ABORT) )
+        return false;
+
+    if ( xcmiss_rdmsr(MSR_TSX_FORCE_ABORT, &val) )
+        return true;
+
+    return !(val & TSX_FORCE_ABORT_RTM);
+}
+
+static bool xcmiss_has_full_width_writes(void)
+{
+    uint64_t val;
+
+    if ( !(cpuid_ecx(1) & CPUID1_ECX_PDCM) )
+        return false;
+
+    if ( xcmiss_rdmsr(MSR_IA32_PERF_CAPABILITIES, &val) )
+        return false;
+
+    return val & PERF_CAP_FULL_WIDTH;
 }
 
 void xcmiss_intel_describe(struct xcmiss_pmu *pmu)
 {
     unsigned int eax, ebx, ecx, edx, features, known_events, i;
-    uint64_t val;
 
     pmu->vendor = XEN_XCMISS_VENDOR_INTEL;
 
@@ -118,18 +150,16 @@ void xcmiss_intel_describe(struct xcmiss_pmu *pmu)
     pmu->select_msr = MSR_P6_EVNTSEL(0);
     pmu->msr_step = 1;
 
-    pmu->full_width = (cpuid_ecx(1) & CPUID1_ECX_PDCM) &&
-                      !xcmiss_rdmsr(MSR_IA32_PERF_CAPABILITIES, &val) &&
-                      (val & PERF_CAP_FULL_WIDTH);
+    pmu->full_width = xcmiss_has_full_width_writes();
     pmu->count_msr = pmu->full_width ? MSR_IA32_A_PERFCTR0 : MSR_P6_PERFCTR(0);
 
     known_events = eax >> 24;
     pmu->missing_events = ebx | (known_events < 32 ? ~0U << known_events : 0);
     for ( i = 0; i < NR_DEFAULT_EVENTS; i++ )
-        if ( !(pmu->missing_events & (1U << architectural[i].cpuid_bit)) )
-            pmu->defaults[i] = architectural[i].code;
+        if ( !(pmu->missing_events & (1U << xcmiss_intel_events[i].cpuid_bit)) )
+            pmu->defaults[i][0] = xcmiss_intel_events[i].code;
 
-    if ( tsx_uses_counter(features) )
+    if ( xcmiss_tsx_uses_counter(features) )
         pmu->firmware |= COUNTER_BIT(3);
 
     if ( pmu->version < 2 )
@@ -137,8 +167,10 @@ void xcmiss_intel_describe(struct xcmiss_pmu *pmu)
 
     pmu->control_msr = MSR_CORE_PERF_GLOBAL_CTRL;
     pmu->clear_status_msr = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
+    if ( pmu->version >= 4 )
+        pmu->frozen = GLOBAL_STATUS_FROZEN;
 
-    for ( i = 0; i < ARRAY_SIZE(fixed_events); i++ )
+    for ( i = 0; i < ARRAY_SIZE(xcmiss_fixed_events); i++ )
         if ( i < (edx & 0x1f) || (pmu->version >= 5 && (ecx & (1U << i))) )
         {
             pmu->counters |= COUNTER_BIT(XEN_XCMISS_FIXED_BASE + i);

@@ -10,6 +10,8 @@
 #include <xen/bitops.h>
 #include <xen/errno.h>
 #include <xen/lib.h>
+#include <xen/mm.h>
+#include <xen/numa.h>
 #include <xen/smp.h>
 
 #include <asm/apic.h>
@@ -46,50 +48,72 @@ int xcmiss_rdmsr(unsigned int msr, uint64_t *val)
     return read_safely("rdmsr", msr, val);
 }
 
-static int read_counter(unsigned int counter, uint64_t *val)
+static int xcmiss_read_counter(unsigned int counter, uint64_t *val)
 {
     return read_safely("rdpmc", counter_rdpmc_index(counter), val);
 }
 
 int xcmiss_pmu_write(unsigned int counter, uint64_t val)
 {
-    return wrmsr_safe(counter_is_fixed(counter)
-                      ? MSR_CORE_PERF_FIXED_CTR0 + counter -
-                        XEN_XCMISS_FIXED_BASE
-                      : xcmiss_pmu.count_msr + counter * xcmiss_pmu.msr_step,
-                      val & ((1ULL << xcmiss_pmu.bits) - 1));
+    unsigned int msr = xcmiss_pmu.count_msr + counter * xcmiss_pmu.msr_step;
+
+    if ( counter_is_fixed(counter) )
+        msr = MSR_CORE_PERF_FIXED_CTR0 + counter - XEN_XCMISS_FIXED_BASE;
+
+    return wrmsr_safe(msr, val & ((1ULL << xcmiss_pmu.bits) - 1));
 }
 
-static unsigned int select_msr(unsigned int counter)
+static unsigned int xcmiss_select_msr(unsigned int counter)
 {
     return xcmiss_pmu.select_msr + counter * xcmiss_pmu.msr_step;
 }
 
-static int get_select(unsigned int counter, uint64_t *select)
+static int xcmiss_get_select(unsigned int counter, uint64_t *select)
 {
-    return counter_is_fixed(counter)
-           ? xcmiss_intel_get_fixed(counter, select)
-           : xcmiss_rdmsr(select_msr(counter), select);
+    if ( counter_is_fixed(counter) )
+        return xcmiss_intel_get_fixed(counter, select);
+
+    return xcmiss_rdmsr(xcmiss_select_msr(counter), select);
 }
 
-static int set_select(unsigned int counter, uint64_t select)
+static int xcmiss_set_select(unsigned int counter, uint64_t select)
 {
-    return counter_is_fixed(counter)
-           ? xcmiss_intel_set_fixed(counter, select)
-           : wrmsr_safe(select_msr(counter), select);
+    if ( counter_is_fixed(counter) )
+        return xcmiss_intel_set_fixed(counter, select);
+
+    return wrmsr_safe(xcmiss_select_msr(counter), select);
 }
 
-static int set_global_enable(unsigned int counter, bool enable)
+static int xcmiss_set_global_enable(unsigned int counter, bool enable)
 {
     uint64_t val;
+    int rc;
 
     if ( !xcmiss_pmu.control_msr )
         return 0;
 
-    return xcmiss_rdmsr(xcmiss_pmu.control_msr, &val) ?:
-           wrmsr_safe(xcmiss_pmu.control_msr,
-                      enable ? val | COUNTER_BIT(counter)
-                             : val & ~COUNTER_BIT(counter));
+    rc = xcmiss_rdmsr(xcmiss_pmu.control_msr, &val);
+    if ( rc )
+        return rc;
+
+    val &= ~COUNTER_BIT(counter);
+    if ( enable )
+        val |= COUNTER_BIT(counter);
+
+    return wrmsr_safe(xcmiss_pmu.control_msr, val);
+}
+
+bool xcmiss_pmu_frozen(void)
+{
+    uint64_t val;
+
+    if ( !xcmiss_pmu.frozen )
+        return false;
+
+    if ( xcmiss_rdmsr(MSR_CORE_PERF_GLOBAL_STATUS, &val) )
+        return false;
+
+    return val & xcmiss_pmu.frozen;
 }
 
 bool xcmiss_pmu_is_free(unsigned int counter)
@@ -97,8 +121,10 @@ bool xcmiss_pmu_is_free(unsigned int counter)
     uint64_t select;
 
     if ( xcmiss_pmu.status != XEN_XCMISS_STATUS_OK ||
-         !(xcmiss_pmu_free_counters() & COUNTER_BIT(counter)) ||
-         get_select(counter, &select) )
+         !(xcmiss_pmu_free_counters() & COUNTER_BIT(counter)) )
+        return false;
+
+    if ( xcmiss_get_select(counter, &select) )
         return false;
 
     if ( select & SELECT_ENABLE )
@@ -109,9 +135,14 @@ bool xcmiss_pmu_is_free(unsigned int counter)
 
 int xcmiss_pmu_start(unsigned int counter, uint64_t select)
 {
+    if ( xcmiss_pmu_frozen() )
+        wrmsr_safe(xcmiss_pmu.clear_status_msr, xcmiss_pmu.frozen);
+
     /* Firmware does not always leave the global control as reset does. */
-    if ( set_global_enable(counter, true) ||
-         set_select(counter, select | SELECT_ENABLE) )
+    if ( xcmiss_set_global_enable(counter, true) )
+        return -EIO;
+
+    if ( xcmiss_set_select(counter, select | SELECT_ENABLE) )
         return -EIO;
 
     return 0;
@@ -119,23 +150,27 @@ int xcmiss_pmu_start(unsigned int counter, uint64_t select)
 
 void xcmiss_pmu_stop(unsigned int counter)
 {
-    set_select(counter, 0);
+    xcmiss_set_select(counter, 0);
 
     /* As after a reset: general counters enabled globally, fixed ones not. */
     if ( counter_is_fixed(counter) )
-        set_global_enable(counter, false);
+        xcmiss_set_global_enable(counter, false);
 }
 
 void xcmiss_pmu_release(unsigned int counter, uint64_t select)
 {
     uint64_t val;
 
-    if ( get_select(counter, &val) )
+    if ( xcmiss_get_select(counter, &val) )
         return;
 
+    /*
+     * Firmware that wants one fixed counter may clear the others' part of the
+     * same register, and would do so again in the next session.
+     */
     if ( val == (select | SELECT_ENABLE) )
         xcmiss_pmu_stop(counter);
-    else if ( val & SELECT_ENABLE )
+    else
         set_bit(counter, &xcmiss_pmu.firmware);
 }
 
@@ -143,52 +178,61 @@ bool xcmiss_pmu_runs(unsigned int counter, uint64_t select)
 {
     uint64_t val;
 
-    if ( get_select(counter, &val) || val != (select | SELECT_ENABLE) )
+    if ( xcmiss_get_select(counter, &val) || val != (select | SELECT_ENABLE) )
         return false;
 
-    return !xcmiss_pmu.control_msr ||
-           (!xcmiss_rdmsr(xcmiss_pmu.control_msr, &val) &&
-            (val & COUNTER_BIT(counter)));
+    if ( !xcmiss_pmu.control_msr )
+        return true;
+
+    if ( xcmiss_rdmsr(xcmiss_pmu.control_msr, &val) )
+        return false;
+
+    return val & COUNTER_BIT(counter);
+}
+
+static bool xcmiss_select_valid(uint64_t select, unsigned int counter)
+{
+    if ( (select & ~xcmiss_pmu.select_mask) || !(select & SELECT_RINGS) )
+        return false;
+
+    if ( !counter_is_fixed(counter) )
+        return true;
+
+    return (select & ~(uint64_t)SELECT_RINGS) ==
+           xcmiss_intel_fixed_event(counter);
 }
 
 bool xcmiss_pmu_event_valid(const struct xen_xcmiss_event *event)
 {
-    unsigned int type;
+    uint64_t atom = event->select[XEN_XCMISS_CORE_ATOM];
 
     if ( event->counter >= 64 )
         return false;
 
-    for ( type = 0; type < XEN_XCMISS_CORE_TYPES; type++ )
-    {
-        uint64_t select = event->select[type];
+    if ( !xcmiss_select_valid(event->select[XEN_XCMISS_CORE_MAIN],
+                              event->counter) )
+        return false;
 
-        if ( type != XEN_XCMISS_CORE_MAIN && !xcmiss_pmu.hybrid )
-        {
-            if ( select )
-                return false;
-        }
-        else if ( (select & ~xcmiss_pmu.select_mask) ||
-                  !(select & SELECT_RINGS) ||
-                  (counter_is_fixed(event->counter) &&
-                   (select & ~(uint64_t)SELECT_RINGS) !=
-                   xcmiss_intel_fixed_event(event->counter)) )
-            return false;
-    }
+    if ( !xcmiss_pmu.hybrid )
+        return !atom;
 
-    return true;
+    return xcmiss_select_valid(atom, event->counter);
 }
 
 /* An emulator or an outer hypervisor may offer counters that do nothing. */
-static unsigned int test_counter(unsigned int counter)
+static unsigned int xcmiss_test_counter(unsigned int counter)
 {
     const uint64_t pattern = 0x5a5a;
-    uint64_t event = counter_is_fixed(counter)
-                     ? xcmiss_intel_fixed_event(counter)
-                     : xcmiss_pmu.defaults[EVENT_INSTRUCTIONS];
-    uint64_t val;
+    uint64_t val, event = xcmiss_pmu.defaults[EVENT_INSTRUCTIONS][0];
     unsigned int i;
 
-    if ( xcmiss_pmu_write(counter, pattern) || read_counter(counter, &val) )
+    if ( counter_is_fixed(counter) )
+        event = xcmiss_intel_fixed_event(counter);
+
+    if ( xcmiss_pmu_write(counter, pattern) )
+        return XEN_XCMISS_STATUS_MSR_FAULT;
+
+    if ( xcmiss_read_counter(counter, &val) )
         return XEN_XCMISS_STATUS_MSR_FAULT;
 
     if ( val != pattern )
@@ -201,7 +245,7 @@ static unsigned int test_counter(unsigned int counter)
         return XEN_XCMISS_STATUS_MSR_FAULT;
 
     for ( i = 0; i < 1000 && val == pattern; i++ )
-        read_counter(counter, &val);
+        xcmiss_read_counter(counter, &val);
 
     xcmiss_pmu_stop(counter);
 
@@ -209,7 +253,7 @@ static unsigned int test_counter(unsigned int counter)
                           : XEN_XCMISS_STATUS_OK;
 }
 
-static unsigned int test_counters(void)
+static unsigned int xcmiss_test_counters(void)
 {
     unsigned int counter, status;
     uint64_t select;
@@ -220,12 +264,17 @@ static unsigned int test_counters(void)
 
     for_each_counter ( counter, xcmiss_pmu_free_counters() )
     {
-        if ( get_select(counter, &select) )
+        if ( xcmiss_get_select(counter, &select) )
             return XEN_XCMISS_STATUS_MSR_FAULT;
 
         if ( select & SELECT_ENABLE )
+        {
             set_bit(counter, &xcmiss_pmu.firmware);
-        else if ( (status = test_counter(counter)) != XEN_XCMISS_STATUS_OK )
+            continue;
+        }
+
+        status = xcmiss_test_counter(counter);
+        if ( status != XEN_XCMISS_STATUS_OK )
             return status;
     }
 
@@ -233,7 +282,7 @@ static unsigned int test_counters(void)
                                       : XEN_XCMISS_STATUS_NO_COUNTERS;
 }
 
-static void describe(struct xcmiss_pmu *pmu)
+static void xcmiss_describe(struct xcmiss_pmu *pmu)
 {
     unsigned int signature = cpuid_eax(1);
 
@@ -252,7 +301,7 @@ void xcmiss_pmu_probe(void)
 {
     struct xcmiss_pmu mine = { .status = xcmiss_pmu.status };
 
-    describe(&mine);
+    xcmiss_describe(&mine);
 
     if ( !xcmiss_pmu.family )
     {
@@ -266,7 +315,7 @@ void xcmiss_pmu_probe(void)
     xcmiss_pmu.bits = min(xcmiss_pmu.bits, mine.bits);
 
     if ( xcmiss_pmu.status == XEN_XCMISS_STATUS_OK )
-        xcmiss_pmu.status = test_counters();
+        xcmiss_pmu.status = xcmiss_test_counters();
 }
 
 void xcmiss_pmu_locate(struct xen_xcmiss_cpu *where)
@@ -276,7 +325,10 @@ void xcmiss_pmu_locate(struct xen_xcmiss_cpu *where)
     where->cpu = cpu;
     where->core_type = xcmiss_pmu.hybrid ? xcmiss_intel_core_type()
                                          : XEN_XCMISS_CORE_MAIN;
-    where->llc_id = cpu_to_socket(cpu);
+    where->node = cpu_to_node(cpu);
+    where->socket = cpu_to_socket(cpu);
+    where->core = cpu_to_core(cpu);
+    where->llc_id = where->socket;
 
     for ( i = 0; xcmiss_pmu.cache_leaf && i < 16; i++ )
     {

@@ -21,7 +21,7 @@
 
 #define COUNTER_BIT(c)  (1ULL << (c))
 
-/* The default events, in the order of their slots with xcmiss=always. */
+/* The events of xcmiss=always. */
 enum {
     EVENT_CYCLES,
     EVENT_INSTRUCTIONS,
@@ -49,8 +49,13 @@ struct xcmiss_pmu {
     /* 0 where there are no global registers. */
     unsigned int control_msr, clear_status_msr;
 
+    /* The bit of the global status that freezes all counters, if any. */
+    uint64_t frozen;
+
     unsigned int cache_leaf;    /* The CPUID leaf that lists caches, or 0. */
-    uint16_t defaults[NR_DEFAULT_EVENTS]; /* 0 where the CPU has none. */
+
+    /* Each is a sum of events.  0 where the CPU has none, or no more. */
+    uint64_t defaults[NR_DEFAULT_EVENTS][XEN_XCMISS_MAX_TERMS];
 };
 
 /* What all the CPUs probed so far have in common. */
@@ -74,8 +79,10 @@ static inline bool counter_is_fixed(unsigned int counter)
 
 static inline unsigned int counter_rdpmc_index(unsigned int counter)
 {
-    return counter_is_fixed(counter)
-           ? (1U << 30) | (counter - XEN_XCMISS_FIXED_BASE) : counter;
+    if ( counter_is_fixed(counter) )
+        return (1U << 30) | (counter - XEN_XCMISS_FIXED_BASE);
+
+    return counter;
 }
 
 static inline uint64_t xcmiss_pmu_free_counters(void)
@@ -99,11 +106,14 @@ bool xcmiss_pmu_is_free(unsigned int counter);
 int xcmiss_pmu_start(unsigned int counter, uint64_t select);
 void xcmiss_pmu_stop(unsigned int counter);
 
-/* Stops it, unless somebody has taken it over.  Notes any new owner. */
+/* Stops it, unless somebody has changed it: then it is firmware's for good. */
 void xcmiss_pmu_release(unsigned int counter, uint64_t select);
 
 /* Whether it is as xcmiss_pmu_start() left it. */
 bool xcmiss_pmu_runs(unsigned int counter, uint64_t select);
+
+/* A nested guest can have an overflow stop every counter. */
+bool xcmiss_pmu_frozen(void);
 
 int xcmiss_pmu_write(unsigned int counter, uint64_t val);
 

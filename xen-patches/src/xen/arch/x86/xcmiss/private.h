@@ -3,13 +3,14 @@
  * xcmiss: internal interfaces.
  *
  * Counters run free.  At each switch, a CPU reads them and charges the
- * differences to the vCPU that leaves.  A session is the time for which one set
- * of events is counted; readers in dom0 share it.
+ * differences to the vCPU that leaves.  Each running counter has a slot, which
+ * its users share: readers in dom0, domains with counter access, and
+ * xcmiss=always.  A session lasts for as long as any slot is in use.
  *
  * Locking:
- *  - xcmiss_lock covers the session and the log of deaths.  It nests inside
- *    the sysctl and domctl locks and is held while waiting for IPIs, so it is
- *    never taken with interrupts off, nor held while pausing a vCPU.
+ *  - xcmiss_lock covers the session, its users and the log of deaths.  It nests
+ *    inside the sysctl and domctl locks and is held while waiting for IPIs, so
+ *    it is never taken with interrupts off, nor held while pausing a vCPU.
  *  - What a CPU needs in order to count changes only under get_cpu_maps() as
  *    well.  Hotplug notifiers may therefore read the session without the lock.
  *  - A CPU's own state, and the totals of the vCPU that it runs, are written
@@ -26,157 +27,278 @@
 #include <xen/spinlock.h>
 #include <xen/xcmiss.h>
 
+#include <public/xcmiss-ctl.h>
+
 #include "pmu.h"
 
+/* Bounds the time for which one request holds the sysctl lock. */
+#define XCMISS_MAX_ENTRIES      256U
+
+#define SLOT_BIT(slot)          (1U << (slot))
+
+#define for_each_slot(slot, map)                                \
+    for ( (slot) = 0; (slot) < XEN_XCMISS_MAX_SLOTS; (slot)++ ) \
+        if ( (map) & SLOT_BIT(slot) )
+
 /*
- * A stamp names a session and a CPU, so that one comparison tells a switch
- * that neither has changed.  Session numbers skip the values that would make
- * the stamp of a new vCPU, 0, or STAMP_STOPPED.  Totals left from 2^16 sessions
- * ago pass for current, which does no harm to differences between readings.
+ * A stamp names a session and a CPU, so that one comparison tells a switch that
+ * neither has changed, and that no flush has cut the slice.  Session numbers
+ * skip the values that would make the stamp of a new vCPU, 0, or STAMP_STOPPED.
+ * Totals left from 2^16 sessions ago pass for current, which does no harm to
+ * differences between readings.
  */
 #define STAMP(session, cpu)     (((uint32_t)(session) << 16) | (cpu))
-#define STAMP_CPU(stamp)        ((stamp) & 0xffff)
+#define STAMP_CPU(stamp)        ((stamp) & 0x7fff)
+#define STAMP_CUT               0x8000U
 #define STAMP_IS_OF(stamp, id)  (((stamp) >> 16) == ((id) & 0xffff))
 #define STAMP_STOPPED           (~0U)
 
+/* The two parts of a CPU's ring. */
+enum { RING_RECORDS, RING_EXTENSION, NR_RING_PARTS };
+
 /* Not per-CPU data, since that goes away with its CPU and a ring does not. */
 struct xcmiss_cpu {
-    /* With four events, a switch touches only the first 64 bytes. */
+    /* With four slots, a switch touches only the first 64 bytes. */
     uint32_t stamp;
-    uint8_t pick;               /* Of the slice under way. */
+    uint8_t pick;               /* Of the slice under way, as in a record. */
     s_time_t time;              /* Up to which it has been charged. */
     uint64_t seq;               /* Of the next record. */
     void *ring;                 /* NULL unless records are wanted. */
-    uint64_t last[XEN_XCMISS_MAX_EVENTS]; /* Right in the counters' width. */
+    uint64_t last[XEN_XCMISS_MAX_SLOTS]; /* Right in the counters' width. */
+    void *extension;            /* NULL unless that is wanted too. */
 
+    unsigned int slots;         /* Bitmap of those that it has started. */
+    s_time_t flushed;
+    uint64_t ring_seq;          /* Where the ring goes on, while it is NULL. */
     bool seen;                  /* It has been online. */
     struct xen_xcmiss_cpu where;
-    void *ring_pages;           /* Never freed: dom0 may have them mapped. */
-    unsigned int ring_stride;   /* Of the records that are in them. */
 
-    /* Takes the records that nobody wants, which saves the switch a branch. */
+    /* Never freed: dom0 may have them mapped. */
+    struct xcmiss_ring_part {
+        void *pages;
+        bool shared;
+    } parts[NR_RING_PARTS];
+
+    /* These take what nobody wants, which saves the switch some branches. */
     struct xen_xcmiss_record scratch __aligned(64);
+    struct xen_xcmiss_extension scratch_extension;
 } __cacheline_aligned;
+
+struct xcmiss_histogram {
+    uint32_t counts[XEN_XCMISS_WAIT_BUCKETS][XEN_XCMISS_WAIT_KINDS];
+
+    /* For each reader, the rows that it has yet to get.  Under xcmiss_lock. */
+    uint64_t unread_rows[XEN_XCMISS_MAX_READERS];
+};
 
 struct xcmiss_session {
     uint32_t id;                /* 0 before the first. */
     bool running;
-    bool tracing;
-    bool from_boot;             /* Started by xcmiss=always. */
     int error;                  /* Set by a CPU that cannot count. */
-    unsigned int readers;       /* Too high once one has been killed. */
-    unsigned int holds;         /* Users that need no lease. */
-    s_time_t expiry;            /* Of the readers' lease. */
+    int start_error;            /* Set by one that cannot start a new slot. */
     s_time_t flushed;
-    unsigned int nr_events;
-    struct xen_xcmiss_event events[XEN_XCMISS_MAX_EVENTS];
+
+    /* What the CPUs do. */
+    unsigned int slots;
+    unsigned int ring_parts;    /* How many of them to fill. */
+    struct xen_xcmiss_event events[XEN_XCMISS_MAX_SLOTS];
+
+    unsigned int users[XEN_XCMISS_MAX_SLOTS];
+
+    /* With xcmiss=always: its slots, and those that make each default event. */
+    unsigned int always_slots;
+    unsigned int default_slots[NR_DEFAULT_EVENTS];
+};
+
+struct xcmiss_reader {
+    uint32_t id;                /* 0 for a free entry. */
+    unsigned int index;
+    unsigned int slots;
+    unsigned int ring_parts;
+    s_time_t expiry;
+    struct xen_xcmiss_owner owner;
 };
 
 extern spinlock_t xcmiss_lock;
 extern struct xcmiss_session xcmiss_session;
+
+#define ASSERT_XCMISS_LOCKED() ASSERT(spin_is_locked(&xcmiss_lock))
 
 static inline struct xcmiss_cpu *xcmiss_cpu(unsigned int cpu)
 {
     return &xcmiss_hook.cpus[cpu];
 }
 
-/* Records are whole cache lines. */
-static inline unsigned int xcmiss_record_size(unsigned int nr_events)
+/* A writer makes a version odd for as long as it updates what that covers. */
+static always_inline void xcmiss_write_begin(uint32_t *version)
 {
-    return nr_events <= 4 ? 64 : 128;
+    add_sized(version, 1);
+    smp_wmb();
 }
 
-#define xcmiss_buffer(op) guest_handle_from_ptr(_p((op)->buffer), void)
+static always_inline void xcmiss_write_end(uint32_t *version)
+{
+    smp_wmb();
+    add_sized(version, 1);
+}
 
-/* Appends one entry to a request's buffer, counting it in op->nr. */
-#define xcmiss_put(op, entry)                                                 \
-    (copy_to_guest_offset(xcmiss_buffer(op), (op)->nr++, entry, 1)            \
-     ? -EFAULT : 0)
+static inline uint32_t xcmiss_read_begin(const uint32_t *version)
+{
+    uint32_t seen = read_atomic(version);
 
-/* Repeats the statement after it until that has seen totals at rest. */
-#define until_totals_read(totals, seen)                                       \
-    for ( (seen) = 1;                                                         \
-          ((seen) & 1) &&                                                     \
-          ({ (seen) = read_atomic(&(totals)->version); smp_rmb(); true; });   \
-          ({ smp_rmb();                                                       \
-             (seen) |= (seen) != read_atomic(&(totals)->version); }) )
+    smp_rmb();
 
-/* accessor.c: keeps the recent usage, inside an update of the totals. */
-void xcmiss_track_recent(struct xcmiss_vcpu *totals, s_time_t now);
+    return seen;
+}
+
+static inline bool xcmiss_read_retry(const uint32_t *version, uint32_t seen)
+{
+    smp_rmb();
+
+    return (seen & 1) || seen != read_atomic(version);
+}
+
+/* accessor.c: moves the recent usage on, for the vCPU that this CPU charges. */
+void xcmiss_keep_recent(struct xcmiss_vcpu *totals);
+
+/* deaths.c */
+void xcmiss_deaths_follow(const struct xcmiss_reader *reader);
+void xcmiss_deaths_unfollow(const struct xcmiss_reader *reader);
+int xcmiss_get_deaths(struct xen_xcmiss_get_deaths *op);
 
 /* guest.c */
 #ifdef CONFIG_XCMISS_GUEST
-/* Takes xcmiss_lock itself. */
-int xcmiss_guest_op(const struct xen_xcmiss_op *op);
-void xcmiss_guest_drop_grant(struct domain *d);
-void xcmiss_guest_spoil_grants(void);
+/* These two take xcmiss_lock themselves. */
+int xcmiss_allow_access(const struct xen_xcmiss_allow_access *op);
+int xcmiss_revoke_access(const struct xen_xcmiss_revoke_access *op);
+
+int xcmiss_get_access(struct xen_xcmiss_get_access *op);
+bool xcmiss_access_held(void);
+void xcmiss_access_drop(struct domain *d);
+void xcmiss_access_spoil(void);
 
 /* Makes this CPU's counters show the totals of v, which is about to run. */
 void xcmiss_guest_load(struct xcmiss_cpu *c, const struct vcpu *v);
 #else
-static inline int xcmiss_guest_op(const struct xen_xcmiss_op *op)
-{
-    return -EOPNOTSUPP;
-}
-static inline void xcmiss_guest_drop_grant(struct domain *d) {}
-static inline void xcmiss_guest_spoil_grants(void) {}
+#define xcmiss_allow_access(op)     (-EOPNOTSUPP)
+#define xcmiss_revoke_access(op)    (-EOPNOTSUPP)
+#define xcmiss_get_access(op)       (-EOPNOTSUPP)
+static inline bool xcmiss_access_held(void) { return false; }
+static inline void xcmiss_access_drop(struct domain *d) {}
+static inline void xcmiss_access_spoil(void) {}
 static inline void xcmiss_guest_load(struct xcmiss_cpu *c,
                                      const struct vcpu *v) {}
 #endif
 
+/* readers.c */
+int xcmiss_join(struct xen_xcmiss_join *op);
+int xcmiss_leave(const struct xen_xcmiss_leave *op);
+int xcmiss_get_readers(struct xen_xcmiss_get_readers *op);
+
+/* Renews the reader's lease too. */
+int xcmiss_reader_find(uint32_t id, struct xcmiss_reader **reader);
+
+unsigned int xcmiss_readers_ring_parts(void);
+void xcmiss_readers_expire(void);
+void xcmiss_readers_fail(void);
+
+/* For the boot CPU alone, after a sleep. */
+void xcmiss_readers_resume(void);
+
 /* ring.c */
 extern unsigned int xcmiss_ring_size;
-void xcmiss_ring_init(void);
-int xcmiss_ring_prepare(unsigned int cpu, unsigned int nr_events);
+
+/* Whether Xen's free memory can spare this much for good. */
+bool xcmiss_can_spare(uint64_t bytes);
+
+/* Gives every online CPU that many parts, or none.  May return -ERESTART. */
+int xcmiss_rings_prepare(unsigned int nr_parts);
+int xcmiss_ring_prepare_cpu(unsigned int cpu, unsigned int nr_parts);
 
 /* sampler.c */
 #ifdef CONFIG_XCMISS_SAMPLING
-/* The caller holds xcmiss_lock, and to end sampling the CPU maps as well. */
-int xcmiss_sampler_op(struct xen_xcmiss_op *op, unsigned int max);
-void xcmiss_sampler_review(void);
+int xcmiss_start_sampling(const struct xen_xcmiss_start_sampling *op);
+int xcmiss_stop_sampling(struct xen_xcmiss_stop_sampling *op);
+int xcmiss_get_samples(struct xen_xcmiss_get_samples *op);
+
+/* The counter as a bitmap, and the reader's id; 0 while nobody samples. */
+uint64_t xcmiss_sampler_counter(void);
+uint32_t xcmiss_sampler_reader(void);
+
+/* Whether sampling has failed, or lost its reader. */
+bool xcmiss_sampler_is_over(void);
+void xcmiss_sampler_disown(uint32_t reader);
+
+/* The caller holds the CPU maps. */
 void xcmiss_sampler_end(void);
 
-/* For hotplug and sleep.  The last two act on this CPU, with interrupts off. */
+/* For hotplug and sleep.  The last two act on this CPU. */
 void xcmiss_sampler_cpu_prepare(unsigned int cpu);
 void xcmiss_sampler_cpu_start(void);
 void xcmiss_sampler_cpu_stop(void);
 #else
-static inline int xcmiss_sampler_op(struct xen_xcmiss_op *op, unsigned int max)
-{
-    return -EOPNOTSUPP;
-}
-static inline void xcmiss_sampler_review(void) {}
+#define xcmiss_start_sampling(op)   (-EOPNOTSUPP)
+#define xcmiss_stop_sampling(op)    (-EOPNOTSUPP)
+#define xcmiss_get_samples(op)      (-EOPNOTSUPP)
+static inline uint64_t xcmiss_sampler_counter(void) { return 0; }
+static inline uint32_t xcmiss_sampler_reader(void) { return 0; }
+static inline bool xcmiss_sampler_is_over(void) { return false; }
+static inline void xcmiss_sampler_disown(uint32_t reader) {}
 static inline void xcmiss_sampler_end(void) {}
 static inline void xcmiss_sampler_cpu_prepare(unsigned int cpu) {}
 static inline void xcmiss_sampler_cpu_start(void) {}
 static inline void xcmiss_sampler_cpu_stop(void) {}
 #endif
 
-/* session.c: the caller holds xcmiss_lock. */
+/* session.c */
 void xcmiss_session_init(void);
-int xcmiss_session_check(uint32_t id);
-int xcmiss_session_join(struct xen_xcmiss_event *events, unsigned int nr,
-                        bool trace);
-void xcmiss_session_renew(void);
-void xcmiss_session_leave(void);
-int xcmiss_session_flush(void);
 
-/* Stops the session, now or soon, if nobody needs it any more. */
+/* Bitmap of the counters that nobody has. */
+uint64_t xcmiss_session_free_counters(void);
+
+/* Finds or starts a slot for each event, and becomes a user of them all. */
+int xcmiss_session_add(struct xen_xcmiss_event *events, unsigned int nr,
+                       bool trace, unsigned int *slots,
+                       unsigned int *ring_parts);
+void xcmiss_session_get(unsigned int slots);
+void xcmiss_session_put(unsigned int slots);
+
+/* Stops, now or soon, whatever has failed or has no user any more. */
 void xcmiss_session_review(void);
+
+int xcmiss_session_flush(void);
 
 /* setup.c */
 extern bool xcmiss_always;
 
-/* switch.c: for this CPU, with interrupts off.  Each takes an s_time_t *. */
-void cf_check xcmiss_cpu_start(void *now);
-void cf_check xcmiss_cpu_flush(void *now);
-void cf_check xcmiss_cpu_stop(void *now);
+/* switch.c: for this CPU, with interrupts off. */
+void xcmiss_cpu_flush(void);
 
-/* totals.c: the caller holds xcmiss_lock.  Up to max entries go to op. */
-int xcmiss_totals_init(void);
-uint64_t xcmiss_nr_deaths(void);
-int xcmiss_get_totals(struct xen_xcmiss_op *op, unsigned int max);
-int xcmiss_get_deaths(struct xen_xcmiss_op *op, unsigned int max);
+/* Flushes, and then does as the session says.  May leave new slots stopped. */
+int xcmiss_cpu_update(void);
+
+/* totals.c: the rows are good until the next read. */
+void xcmiss_read_totals(struct vcpu *v, struct xen_xcmiss_totals *out,
+                        const struct xcmiss_reader *reader,
+                        const struct xen_xcmiss_wait_row **rows);
+bool xcmiss_vcpus_valid(const struct xen_xcmiss_vcpus *vcpus);
+bool xcmiss_vcpus_full(const struct xen_xcmiss_vcpus *vcpus);
+int xcmiss_vcpus_put(struct xen_xcmiss_vcpus *vcpus,
+                     const struct xen_xcmiss_totals *totals,
+                     const struct xen_xcmiss_wait_row *rows);
+int xcmiss_get_totals(struct xen_xcmiss_get_totals *op);
+int xcmiss_get_serial(struct xen_xcmiss_get_serial *op);
+
+/* waits.c */
+void xcmiss_waits_start(void);
+
+/* Within a read of the totals.  With no reader, takes every row in use. */
+unsigned int xcmiss_waits_read_rows(struct vcpu *v,
+                                    const struct xcmiss_reader *reader,
+                                    struct xen_xcmiss_wait_row *rows);
+
+/* Fills in wait_ns, capped_ns and the wait in progress. */
+void xcmiss_waits_read_times(struct vcpu *v, struct xen_xcmiss_totals *out);
 
 #endif /* __X86_XCMISS_PRIVATE_H__ */
 

@@ -1,62 +1,190 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The pages of the per-CPU trace rings.  Xen cannot tell when dom0 has unmapped
- * them, so they are sized at boot, allocated on first use and kept for good.
+ * them, so they are sized and allocated on first use, and kept for good.
+ *
+ * Without dom0_mem, all that Xen has free is its reserve for DMA buffers and
+ * the like.  The rings shrink so as to leave most of that.
  */
 
 #include <xen/errno.h>
-#include <xen/init.h>
+#include <xen/event.h>
 #include <xen/mm.h>
 #include <xen/numa.h>
 #include <xen/param.h>
 
 #include "private.h"
 
-/* Bounds the time that preparing one ring takes. */
-#define MAX_RING_SIZE MB(16)
+/* Bounds the time that clearing one ring takes. */
+#define MAX_RING_SIZE   MB(16)
 
-static unsigned long __initdata opt_ring_size = MB(1);
-size_param("xcmiss-ring", opt_ring_size);
+/* No allocation for good leaves less free, or takes over a third of it. */
+#define MEMORY_FLOOR    MB(16)
+#define MEMORY_SHARE    3
+
+static unsigned long __read_mostly opt_xcmiss_ring = MB(1);
+size_param("xcmiss-ring", opt_xcmiss_ring);
 
 unsigned int __read_mostly xcmiss_ring_size;
 
-void __init xcmiss_ring_init(void)
+bool xcmiss_can_spare(uint64_t bytes)
 {
-    unsigned long size = min_t(unsigned long, opt_ring_size, MAX_RING_SIZE);
+    uint64_t free, claimed;
 
-    xcmiss_ring_size = PAGE_SIZE << get_order_from_bytes(size ?: 1);
-    xcmiss_hook.ring_mask = xcmiss_ring_size - 1;
+    get_outstanding_claims(&free, &claimed);
+    free = (free - min(free, claimed)) << PAGE_SHIFT;
+
+    return bytes <= free / MEMORY_SHARE && bytes + MEMORY_FLOOR <= free;
 }
 
-/* The CPU must not be writing to its ring. */
-int xcmiss_ring_prepare(unsigned int cpu, unsigned int nr_events)
+/* Gives one part to each of these CPUs that lacks it, or to none. */
+static int xcmiss_ring_allocate(const cpumask_t *cpus, unsigned int part,
+                                unsigned int size, cpumask_t *fresh)
 {
-    struct xcmiss_cpu *c = xcmiss_cpu(cpu);
-    unsigned int stride = xcmiss_record_size(nr_events), offset;
-    void *pages = c->ring_pages;
+    unsigned int cpu, order = get_order_from_bytes(size);
 
-    if ( c->ring_stride == stride )
+    cpumask_clear(fresh);
+    for_each_cpu ( cpu, cpus )
+        if ( !xcmiss_cpu(cpu)->parts[part].pages )
+            __cpumask_set_cpu(cpu, fresh);
+
+    if ( cpumask_empty(fresh) )
         return 0;
 
-    if ( !pages )
-        pages = alloc_xenheap_pages(get_order_from_bytes(xcmiss_ring_size),
-                                    MEMF_node(cpu_to_node(cpu)));
-    if ( !pages )
+    if ( !xcmiss_can_spare((uint64_t)cpumask_weight(fresh) * size) )
         return -ENOMEM;
 
-    /* With another stride, an old count could pass for a sequence number. */
-    memset(pages, 0, xcmiss_ring_size);
-    c->ring_stride = stride;
-
-    if ( !c->ring_pages )
+    for_each_cpu ( cpu, fresh )
     {
-        for ( offset = 0; offset < xcmiss_ring_size; offset += PAGE_SIZE )
-            share_xen_page_with_privileged_guests(virt_to_page(pages + offset),
-                                                  SHARE_ro);
-        c->ring_pages = pages;
+        void *pages = alloc_xenheap_pages(order, MEMF_node(cpu_to_node(cpu)));
+
+        if ( !pages )
+            return -ENOMEM;
+
+        xcmiss_cpu(cpu)->parts[part].pages = pages;
     }
 
     return 0;
+}
+
+static void xcmiss_ring_free(const cpumask_t *cpus, unsigned int part,
+                             unsigned int size)
+{
+    unsigned int cpu;
+
+    for_each_cpu ( cpu, cpus )
+    {
+        struct xcmiss_ring_part *ring = &xcmiss_cpu(cpu)->parts[part];
+
+        ASSERT(!ring->shared);
+        free_xenheap_pages(ring->pages, get_order_from_bytes(size));
+        ring->pages = NULL;
+    }
+}
+
+/* Gives these CPUs all of the parts that they lack, or none. */
+static int xcmiss_rings_allocate(const cpumask_t *cpus, unsigned int nr_parts,
+                                 unsigned int size)
+{
+    /* Callers hold the CPU maps and xcmiss_lock, or are plugging a CPU. */
+    static cpumask_t fresh[NR_RING_PARTS];
+    unsigned int part;
+    int rc = 0;
+
+    for ( part = 0; part < nr_parts && !rc; part++ )
+        rc = xcmiss_ring_allocate(cpus, part, size, &fresh[part]);
+
+    if ( rc )
+        while ( part-- )
+            xcmiss_ring_free(&fresh[part], part, size);
+
+    return rc;
+}
+
+/* Settles the size: the largest, up to the wanted one, that Xen can spare. */
+static int xcmiss_rings_allocate_first(unsigned int nr_parts)
+{
+    unsigned long wanted = min_t(unsigned long, opt_xcmiss_ring, MAX_RING_SIZE);
+    unsigned int size = PAGE_SIZE;
+
+    while ( size < wanted )
+        size *= 2;
+
+    while ( xcmiss_rings_allocate(&cpu_online_map, nr_parts, size) )
+    {
+        size /= 2;
+        if ( size < PAGE_SIZE )
+            return -ENOMEM;
+    }
+
+    if ( size < wanted )
+        printk(XENLOG_WARNING "xcmiss: memory is short: rings of %u KiB\n",
+               size >> 10);
+
+    xcmiss_ring_size = size;
+    xcmiss_hook.ring_mask = size - 1;
+
+    return 0;
+}
+
+/* Returns whether there was anything to do. */
+static bool xcmiss_ring_share(unsigned int cpu, unsigned int nr_parts)
+{
+    unsigned int part, offset;
+    bool worked = false;
+
+    for ( part = 0; part < nr_parts; part++ )
+    {
+        struct xcmiss_ring_part *ring = &xcmiss_cpu(cpu)->parts[part];
+
+        if ( ring->shared )
+            continue;
+
+        memset(ring->pages, 0, xcmiss_ring_size);
+        for ( offset = 0; offset < xcmiss_ring_size; offset += PAGE_SIZE )
+            share_xen_page_with_privileged_guests(
+                virt_to_page(ring->pages + offset), SHARE_ro);
+
+        smp_wmb();
+        ring->shared = true;
+        worked = true;
+    }
+
+    return worked;
+}
+
+int xcmiss_rings_prepare(unsigned int nr_parts)
+{
+    unsigned int cpu;
+    int rc;
+
+    ASSERT_XCMISS_LOCKED();
+
+    if ( !nr_parts )
+        return 0;
+
+    if ( xcmiss_ring_size )
+        rc = xcmiss_rings_allocate(&cpu_online_map, nr_parts, xcmiss_ring_size);
+    else
+        rc = xcmiss_rings_allocate_first(nr_parts);
+    if ( rc )
+        return rc;
+
+    for_each_online_cpu ( cpu )
+        if ( xcmiss_ring_share(cpu, nr_parts) && hypercall_preempt_check() )
+            return -ERESTART;
+
+    return 0;
+}
+
+int xcmiss_ring_prepare_cpu(unsigned int cpu, unsigned int nr_parts)
+{
+    int rc = xcmiss_rings_allocate(cpumask_of(cpu), nr_parts, xcmiss_ring_size);
+
+    if ( !rc )
+        xcmiss_ring_share(cpu, nr_parts);
+
+    return rc;
 }
 
 /*

@@ -22,18 +22,24 @@
 
 #define TICK        MILLISECS(XEN_XCMISS_SAMPLE_TICK_MS)
 
-/* Without full-width writes, a counter takes a signed 32-bit value. */
-#define MAX_PERIOD  0x7fffffffU
-
 /* How long an overflow's NMI is expected after a stop, and after a sample. */
 #define NMI_LATENCY SECONDS(1)
 #define NMI_OVERLAP MICROSECS(100)
 
+/* How long a platform error may hide behind samples. */
+#define ERROR_POLL  SECONDS(1)
+
+/* How long xcmiss_pause_sampling() holds. */
+#define PAUSE       SECONDS(1)
+
 struct sampler_cpu {
-    enum { STOPPED, COUNTING, THROTTLED, RESTING } state;
+    enum { STOPPED, COUNTING, THROTTLED } state;
     unsigned int budget;
     bool overdue;               /* The last tick found an overflow pending. */
-    s_time_t throttled_at;
+    bool sampled;               /* The NMI under way has been a sample. */
+    s_time_t ticked;
+    s_time_t throttled_at, throttled_until;
+    s_time_t error_poll_due;
     s_time_t expect_nmi_until;
     struct timer timer;
     struct xen_xcmiss_sampling_losses losses;
@@ -46,69 +52,70 @@ struct sampler_cpu {
 static struct sampler_cpu *__read_mostly samplers[NR_CPUS];
 
 static struct {
-    uint32_t id;
+    uint32_t reader;            /* The last to sample, while it lasts. */
     bool running;
-    bool finished;              /* It was stopped by its owner. */
     int error;                  /* Set by a CPU that cannot sample. */
-    s_time_t expiry;
     unsigned int period;
     struct xen_xcmiss_event event;
 } sampling;
 
-static void renew(void)
-{
-    sampling.expiry = NOW() + MILLISECS(XEN_XCMISS_LEASE_MS);
-}
-
 /* The counter runs from minus the period up: past zero, it has overflowed. */
-static bool overflowed(uint64_t *excess)
+static bool sampler_overflowed(uint64_t *excess)
 {
     *excess = xcmiss_rdpmc(sampling.event.counter) & xcmiss_hook.counter_mask;
 
     return !(*excess >> (xcmiss_pmu.bits - 1));
 }
 
-static void clear_overflow(void)
+static void sampler_clear_overflow(void)
 {
     if ( xcmiss_pmu.clear_status_msr )
         wrmsr_safe(xcmiss_pmu.clear_status_msr,
-                   COUNTER_BIT(sampling.event.counter));
+                   COUNTER_BIT(sampling.event.counter) | xcmiss_pmu.frozen);
 }
 
 /* Events since the overflow count towards the next, so none goes missing. */
-static void reload(uint64_t excess)
+static void sampler_reload(uint64_t excess)
 {
-    clear_overflow();
+    uint64_t left = sampling.period;
 
-    /* Intel masks the interrupt on delivering it. */
-    apic_write(APIC_LVTPC, APIC_DM_NMI);
+    if ( excess < left )
+        left = max_t(uint64_t, left - excess, XEN_XCMISS_MIN_PERIOD);
 
-    xcmiss_pmu_write(sampling.event.counter,
-                     (excess < sampling.period ? excess : 0) - sampling.period);
+    xcmiss_pmu_write(sampling.event.counter, -left);
+    sampler_clear_overflow();
 }
 
-static uint64_t my_select(void)
+/* Intel masks the interrupt on delivering it. */
+static void sampler_unmask(void)
+{
+    apic_write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+static uint64_t sampler_select(void)
 {
     unsigned int type = xcmiss_cpu(smp_processor_id())->where.core_type;
 
     return sampling.event.select[type] | SELECT_INT;
 }
 
-static void start_counter(struct sampler_cpu *s)
+static void sampler_start_counter(struct sampler_cpu *s)
 {
     unsigned int counter = sampling.event.counter;
     int rc = -ENOSPC;
 
+    s->ticked = NOW();
     s->overdue = false;
     s->budget = XEN_XCMISS_SAMPLE_BUDGET;
 
     if ( xcmiss_pmu_is_free(counter) )
     {
-        reload(0);
+        sampler_reload(0);
+        sampler_unmask();
         barrier();
         s->state = COUNTING;
         barrier();
-        rc = xcmiss_pmu_start(counter, my_select());
+        rc = xcmiss_pmu_start(counter, sampler_select());
     }
 
     if ( rc )
@@ -118,15 +125,15 @@ static void start_counter(struct sampler_cpu *s)
     }
 }
 
-static void stop_counter(void)
+static void sampler_stop_counter(void)
 {
-    xcmiss_pmu_release(sampling.event.counter, my_select());
+    xcmiss_pmu_release(sampling.event.counter, sampler_select());
     apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
-    clear_overflow();
+    sampler_clear_overflow();
 }
 
-static void locate(const struct cpu_user_regs *regs,
-                   struct xen_xcmiss_sample *sample)
+static void sampler_locate(const struct cpu_user_regs *regs,
+                           struct xen_xcmiss_sample *sample)
 {
     struct vcpu *curr = current;
     bool from_guest = regs == guest_cpu_user_regs();
@@ -135,7 +142,10 @@ static void locate(const struct cpu_user_regs *regs,
     sample->mode = XEN_XCMISS_MODE_XEN;
 
 #ifdef CONFIG_HVM
-    if ( is_hvm_vcpu(curr) && (from_guest || hvm_nmi_guest_ip(regs, &ip)) )
+    if ( is_hvm_vcpu(curr) && !from_guest )
+        from_guest = hvm_nmi_guest_ip(regs, &ip);
+
+    if ( is_hvm_vcpu(curr) && from_guest )
         sample->mode = hvm_get_cpl(curr) == 3 ? XEN_XCMISS_MODE_GUEST_USER
                                               : XEN_XCMISS_MODE_GUEST_KERNEL;
 #endif
@@ -147,13 +157,13 @@ static void locate(const struct cpu_user_regs *regs,
 
     sample->ip = ip;
     sample->serial = curr->xcmiss.id.serial;
-    sample->domid = curr->xcmiss.id.domid;
+    sample->domid = curr->domain->domain_id;
     sample->vcpu = curr->xcmiss.id.vcpu;
     sample->cpu = smp_processor_id();
 }
 
-static void take_sample(struct sampler_cpu *s, const struct cpu_user_regs *regs,
-                        s_time_t now)
+static void sampler_take_sample(struct sampler_cpu *s,
+                                const struct cpu_user_regs *regs, s_time_t now)
 {
     struct xen_xcmiss_sample *sample =
         &s->queue[s->head % XEN_XCMISS_SAMPLE_QUEUE];
@@ -165,9 +175,30 @@ static void take_sample(struct sampler_cpu *s, const struct cpu_user_regs *regs,
     }
 
     sample->time = now;
-    locate(regs, sample);
+    sampler_locate(regs, sample);
     smp_wmb();
     ACCESS_ONCE(s->head) = s->head + 1;
+}
+
+/* An NMI that interrupts the clock's calibration may read it a second out. */
+static s_time_t sampler_nmi_time(const struct sampler_cpu *s)
+{
+    s_time_t now = NOW();
+
+    if ( now < s->ticked || now > s->ticked + MILLISECS(500) )
+        return s->ticked;
+
+    return now;
+}
+
+/* The CPU's state must be THROTTLED already. */
+static void sampler_throttle(struct sampler_cpu *s, s_time_t now, s_time_t rest)
+{
+    s->throttled_at = now;
+    s->throttled_until = now + rest;
+    s->expect_nmi_until = now + NMI_LATENCY;
+    s->losses.throttles++;
+    sampler_stop_counter();
 }
 
 bool xcmiss_nmi(const struct cpu_user_regs *regs)
@@ -176,22 +207,17 @@ bool xcmiss_nmi(const struct cpu_user_regs *regs)
     uint64_t excess;
     s_time_t now;
 
-    if ( !s )
+    if ( !s || s->state != COUNTING )
         return false;
 
-    now = NOW();
-
-    if ( s->state != COUNTING || !overflowed(&excess) )
+    if ( !sampler_overflowed(&excess) )
     {
-        /* Each overflow raises one NMI, so no more than one can be owed. */
-        bool owed = now < s->expect_nmi_until;
-
-        s->expect_nmi_until = 0;
-
-        return owed;
+        sampler_unmask();
+        return false;
     }
 
-    take_sample(s, regs, now);
+    now = sampler_nmi_time(s);
+    sampler_take_sample(s, regs, now);
     s->overdue = false;
 
     /* This may be somebody else's NMI, with the overflow's still to come. */
@@ -200,32 +226,59 @@ bool xcmiss_nmi(const struct cpu_user_regs *regs)
     if ( s->budget > 1 )
     {
         s->budget--;
-        overflowed(&excess);
-        reload(excess);
+        sampler_overflowed(&excess);
+        sampler_reload(excess);
+        sampler_unmask();
     }
     else
     {
         s->state = THROTTLED;
-        s->throttled_at = now;
-        s->expect_nmi_until = now + NMI_LATENCY;
-        s->losses.throttles++;
-        stop_counter();
+        sampler_throttle(s, now, TICK);
     }
 
-    return true;
+    /*
+     * Reading the platform's error port can trap to firmware, which is too slow
+     * for each sample.  But an error's NMI may have merged with one of them.
+     */
+    s->sampled = now >= s->error_poll_due;
+    if ( s->sampled )
+        s->error_poll_due = now + ERROR_POLL;
+
+    return !s->sampled;
 }
 
-static void note_throttle_over(struct sampler_cpu *s)
+bool xcmiss_nmi_expected(void)
+{
+    struct sampler_cpu *s = ACCESS_ONCE(samplers[smp_processor_id()]);
+    bool expected;
+
+    if ( !s )
+        return false;
+
+    if ( s->sampled )
+    {
+        s->sampled = false;
+        return true;
+    }
+
+    /* Each overflow raises one NMI, so no more than one can be owed. */
+    expected = NOW() < s->expect_nmi_until;
+    s->expect_nmi_until = 0;
+
+    return expected;
+}
+
+static void sampler_count_throttle(struct sampler_cpu *s)
 {
     s->losses.throttled_ns += max_t(s_time_t, NOW() - s->throttled_at, 0);
 }
 
 /* Live patching, for one, swallows NMIs, and nobody reloads the counter. */
-static void recover_lost_nmi(struct sampler_cpu *s)
+static void sampler_recover_lost_nmi(struct sampler_cpu *s)
 {
     uint64_t excess;
 
-    if ( !overflowed(&excess) )
+    if ( !sampler_overflowed(&excess) )
         s->overdue = false;
     else if ( !s->overdue )
         s->overdue = true;
@@ -234,11 +287,26 @@ static void recover_lost_nmi(struct sampler_cpu *s)
         s->losses.lost += 1 + excess / sampling.period;
         s->expect_nmi_until = NOW() + NMI_LATENCY;
         s->overdue = false;
-        reload(0);
+        sampler_reload(0);
+        sampler_unmask();
     }
 }
 
-static void cf_check tick(void *data)
+static void sampler_refill(struct sampler_cpu *s)
+{
+    ACCESS_ONCE(s->budget) = XEN_XCMISS_SAMPLE_BUDGET;
+
+    /* In this order, because an NMI may throttle in between. */
+    if ( xcmiss_pmu_runs(sampling.event.counter, sampler_select()) )
+        sampler_recover_lost_nmi(s);
+    else if ( ACCESS_ONCE(s->state) == COUNTING )
+    {
+        write_atomic(&sampling.error, -EIO);
+        xcmiss_sampler_cpu_stop();
+    }
+}
+
+static void cf_check sampler_tick(void *data)
 {
     struct sampler_cpu *s = data;
 
@@ -247,31 +315,15 @@ static void cf_check tick(void *data)
     /* The timer of a CPU that went offline fires elsewhere. */
     if ( s == samplers[smp_processor_id()] && s->state != STOPPED )
     {
-        set_timer(&s->timer, NOW() + TICK);
+        ACCESS_ONCE(s->ticked) = NOW();
+        set_timer(&s->timer, s->ticked + TICK);
 
-        switch ( ACCESS_ONCE(s->state) )
+        if ( ACCESS_ONCE(s->state) == COUNTING )
+            sampler_refill(s);
+        else if ( s->ticked >= s->throttled_until )
         {
-        case THROTTLED:
-            s->state = RESTING;
-            break;
-
-        case RESTING:
-            note_throttle_over(s);
-            start_counter(s);
-            break;
-
-        default:
-            ACCESS_ONCE(s->budget) = XEN_XCMISS_SAMPLE_BUDGET;
-
-            /* In this order, because an NMI may throttle in between. */
-            if ( xcmiss_pmu_runs(sampling.event.counter, my_select()) )
-                recover_lost_nmi(s);
-            else if ( ACCESS_ONCE(s->state) == COUNTING )
-            {
-                write_atomic(&sampling.error, -EIO);
-                xcmiss_sampler_cpu_stop();
-            }
-            break;
+            sampler_count_throttle(s);
+            sampler_start_counter(s);
         }
     }
 
@@ -283,16 +335,14 @@ void xcmiss_sampler_cpu_start(void)
     unsigned int cpu = smp_processor_id();
     struct sampler_cpu *s = samplers[cpu];
 
+    ASSERT(!local_irq_is_enabled());
+
     if ( !sampling.running || !s )
         return;
 
-    /* The reader slept too. */
-    if ( system_state == SYS_STATE_resume )
-        renew();
-
     migrate_timer(&s->timer, cpu);
     set_timer(&s->timer, NOW() + TICK);
-    start_counter(s);
+    sampler_start_counter(s);
 }
 
 /* Leaves the timer to lapse, since a crash can take no lock. */
@@ -306,33 +356,57 @@ void xcmiss_sampler_cpu_stop(void)
     s->expect_nmi_until = NOW() + NMI_LATENCY;
 
     if ( xchg(&s->state, STOPPED) == COUNTING )
-        stop_counter();
+        sampler_stop_counter();
     else
-        note_throttle_over(s);
+        sampler_count_throttle(s);
 }
 
-static void cf_check start_cpu(void *unused)
+static void cf_check sampler_start_cpu(void *unused)
 {
     xcmiss_sampler_cpu_start();
 }
 
-static void cf_check stop_cpu(void *unused)
+static void cf_check sampler_stop_cpu(void *unused)
 {
     xcmiss_sampler_cpu_stop();
 }
 
-static int allocate(unsigned int cpu)
+static void cf_check sampler_pause_cpu(void *unused)
+{
+    struct sampler_cpu *s = samplers[smp_processor_id()];
+
+    if ( !s || s->state == STOPPED )
+        return;
+
+    s->expect_nmi_until = NOW() + NMI_LATENCY;
+
+    if ( xchg(&s->state, THROTTLED) == COUNTING )
+        sampler_throttle(s, NOW(), PAUSE);
+    else
+        s->throttled_until = NOW() + PAUSE;
+}
+
+void xcmiss_pause_sampling(void)
+{
+    if ( ACCESS_ONCE(sampling.running) )
+        on_selected_cpus(&cpu_online_map, sampler_pause_cpu, NULL, 1);
+}
+
+static int sampler_allocate(unsigned int cpu)
 {
     struct sampler_cpu *s;
 
     if ( samplers[cpu] )
         return 0;
 
+    if ( !xcmiss_can_spare(sizeof(*s)) )
+        return -ENOMEM;
+
     s = xzalloc(struct sampler_cpu);
     if ( !s )
         return -ENOMEM;
 
-    init_timer(&s->timer, tick, s, 0);
+    init_timer(&s->timer, sampler_tick, s, 0);
     smp_wmb();
     samplers[cpu] = s;
 
@@ -341,78 +415,85 @@ static int allocate(unsigned int cpu)
 
 void xcmiss_sampler_cpu_prepare(unsigned int cpu)
 {
-    if ( sampling.running && allocate(cpu) )
+    if ( sampling.running && sampler_allocate(cpu) )
         write_atomic(&sampling.error, -ENOMEM);
 }
 
 void xcmiss_sampler_end(void)
 {
+    ASSERT_XCMISS_LOCKED();
+
     if ( !sampling.running )
         return;
 
     sampling.running = false;
-    on_selected_cpus(&cpu_online_map, stop_cpu, NULL, 1);
+    on_selected_cpus(&cpu_online_map, sampler_stop_cpu, NULL, 1);
 }
 
-static bool is_over(void)
+uint64_t xcmiss_sampler_counter(void)
 {
-    return sampling.running && (sampling.error || NOW() >= sampling.expiry);
+    return sampling.running ? COUNTER_BIT(sampling.event.counter) : 0;
 }
 
-void xcmiss_sampler_review(void)
+uint32_t xcmiss_sampler_reader(void)
 {
-    if ( is_over() && get_cpu_maps() )
+    return sampling.running ? sampling.reader : 0;
+}
+
+bool xcmiss_sampler_is_over(void)
+{
+    return sampling.running && (sampling.error || !sampling.reader);
+}
+
+void xcmiss_sampler_disown(uint32_t reader)
+{
+    ASSERT_XCMISS_LOCKED();
+
+    if ( sampling.reader == reader )
+        sampling.reader = 0;
+}
+
+static int sampler_allocate_all(void)
+{
+    unsigned int cpu;
+
+    for_each_online_cpu ( cpu )
     {
-        xcmiss_sampler_end();
-        put_cpu_maps();
+        int rc;
+
+        if ( samplers[cpu] )
+            continue;
+
+        rc = sampler_allocate(cpu);
+        if ( rc )
+            return rc;
+
+        if ( hypercall_preempt_check() )
+            return -ERESTART;
     }
-}
-
-static int check_counter(unsigned int counter)
-{
-    unsigned int i;
-
-    if ( counter_is_fixed(counter) ||
-         !(xcmiss_pmu_free_counters() & COUNTER_BIT(counter)) )
-        return -ENOSPC;
-
-    for ( i = 0; i < xcmiss_session.nr_events; i++ )
-        if ( xcmiss_session.events[i].counter == counter )
-            return -ENOSPC;
 
     return 0;
 }
 
 /* The caller holds the CPU maps. */
-static int start_sampling(struct xen_xcmiss_op *op)
+static int sampler_begin(const struct xen_xcmiss_start_sampling *op)
 {
-    struct xen_xcmiss_event event;
-    unsigned int cpu;
+    unsigned int cpu, counter = op->event.counter;
     int rc;
 
-    if ( copy_from_guest(&event, xcmiss_buffer(op), 1) )
-        return -EFAULT;
-
-    if ( !op->cursor || op->cursor > MAX_PERIOD ||
-         !xcmiss_pmu_event_valid(&event) )
-        return -EINVAL;
-
-    /* It would take each sample for a tick, and panic within seconds. */
-    if ( xcmiss_pmu.watchdog )
-        return -ENXIO;
-
-    if ( is_over() )
+    if ( xcmiss_sampler_is_over() )
         xcmiss_sampler_end();
 
-    rc = xcmiss_session_check(op->session) ?: sampling.running ? -EBUSY :
-         check_counter(event.counter);
+    if ( sampling.running )
+        return -EBUSY;
+
+    if ( counter_is_fixed(counter) ||
+         !(xcmiss_session_free_counters() & COUNTER_BIT(counter)) )
+        return -ENOSPC;
+
+    rc = sampler_allocate_all();
     if ( rc )
         return rc;
-
-    for_each_online_cpu ( cpu )
-        if ( !samplers[cpu] &&
-             (rc = allocate(cpu) ?: hypercall_preempt_check() ? -ERESTART : 0) )
-            return rc;
 
     for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
         if ( samplers[cpu] )
@@ -421,15 +502,13 @@ static int start_sampling(struct xen_xcmiss_op *op)
             samplers[cpu]->losses = (struct xen_xcmiss_sampling_losses){};
         }
 
-    op->session = ++sampling.id;
-    sampling.event = event;
-    sampling.period = op->cursor;
+    sampling.reader = op->reader;
+    sampling.event = op->event;
+    sampling.period = op->period;
     sampling.error = 0;
-    renew();
-    sampling.finished = false;
     sampling.running = true;
 
-    on_selected_cpus(&cpu_online_map, start_cpu, NULL, 1);
+    on_selected_cpus(&cpu_online_map, sampler_start_cpu, NULL, 1);
 
     if ( sampling.error )
         xcmiss_sampler_end();
@@ -437,14 +516,65 @@ static int start_sampling(struct xen_xcmiss_op *op)
     return sampling.error;
 }
 
-/* The caller holds the CPU maps. */
-static int stop_sampling(struct xen_xcmiss_op *op)
+int xcmiss_start_sampling(const struct xen_xcmiss_start_sampling *op)
+{
+    struct xcmiss_reader *reader;
+    int rc;
+
+    if ( op->period < XEN_XCMISS_MIN_PERIOD ||
+         op->period > XEN_XCMISS_MAX_PERIOD ||
+         !xcmiss_pmu_event_valid(&op->event) )
+        return -EINVAL;
+
+    /* It would take each sample for a tick, and panic within seconds. */
+    if ( xcmiss_pmu.watchdog )
+        return -ENXIO;
+
+    rc = xcmiss_reader_find(op->reader, &reader);
+    if ( rc )
+        return rc;
+
+    if ( !get_cpu_maps() )
+        return -EAGAIN;
+
+    rc = sampler_begin(op);
+    put_cpu_maps();
+
+    return rc;
+}
+
+static int sampler_check_reader(uint32_t id)
+{
+    struct xcmiss_reader *reader;
+    int rc = xcmiss_reader_find(id, &reader);
+
+    if ( rc )
+        return rc;
+
+    if ( id != sampling.reader )
+        return -ESTALE;
+
+    return sampling.error ? -EIO : 0;
+}
+
+int xcmiss_stop_sampling(struct xen_xcmiss_stop_sampling *op)
 {
     struct xen_xcmiss_sampling_losses sum = {};
     unsigned int cpu;
+    int rc;
+
+    if ( op->pad )
+        return -EINVAL;
+
+    rc = sampler_check_reader(op->reader);
+    if ( rc )
+        return rc;
+
+    if ( !get_cpu_maps() )
+        return -EAGAIN;
 
     xcmiss_sampler_end();
-    sampling.finished = true;
+    put_cpu_maps();
 
     for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
         if ( samplers[cpu] )
@@ -454,25 +584,44 @@ static int stop_sampling(struct xen_xcmiss_op *op)
             sum.throttled_ns += samplers[cpu]->losses.throttled_ns;
         }
 
-    return xcmiss_put(op, &sum);
+    op->losses = sum;
+
+    return 0;
 }
 
-static int get_samples(struct xen_xcmiss_op *op, unsigned int max)
+int xcmiss_get_samples(struct xen_xcmiss_get_samples *op)
 {
-    renew();
+    unsigned int cpu, max = min(op->max_samples, XCMISS_MAX_ENTRIES);
+    int rc;
 
-    for ( ; op->cursor < nr_cpu_ids; op->cursor++ )
+    if ( !max || op->pad )
+        return -EINVAL;
+
+    rc = sampler_check_reader(op->reader);
+    if ( rc )
+        return rc;
+
+    op->nr_samples = 0;
+
+    for ( cpu = op->first; cpu < nr_cpu_ids; cpu++ )
     {
-        struct sampler_cpu *s = ACCESS_ONCE(samplers[op->cursor]);
+        struct sampler_cpu *s = ACCESS_ONCE(samplers[cpu]);
+
+        op->next = cpu;
 
         while ( s && s->tail != ACCESS_ONCE(s->head) )
         {
-            if ( op->nr == max )
+            const struct xen_xcmiss_sample *sample =
+                &s->queue[s->tail % XEN_XCMISS_SAMPLE_QUEUE];
+
+            if ( op->nr_samples == max )
                 return 0;
 
             smp_rmb();
-            if ( xcmiss_put(op, &s->queue[s->tail % XEN_XCMISS_SAMPLE_QUEUE]) )
+            if ( copy_to_guest_offset(op->samples, op->nr_samples, sample, 1) )
                 return -EFAULT;
+
+            op->nr_samples++;
 
             /* x86 does not let this store pass the loads before it. */
             barrier();
@@ -480,36 +629,9 @@ static int get_samples(struct xen_xcmiss_op *op, unsigned int max)
         }
     }
 
-    op->cursor = XEN_XCMISS_DONE;
+    op->next = XEN_XCMISS_DONE;
 
     return 0;
-}
-
-int xcmiss_sampler_op(struct xen_xcmiss_op *op, unsigned int max)
-{
-    int rc;
-
-    if ( op->cmd != XEN_XCMISS_start_sampling )
-    {
-        if ( op->session == sampling.id && sampling.error )
-            return -EIO;
-
-        if ( op->session != sampling.id ||
-             !(sampling.running || sampling.finished) )
-            return -ESTALE;
-    }
-
-    if ( op->cmd == XEN_XCMISS_get_samples )
-        return get_samples(op, max);
-
-    if ( !get_cpu_maps() )
-        return -EAGAIN;
-
-    rc = op->cmd == XEN_XCMISS_start_sampling ? start_sampling(op)
-                                              : stop_sampling(op);
-    put_cpu_maps();
-
-    return rc;
 }
 
 /*

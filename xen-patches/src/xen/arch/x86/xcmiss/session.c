@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Sessions: who wants which events counted, and for how long.
+ * The session: which slot counts what, and for how many users.
  *
- * Readers share one lease, which any of them renews.  They are also counted,
- * but only so that the last to leave can stop the session without delay.
+ * A slot keeps its counter for as long as it has a user, and its totals are
+ * never reset within a session.  So users come and go without disturbing each
+ * other.  A CPU that has yet to hear of a change reads, at worst, a counter for
+ * a slot that nobody looks at.
  */
 
 #include <xen/cpu.h>
 #include <xen/errno.h>
-#include <xen/event.h>
 #include <xen/init.h>
 #include <xen/timer.h>
 #ifdef CONFIG_XENOPROF
@@ -26,235 +27,315 @@ DEFINE_SPINLOCK(xcmiss_lock);
 struct xcmiss_session xcmiss_session;
 
 static struct xcmiss_session *const session = &xcmiss_session;
-static struct timer ticker;
+static struct timer xcmiss_ticker;
 
-/* The caller holds the CPU maps.  All CPUs get the same time. */
-static void on_every_cpu(void (*fn)(void *now))
+static void cf_check xcmiss_update_ipi(void *unused)
 {
-    s_time_t now = NOW();
+    int rc = xcmiss_cpu_update();
 
-    ASSERT(spin_is_locked(&xcmiss_lock));
-    on_selected_cpus(&cpu_online_map, fn, &now, 1);
-    session->flushed = now;
+    if ( rc )
+        write_atomic(&session->start_error, rc);
 }
 
-static void stop_session(void)
+static void cf_check xcmiss_flush_ipi(void *unused)
 {
-    xcmiss_sampler_end();
-    on_every_cpu(xcmiss_cpu_stop);
-    if ( session->error )
-        xcmiss_guest_spoil_grants();
-
-    xcmiss_hook.active = false;
-    session->running = session->tracing = session->from_boot = false;
-    session->readers = session->holds = 0;
-    session->expiry = 0;
-    stop_timer(&ticker);
+    xcmiss_cpu_flush();
 }
 
-static int start_session(const struct xen_xcmiss_event *events,
-                         unsigned int nr, bool trace)
+static void xcmiss_set_hook(void)
 {
-    unsigned int i;
-    int rc;
+    unsigned int slot, any = 0;
 
+    for_each_slot ( slot, session->slots )
+        any = slot;
+
+    for ( slot = 0; slot < XEN_XCMISS_MAX_SLOTS; slot++ )
+    {
+        const struct xen_xcmiss_event *event = &session->events[any];
+
+        if ( session->slots & SLOT_BIT(slot) )
+            event = &session->events[slot];
+
+        write_atomic(&xcmiss_hook.rdpmc[slot],
+                     counter_rdpmc_index(event->counter));
+    }
+
+    xcmiss_hook.nr_slots = any + 1;
+    xcmiss_hook.general = any >= XEN_XCMISS_RECORD_SLOTS ||
+                          session->always_slots;
+}
+
+/* Has every CPU do this from now on.  The caller holds the CPU maps. */
+static int xcmiss_update_cpus(unsigned int slots, unsigned int ring_parts)
+{
+    ASSERT_XCMISS_LOCKED();
+
+    session->slots = slots;
+    session->ring_parts = ring_parts;
+    session->start_error = 0;
+
+    if ( slots )
+        xcmiss_set_hook();
+
+    on_selected_cpus(&cpu_online_map, xcmiss_update_ipi, NULL, 1);
+    session->flushed = NOW();
+
+    return session->start_error;
+}
+
+static void xcmiss_session_begin(void)
+{
     do {
         session->id++;
     } while ( STAMP_IS_OF(0, session->id) ||
               STAMP_IS_OF(STAMP_STOPPED, session->id) );
 
     session->running = true;
-    session->tracing = trace;
-    session->from_boot = system_state < SYS_STATE_active;
     session->error = 0;
-    session->nr_events = nr;
 
-    memset(session->events, 0, sizeof(session->events));
-    for ( i = 0; i < nr; i++ )
-    {
-        session->events[i] = events[i];
-        xcmiss_hook.rdpmc[i] = counter_rdpmc_index(events[i].counter);
-    }
-
-    xcmiss_hook.nr_events = nr;
-    xcmiss_hook.general = nr != 4 || session->from_boot;
     xcmiss_hook.counter_mask = (1ULL << xcmiss_pmu.bits) - 1;
     xcmiss_hook.active = true;
 
-    on_every_cpu(xcmiss_cpu_start);
-
-    rc = session->error;
-    if ( rc )
-        stop_session();
-    else
-        set_timer(&ticker, NOW() + TICK);
-
-    return rc;
+    set_timer(&xcmiss_ticker, NOW() + TICK);
 }
 
-static bool is_over(void)
+static void xcmiss_session_end(void)
 {
-    return session->running &&
-           (session->error || (!session->holds && NOW() >= session->expiry));
+    xcmiss_sampler_end();
+    xcmiss_update_cpus(0, 0);
+
+    if ( session->error )
+    {
+        printk(XENLOG_WARNING "xcmiss: a CPU cannot count (%d), stopping\n",
+               session->error);
+        xcmiss_readers_fail();
+        xcmiss_access_spoil();
+    }
+
+    xcmiss_hook.active = false;
+    session->running = false;
+    session->always_slots = 0;
+    memset(session->users, 0, sizeof(session->users));
+    stop_timer(&xcmiss_ticker);
+}
+
+static unsigned int xcmiss_used_slots(void)
+{
+    unsigned int slot, slots = 0;
+
+    for_each_slot ( slot, session->slots )
+        if ( session->users[slot] )
+            slots |= SLOT_BIT(slot);
+
+    return slots;
+}
+
+static bool xcmiss_session_has_surplus(void)
+{
+    return session->slots != xcmiss_used_slots() ||
+           session->ring_parts != xcmiss_readers_ring_parts();
+}
+
+/* The caller holds the CPU maps. */
+static void xcmiss_session_prune(void)
+{
+    if ( !session->running )
+        return;
+
+    if ( xcmiss_sampler_is_over() )
+        xcmiss_sampler_end();
+
+    if ( session->error || !xcmiss_used_slots() )
+        xcmiss_session_end();
+    else if ( xcmiss_session_has_surplus() )
+        xcmiss_update_cpus(xcmiss_used_slots(), xcmiss_readers_ring_parts());
 }
 
 void xcmiss_session_review(void)
 {
+    ASSERT_XCMISS_LOCKED();
+
+    if ( !session->error && !xcmiss_session_has_surplus() &&
+         !xcmiss_sampler_is_over() )
+        return;
+
     /* While CPUs are being plugged, this is left to the next tick. */
-    if ( is_over() && get_cpu_maps() )
-    {
-        if ( session->error )
-            printk(XENLOG_WARNING "xcmiss: a CPU cannot count (%d), stopping\n",
-                   session->error);
-        stop_session();
-        put_cpu_maps();
-    }
-}
+    if ( !get_cpu_maps() )
+        return;
 
-int xcmiss_session_check(uint32_t id)
-{
-    if ( id != session->id )
-        return -ESTALE;
-
-    if ( session->error )
-        return -EIO;
-
-    return session->running ? 0 : -ESTALE;
+    xcmiss_session_prune();
+    put_cpu_maps();
 }
 
 int xcmiss_session_flush(void)
 {
+    unsigned int cpu;
+
+    ASSERT_XCMISS_LOCKED();
+
     if ( !get_cpu_maps() )
         return -EAGAIN;
 
-    on_every_cpu(xcmiss_cpu_flush);
+    on_selected_cpus(&cpu_online_map, xcmiss_flush_ipi, NULL, 1);
+
+    session->flushed = NOW();
+    for_each_online_cpu ( cpu )
+        session->flushed = min(session->flushed, xcmiss_cpu(cpu)->flushed);
+
     put_cpu_maps();
 
     return session->error ? -EIO : 0;
 }
 
-void xcmiss_session_renew(void)
+void xcmiss_session_get(unsigned int slots)
 {
-    session->expiry = NOW() + MILLISECS(XEN_XCMISS_LEASE_MS);
+    unsigned int slot;
+
+    ASSERT_XCMISS_LOCKED();
+    ASSERT(!(slots & ~session->slots));
+
+    for_each_slot ( slot, slots )
+        session->users[slot]++;
 }
 
-void xcmiss_session_leave(void)
+void xcmiss_session_put(unsigned int slots)
 {
-    if ( session->readers && !--session->readers )
-        session->expiry = 0;
+    unsigned int slot;
 
-    xcmiss_session_review();
-}
+    ASSERT_XCMISS_LOCKED();
 
-/* Gives each event the slot in which the session counts it. */
-static int find_slots(struct xen_xcmiss_event *events, unsigned int nr)
-{
-    unsigned int i, slot;
-
-    for ( i = 0; i < nr; i++ )
+    for_each_slot ( slot, slots )
     {
-        for ( slot = 0; slot < session->nr_events; slot++ )
-            if ( !memcmp(events[i].select, session->events[slot].select,
-                         sizeof(events[i].select)) )
-                break;
+        ASSERT(session->users[slot]);
+        session->users[slot]--;
+    }
+}
 
-        if ( slot == session->nr_events )
-            return -EBUSY;
+uint64_t xcmiss_session_free_counters(void)
+{
+    uint64_t free = xcmiss_pmu_free_counters() & ~xcmiss_sampler_counter();
+    unsigned int slot;
 
-        events[i].slot = slot;
+    ASSERT_XCMISS_LOCKED();
+
+    for_each_slot ( slot, session->slots )
+        free &= ~COUNTER_BIT(session->events[slot].counter);
+
+    return free;
+}
+
+/* Gives an event one of @slots, or else adds one on a counter from @free. */
+static int xcmiss_find_slot(struct xen_xcmiss_event *event, unsigned int *slots,
+                            uint64_t *free)
+{
+    unsigned int slot;
+
+    for_each_slot ( slot, *slots )
+        if ( !memcmp(event->select, session->events[slot].select,
+                     sizeof(event->select)) )
+        {
+            *event = session->events[slot];
+            return 0;
+        }
+
+    if ( !(*free & COUNTER_BIT(event->counter)) )
+        return -ENOSPC;
+
+    for_each_slot ( slot, ~*slots )
+    {
+        event->slot = slot;
+        session->events[slot] = *event;
+        *slots |= SLOT_BIT(slot);
+        *free &= ~COUNTER_BIT(event->counter);
+        return 0;
     }
 
-    return 0;
+    return -ENOSPC;
 }
 
-static int allot_slots(struct xen_xcmiss_event *events, unsigned int nr)
+/* The caller holds the CPU maps. */
+static int xcmiss_session_extend(unsigned int slots, unsigned int ring_parts)
 {
-    uint64_t free = xcmiss_pmu_free_counters();
-    unsigned int i;
+    bool first = !session->running;
+    int rc;
 
 #ifdef CONFIG_XENOPROF
     if ( xenoprof_has_counters() )
         return -EBUSY;
 #endif
 
-    for ( i = 0; i < nr; i++ )
-    {
-        if ( !(free & COUNTER_BIT(events[i].counter)) )
-            return -ENOSPC;
+    ring_parts = max(ring_parts, session->ring_parts);
+    if ( slots == session->slots && ring_parts == session->ring_parts )
+        return 0;
 
-        free &= ~COUNTER_BIT(events[i].counter);
-        events[i].slot = i;
-    }
+    rc = xcmiss_rings_prepare(ring_parts);
+    if ( rc )
+        return rc;
 
-    return 0;
-}
+    if ( first )
+        xcmiss_session_begin();
 
-static int prepare_rings(unsigned int nr_events)
-{
-    unsigned int cpu;
-
-    for_each_online_cpu ( cpu )
-    {
-        int rc;
-
-        if ( xcmiss_cpu(cpu)->ring_stride == xcmiss_record_size(nr_events) )
-            continue;
-
-        rc = xcmiss_ring_prepare(cpu, nr_events);
-        if ( rc )
-            return rc;
-
-        if ( hypercall_preempt_check() )
-            return -ERESTART;
-    }
-
-    return 0;
-}
-
-int xcmiss_session_join(struct xen_xcmiss_event *events, unsigned int nr,
-                        bool trace)
-{
-    int rc;
-
-    if ( !get_cpu_maps() )
-        return -EAGAIN;
-
-    if ( is_over() )
-        stop_session();
-
-    if ( !session->running )
-        rc = allot_slots(events, nr) ?: (trace ? prepare_rings(nr) : 0) ?:
-             start_session(events, nr, trace);
-    else if ( !(rc = find_slots(events, nr)) && trace && !session->tracing &&
-              !(rc = prepare_rings(session->nr_events)) )
-    {
-        s_time_t now = NOW();
-
-        session->tracing = true;
-        on_selected_cpus(&cpu_online_map, xcmiss_cpu_start, &now, 1);
-    }
-
-    put_cpu_maps();
-
-    if ( !rc )
-    {
-        session->readers++;
-        xcmiss_session_renew();
-    }
+    rc = xcmiss_update_cpus(slots, ring_parts);
+    if ( rc )
+        xcmiss_session_prune();
+    else if ( first )
+        xcmiss_waits_start();
 
     return rc;
 }
 
-static void cf_check tick(void *unused)
+int xcmiss_session_add(struct xen_xcmiss_event *events, unsigned int nr,
+                       bool trace, unsigned int *slots,
+                       unsigned int *ring_parts)
+{
+    unsigned int i, all_slots;
+    uint64_t free;
+    int rc;
+
+    ASSERT_XCMISS_LOCKED();
+
+    if ( !get_cpu_maps() )
+        return -EAGAIN;
+
+    xcmiss_session_prune();
+
+    all_slots = session->slots;
+    free = xcmiss_session_free_counters();
+    *slots = 0;
+
+    for ( i = 0; i < nr; i++ )
+    {
+        rc = xcmiss_find_slot(&events[i], &all_slots, &free);
+        if ( rc )
+            goto out;
+
+        *slots |= SLOT_BIT(events[i].slot);
+    }
+
+    *ring_parts = 0;
+    if ( trace )
+        *ring_parts = (*slots >> XEN_XCMISS_RECORD_SLOTS) ? NR_RING_PARTS : 1;
+
+    rc = xcmiss_session_extend(all_slots, *ring_parts);
+    if ( !rc )
+        xcmiss_session_get(*slots);
+
+ out:
+    put_cpu_maps();
+
+    return rc;
+}
+
+static void cf_check xcmiss_tick(void *unused)
 {
     /* A timer that waited for the lock would hold up every other timer. */
     if ( !spin_trylock(&xcmiss_lock) )
     {
-        set_timer(&ticker, NOW() + MILLISECS(1));
+        set_timer(&xcmiss_ticker, NOW() + MILLISECS(1));
         return;
     }
 
-    xcmiss_sampler_review();
+    xcmiss_readers_expire();
     xcmiss_session_review();
 
     if ( session->running )
@@ -262,7 +343,7 @@ static void cf_check tick(void *unused)
         if ( NOW() - session->flushed >= MAX_UNFLUSHED )
             xcmiss_session_flush();
 
-        set_timer(&ticker, NOW() + TICK);
+        set_timer(&xcmiss_ticker, NOW() + TICK);
     }
 
     spin_unlock(&xcmiss_lock);
@@ -270,7 +351,7 @@ static void cf_check tick(void *unused)
 
 void __init xcmiss_session_init(void)
 {
-    init_timer(&ticker, tick, NULL, 0);
+    init_timer(&xcmiss_ticker, xcmiss_tick, NULL, 0);
 }
 
 /*

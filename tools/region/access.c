@@ -17,7 +17,7 @@ enum {
 
 static __thread char error[512];
 static bool paravirtual;
-static uint32_t grant_leaf;
+static uint32_t access_leaf;
 
 int xcmiss_fail(const char *format, ...)
 {
@@ -60,7 +60,7 @@ static int find_xen(void)
     for (uint32_t leaf = FIRST_LEAF; *type && leaf < LAST_LEAF; leaf += LEAF_STEP) {
         ask(leaf, 0, words);
         if (!memcmp(words + 1, "XenVMMXenVMM", 12)) {
-            grant_leaf = leaf + XEN_XCMISS_CPUID_LEAF;
+            access_leaf = leaf + XEN_XCMISS_CPUID_LEAF;
             return 0;
         }
     }
@@ -68,14 +68,14 @@ static int find_xen(void)
                        "a Linux domain of a host with the xcmiss patches");
 }
 
-enum xcmiss_grant_state xcmiss_grant_state(void)
+enum xcmiss_access_state xcmiss_access_state(void)
 {
     uint32_t words[4];
 
-    ask(grant_leaf, 0, words);
+    ask(access_leaf, 0, words);
     if (words[0] == XEN_XCMISS_MAGIC)
-        return words[1] == xcmiss_events.grant ? XCMISS_IN_FORCE : XCMISS_SPOILED;
-    return words[1] < xcmiss_events.grant ? XCMISS_REVOKED : XCMISS_SPOILED;
+        return words[1] == xcmiss_events.access ? XCMISS_IN_FORCE : XCMISS_SPOILED;
+    return words[1] < xcmiss_events.access ? XCMISS_REVOKED : XCMISS_SPOILED;
 }
 
 static void add_event(struct xcmiss_events *events, uint32_t rdpmc, const char *name)
@@ -84,20 +84,35 @@ static void add_event(struct xcmiss_events *events, uint32_t rdpmc, const char *
     snprintf(events->names[events->count++], sizeof(*events->names), "%s", name);
 }
 
-static int read_grant(struct xcmiss_events *granted)
+/* To the event that was added last. */
+static void add_term(struct xcmiss_events *events, uint32_t rdpmc)
 {
-    uint32_t grant[4], slot[9] = {0};
+    events->terms[events->term_count++] = (struct xcmiss_term){events->count - 1, rdpmc};
+}
 
-    ask(grant_leaf, 0, grant);
-    *granted = (struct xcmiss_events){.grant = grant[1], .mask = (1ULL << grant[3] % 64) - 1};
-    for (unsigned i = 0; grant[0] == XEN_XCMISS_MAGIC && i < grant[2] && i < XCMISS_MAX_EVENTS;
-         i++) {
-        ask(grant_leaf, 1 + 2 * i, slot);
-        ask(grant_leaf, 2 + 2 * i, slot + 4);
-        if (slot[1])
-            add_event(granted, slot[0], (const char *)(slot + 1));
-    }
-    if (granted->count)
+static void read_event(struct xcmiss_events *allowed, unsigned number)
+{
+    uint32_t label[9] = {0}, terms[4];
+
+    ask(access_leaf, 1 + 2 * number, label);
+    ask(access_leaf, 2 + 2 * number, label + 4);
+    ask(access_leaf, XEN_XCMISS_CPUID_TERMS + number, terms);
+    if (!label[1])
+        return;
+    add_event(allowed, label[0], (const char *)(label + 1));
+    for (unsigned i = 1; i <= terms[0] && i < XEN_XCMISS_MAX_TERMS; i++)
+        add_term(allowed, terms[i]);
+}
+
+static int read_access(struct xcmiss_events *allowed)
+{
+    uint32_t words[4];
+
+    ask(access_leaf, 0, words);
+    *allowed = (struct xcmiss_events){.access = words[1], .mask = (1ULL << words[3] % 64) - 1};
+    for (unsigned i = 0; words[0] == XEN_XCMISS_MAGIC && i < words[2] && i < XCMISS_MAX_EVENTS; i++)
+        read_event(allowed, i);
+    if (allowed->count)
         return 0;
     return xcmiss_fail("this domain may not read the counters: in dom0, on a Xen with the xcmiss "
                        "patches, run 'xcmiss allow DOMAIN'");
@@ -111,39 +126,49 @@ static int position(const struct xcmiss_events *events, const char *name, size_t
     return -1;
 }
 
-static int fail_ungranted(const struct xcmiss_events *granted, const char *name, int length)
+static int fail_not_allowed(const struct xcmiss_events *allowed, const char *name, int length)
 {
-    char list[sizeof(granted->names)] = "";
+    char list[sizeof(allowed->names)] = "";
 
-    for (unsigned i = 0; i < granted->count; i++)
+    for (unsigned i = 0; i < allowed->count; i++)
         snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", i ? "," : "",
-                 granted->names[i]);
-    return xcmiss_fail("'%.*s' is not among the granted events, %s: use those, or grant it with "
+                 allowed->names[i]);
+    return xcmiss_fail("'%.*s' is not among the allowed events, %s: use those, or add it with "
                        "'xcmiss allow -e EVENTS DOMAIN'",
                        length, name, list);
+}
+
+static void copy_event(struct xcmiss_events *to, const struct xcmiss_events *from, unsigned event)
+{
+    add_event(to, from->rdpmc[event], from->names[event]);
+    for (unsigned i = 0; i < from->term_count; i++)
+        if (from->terms[i].event == event)
+            add_term(to, from->terms[i].rdpmc);
 }
 
 int xcmiss_find_events(const char *names, struct xcmiss_events *events)
 {
     static const char separators[] = ", \t\r\n";
-    struct xcmiss_events granted;
+    struct xcmiss_events allowed;
 
-    if (find_xen() < 0 || read_grant(&granted) < 0)
+    if (find_xen() < 0)
         return -1;
-    *events = granted;
+    if (read_access(&allowed) < 0)
+        return -1;
+    *events = allowed;
     if (!names || !names[strspn(names, separators)])
         return 0;
 
-    events->count = 0;
+    events->count = events->term_count = 0;
     for (size_t length; *(names += strspn(names, separators)); names += length) {
         length = strcspn(names, separators);
 
-        int found = position(&granted, names, length);
+        int found = position(&allowed, names, length);
 
         if (found < 0)
-            return fail_ungranted(&granted, names, length);
+            return fail_not_allowed(&allowed, names, length);
         if (position(events, names, length) < 0)
-            add_event(events, granted.rdpmc[found], granted.names[found]);
+            copy_event(events, &allowed, found);
     }
     return 0;
 }
