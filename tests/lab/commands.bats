@@ -42,3 +42,9 @@ assert_both() {
     assert_both doctor.json '.ok, (.self_test.readings | length >= 4)'
     assert_both ab.json 'any(.comparisons[]; .domain == "sleeper")'
 }
+
+@test "a sanitizer's report would have failed the boot" {
+    cp "$LAB_RESULTS/sanitized/provoked" "$BATS_TEST_TMPDIR/sanitizer.1"
+    run -1 lab_sanitizers_are_quiet "$BATS_TEST_TMPDIR"
+    [[ $output == *AddressSanitizer* ]]
+}

@@ -34,3 +34,10 @@ duration = 50ms
 setup = xl sched-credit -s -t 5
 END
 xcmiss ab slices.ini -o runs --format json >ab.json
+
+# A crash on purpose, to show that a sanitizer's report would be found.
+if [ "${ASAN_OPTIONS-}" ]; then
+    # shellcheck disable=SC2016 # the inner shell's parent is xcmiss
+    xcmiss stat -- sh -c 'kill -SEGV $PPID' &
+    wait $! || mv "sanitizer.$!" provoked
+fi
