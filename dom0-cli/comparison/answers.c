@@ -24,7 +24,7 @@ static char *question_text(const struct question *question)
 
     if (question->measure->kind == MEASURE_SECONDS)
         return g_strdup("the length of a run");
-    if (question->subject->kind == SUBJECT_HOST)
+    if (question->subject->kind == ABOUT_HOST)
         return g_strconcat("the host's ", label, ending, NULL);
     return g_strconcat(question->subject->name, "'s ", label, ending, NULL);
 }

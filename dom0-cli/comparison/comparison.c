@@ -164,7 +164,7 @@ static void add_subject(struct comparison *comparison, GHashTable *by_name, cons
     struct row_subject *subject = g_new0(struct row_subject, 1);
 
     subject->name = name;
-    subject->kind = strcmp(name, DOM0_NAME) ? kind : SUBJECT_DOM0;
+    subject->kind = strcmp(name, DOM0_NAME) ? kind : ABOUT_DOM0;
     subject->runs = g_ptr_array_new();
     subject->scores = g_array_new(FALSE, FALSE, sizeof(struct score));
     g_hash_table_insert(by_name, (char *)name, subject);
@@ -177,12 +177,12 @@ static int add_domains(struct comparison *comparison, GHashTable *by_name, const
         const struct stored_run *run = comparison->runs->pdata[i];
 
         for (guint j = 0; j < run->selected->len; j++)
-            add_subject(comparison, by_name, run->selected->pdata[j], SUBJECT_GUEST);
+            add_subject(comparison, by_name, run->selected->pdata[j], ABOUT_GUEST);
         array_foreach (const struct score, score, run->scores) {
             struct domain domain = {.id = UINT16_MAX, .name = (char *)score->domain};
 
             if (strcmp(score->domain, HOST_LABEL) != 0 && domain_matches(&domain, selection))
-                add_subject(comparison, by_name, score->domain, SUBJECT_GUEST);
+                add_subject(comparison, by_name, score->domain, ABOUT_GUEST);
         }
         if (comparison->subjects->len > MAX_DOMAINS)
             return fail("the runs name more than %d domains: choose some with --domain",
@@ -204,7 +204,7 @@ static void add_pools(struct comparison *comparison, GHashTable *by_name)
         const struct stored_run *run = comparison->runs->pdata[i];
 
         for (guint j = 0; j < run->pools->len; j++)
-            add_subject(comparison, by_name, run->pools->pdata[j], SUBJECT_POOL);
+            add_subject(comparison, by_name, run->pools->pdata[j], ABOUT_POOL);
     }
 }
 
@@ -250,7 +250,7 @@ static int find_subjects(struct comparison *comparison, const char *selection)
     if (add_domains(comparison, by_name, selection) < 0)
         return -1;
     add_pools(comparison, by_name);
-    add_subject(comparison, by_name, g_intern_string(HOST_LABEL), SUBJECT_HOST);
+    add_subject(comparison, by_name, g_intern_string(HOST_LABEL), ABOUT_HOST);
     for (guint i = 0; i < comparison->runs->len; i++)
         index_run(by_name, score_keys, comparison->runs->pdata[i]);
     return 0;

@@ -29,10 +29,10 @@ enum verdict {
 struct row_subject {
     const char *name;
     enum {
-        SUBJECT_GUEST,
-        SUBJECT_DOM0,
-        SUBJECT_POOL,
-        SUBJECT_HOST
+        ABOUT_GUEST,
+        ABOUT_DOM0,
+        ABOUT_POOL,
+        ABOUT_HOST
     } kind;
     GPtrArray *runs; /* Those that have it, in the order of their numbers. */
     GArray *scores;  /* struct score: each of its scores once. */

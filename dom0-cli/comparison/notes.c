@@ -142,7 +142,7 @@ static void note_findings(struct comparison *comparison)
         if (question->measure->kind == MEASURE_LATENCY && !question->primary)
             continue;
         for (guint side = 1; side < comparison->sides->len; side++)
-            for (int s = 0; s < 2 && question->subject->kind != SUBJECT_POOL; s++) {
+            for (int s = 0; s < 2 && question->subject->kind != ABOUT_POOL; s++) {
                 const struct finding *finding = question_finding(question, side);
                 const struct side *own = comparison_side(comparison, s ? side : 0);
 

@@ -39,8 +39,8 @@ bool primary_is_about(const struct primary *primary, const struct row_subject *s
     if (primary->domain)
         return primary->domain == subject->name || !fnmatch(primary->domain, subject->name, 0);
     if (kind == MEASURE_SECONDS || kind == MEASURE_FAIRNESS)
-        return subject->kind == SUBJECT_HOST;
-    return subject->kind == SUBJECT_GUEST || kind == MEASURE_SCORE;
+        return subject->kind == ABOUT_HOST;
+    return subject->kind == ABOUT_GUEST || kind == MEASURE_SCORE;
 }
 
 static bool is_about_any(const struct comparison *comparison, const struct primary *primary)

@@ -113,7 +113,7 @@ static bool ask(struct asker *asker, const struct measure *measure, bool primary
 {
     GPtrArray *questions = asker->comparison->questions;
 
-    if (measure->kind == MEASURE_SECONDS && asker->subject->kind != SUBJECT_HOST)
+    if (measure->kind == MEASURE_SECONDS && asker->subject->kind != ABOUT_HOST)
         return false;
 
     bool has_values = sides_with_values(asker, measure);
@@ -210,17 +210,17 @@ static void mark_defaults_of(struct asker *asker, bool (*is_wanted)(const struct
 
 static bool runs_a_workload(const struct row_subject *subject)
 {
-    return subject->has_workload && subject->kind != SUBJECT_HOST;
+    return subject->has_workload && subject->kind != ABOUT_HOST;
 }
 
 static bool is_guest(const struct row_subject *subject)
 {
-    return subject->kind == SUBJECT_GUEST;
+    return subject->kind == ABOUT_GUEST;
 }
 
 static bool is_host(const struct row_subject *subject)
 {
-    return subject->kind == SUBJECT_HOST;
+    return subject->kind == ABOUT_HOST;
 }
 
 static void mark_defaults(struct asker *asker)

@@ -132,9 +132,9 @@ static struct beginning_figures pool_runs_of(const GArray *runs, unsigned side,
         sum.at_most += began->at_most;
         g_array_append_val(rates, rate);
     }
-    return (struct beginning_figures){sum.slices / seconds, 1000 * sum.misses / instructions,
-                                      sum.rewarm / sum.slices, sum.at_least / sum.slices,
-                                      sum.at_most / sum.slices};
+    return (struct beginning_figures){
+        sum.slices / seconds,    1000 * sum.slices / instructions, 1000 * sum.misses / instructions,
+        sum.rewarm / sum.slices, sum.at_least / sum.slices,        sum.at_most / sum.slices};
 }
 
 static void explain(struct comparison *comparison, const struct finding *finding,
@@ -172,7 +172,7 @@ void explain_changes(struct comparison *comparison)
         struct question *question = comparison_question(comparison, i);
 
         if (strcmp(question->measure->name, "mpki") != 0 ||
-            question->subject->kind != SUBJECT_GUEST)
+            question->subject->kind != ABOUT_GUEST)
             continue;
         g_ptr_array_add(questions, question);
         g_hash_table_insert(by_domain, (char *)question->subject->name,

@@ -15,7 +15,7 @@ enum beginning {
 
 /* One side's slices of one beginning. NAN is unknown. */
 struct beginning_figures {
-    double per_second;
+    double per_second, per_kilo_instruction;
     double mpki;                      /* Their misses, over all of the domain's instructions. */
     double rewarm, at_least, at_most; /* The extra misses of each. */
 };

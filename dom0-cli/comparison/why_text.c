@@ -34,9 +34,20 @@ GPtrArray *explanations_to_show(const struct comparison *comparison)
     return shown;
 }
 
-static double mpki_change(const struct explanation *explanation, enum beginning beginning)
+/* The part of the MPKI that is re-warming. Where that is not pinned down, the middle of its bounds.
+ */
+static double rewarm_mpki(const struct beginning_figures *figures)
 {
-    return explanation->figures[beginning][1].mpki - explanation->figures[beginning][0].mpki;
+    double each =
+        isnan(figures->rewarm) ? (figures->at_least + figures->at_most) / 2 : figures->rewarm;
+
+    return isnan(each) ? 0 : each * figures->per_kilo_instruction;
+}
+
+static double rewarm_change(const struct explanation *explanation, enum beginning beginning)
+{
+    return rewarm_mpki(&explanation->figures[beginning][1]) -
+           rewarm_mpki(&explanation->figures[beginning][0]);
 }
 
 /* The figure if the data pin it down, and else its bounds. */
@@ -82,26 +93,53 @@ static void append_cause(GString *text, const struct explanation *explanation,
                                show_cost(&figures[1]).text, show_cost(&figures[0]).text);
 }
 
+/* Whether the change in the warm rate is more than the bounds on the costs leave open. */
+static bool is_warm_change_sure(const struct explanation *explanation, double warm_change)
+{
+    double doubt = 0;
+
+    for (enum beginning i = 0; i < BEGINNINGS; i++)
+        for (int s = 0; s < 2; s++) {
+            const struct beginning_figures *figures = &explanation->figures[i][s];
+
+            if (i == BEGAN_UNKNOWN)
+                doubt += figures->mpki;
+            else if (!isnan(figures->at_most))
+                doubt += (figures->at_most - figures->at_least) / 2 * figures->per_kilo_instruction;
+        }
+    return fabs(warm_change) > doubt;
+}
+
+/*
+ * Slices that begin cold also have the misses that they would have had warm. So a cause is weighed
+ * by its re-warm cost, and what no cause accounts for is a change in the warm rate.
+ */
 char *explanation_text(const struct comparison *comparison, const struct explanation *explanation)
 {
     const struct finding *finding = explanation->finding;
     GString *text = g_string_new(NULL);
-    double largest = 0;
-    unsigned causes = 0;
+    double warm_change = 0, largest = 0;
+    const char *before = "";
 
+    for (enum beginning i = 0; i < BEGINNINGS; i++) {
+        warm_change += explanation->figures[i][1].mpki - explanation->figures[i][0].mpki -
+                       rewarm_change(explanation, i);
+        largest = fmax(largest, fabs(rewarm_change(explanation, i)));
+    }
+    largest = fmax(largest, fabs(warm_change));
     g_string_printf(text, "With %s, %s ", comparison_side(comparison, finding->side)->name,
                     finding->question->subject->name);
-    for (enum beginning i = 0; i < BEGINNINGS; i++)
-        largest = fmax(largest, fabs(mpki_change(explanation, i)));
     for (enum beginning i = 0; beginnings[i].events; i++)
-        if (fabs(mpki_change(explanation, i)) > largest / 4) {
-            g_string_append(text, causes++ ? "; and " : "has ");
+        if (fabs(rewarm_change(explanation, i)) > largest / 4) {
+            g_string_append_printf(text, "%shas ", before);
             append_cause(text, explanation, i);
+            before = ". It also ";
         }
-    if (!causes && fabs(mpki_change(explanation, BEGAN_WARM)) == largest)
-        g_string_append(text, "changed in slices that began warm, so look at who shares its cache");
-    else if (!causes)
-        g_string_append(text, "changed in slices whose beginning was not recorded");
+    if (fabs(warm_change) >= largest / 4 && is_warm_change_sure(explanation, warm_change))
+        g_string_append_printf(text, "%smisses %s while its cache is warm", before,
+                               warm_change > 0 ? "more" : "less");
+    else if (!*before)
+        g_string_append(text, "changed for no cause that the recordings single out");
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
