@@ -236,7 +236,7 @@ static void index_run(GHashTable *by_name, GHashTable *score_keys, struct stored
         }
     }
     for (guint i = 0; i < run->experiment.domains->len; i++) {
-        subject = g_hash_table_lookup(by_name, run->experiment.domains->pdata[i]);
+        subject = g_hash_table_lookup(by_name, domain_label(run->experiment.domains->pdata[i]));
         if (subject)
             subject->has_workload = true;
     }

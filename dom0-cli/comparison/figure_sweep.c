@@ -130,7 +130,7 @@ static GArray *stations_of(const struct comparison *comparison, const char *swee
     guint others = stations->len;
 
     for (guint side = 0; side < comparison->sides->len; side++) {
-        const struct stored_experiment *experiment =
+        const struct read_experiment *experiment =
             side_experiment(comparison_side(comparison, side));
         struct station station = {side, experiment->value, .swept = true};
 

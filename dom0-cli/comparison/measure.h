@@ -3,7 +3,7 @@
 #pragma once
 
 #include "comparison/ratio.h"
-#include "model/stored_run.h"
+#include "comparison/stored_run.h"
 
 enum measure_kind {
     MEASURE_TOTAL,

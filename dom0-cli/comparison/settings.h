@@ -2,7 +2,7 @@
 /* The builds and settings that runs were made with: what differs, and what must not. */
 #pragma once
 
-#include "model/stored_run.h"
+#include "comparison/stored_run.h"
 
 /* Every value that each setting had in the runs of one side. Runs then need not keep their host. */
 struct settings;

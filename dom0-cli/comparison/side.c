@@ -128,10 +128,22 @@ static int end_run(struct reading *reading)
     return side_add(reading->side, g_steal_pointer(&reading->run));
 }
 
+static int fail_in_object(const struct reading *reading)
+{
+    if (reading->objects > 1)
+        return fail("%s: object %u: %s", reading->path, reading->objects, failure_message());
+    return fail("%s: %s", reading->path, failure_message());
+}
+
 /* Adds to the last run, or starts another. */
 static int take_json(struct reading *reading, json_t *json)
 {
-    if (reading->run && stored_run_ends_before(reading->run, json) && end_run(reading) < 0)
+    g_autoptr(ReadRun) read = run_read(json);
+
+    reading->objects++;
+    if (!read)
+        return fail_in_object(reading);
+    if (reading->run && stored_run_ends_before(reading->run, read) && end_run(reading) < 0)
         return -1;
     if (!reading->run) {
         g_autofree char *place = g_strdup_printf("%s#%u", reading->path, ++reading->runs);
@@ -139,12 +151,7 @@ static int take_json(struct reading *reading, json_t *json)
         reading->run =
             stored_run_new(reading->runs > 1 ? place : reading->path, reading->side->selection);
     }
-    reading->objects++;
-    if (stored_run_add(reading->run, json) == 0)
-        return 0;
-    if (reading->objects > 1)
-        return fail("%s: object %u: %s", reading->path, reading->objects, failure_message());
-    return fail("%s: %s", reading->path, failure_message());
+    return stored_run_add(reading->run, read) < 0 ? fail_in_object(reading) : 0;
 }
 
 static int read_json_values(struct reading *reading, struct json_stream *stream)
@@ -177,7 +184,7 @@ static int read_json_file(struct reading *reading)
     if (!file)
         return fail("%s: %s", reading->path, strerror(errno));
 
-    struct json_stream *stream = json_stream_new(file, stored_run_ignores);
+    struct json_stream *stream = json_stream_new(file, run_read_ignores);
     int status = read_json_values(reading, stream);
 
     json_stream_free(stream);

@@ -41,7 +41,7 @@ static inline struct stored_run *side_run(const struct side *side, unsigned inde
 }
 
 /* What the first run says of its experiment. */
-static inline const struct stored_experiment *side_experiment(const struct side *side)
+static inline const struct read_experiment *side_experiment(const struct side *side)
 {
     return &side_run(side, 0)->experiment;
 }

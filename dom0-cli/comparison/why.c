@@ -171,8 +171,7 @@ void explain_changes(struct comparison *comparison)
     for (guint i = 0; i < comparison->questions->len; i++) {
         struct question *question = comparison_question(comparison, i);
 
-        if (strcmp(question->measure->name, "mpki") != 0 ||
-            question->subject->kind != ABOUT_GUEST)
+        if (strcmp(question->measure->name, "mpki") != 0 || question->subject->kind != ABOUT_GUEST)
             continue;
         g_ptr_array_add(questions, question);
         g_hash_table_insert(by_domain, (char *)question->subject->name,

@@ -71,9 +71,9 @@ static const char *cost_change(const struct beginning_figures figures[2])
     }
     if (high[1] <= SAME_COST * low[0] && high[0] <= SAME_COST * low[1])
         return "at about the same cost each";
-    if (low[1] > SAME_COST * high[0])
+    if (figures[1].at_least > figures[0].at_most)
         return "at a higher cost each";
-    if (low[0] > SAME_COST * high[1])
+    if (figures[0].at_least > figures[1].at_most)
         return "at a lower cost each";
     return "at a cost each that the recordings cannot tell apart";
 }

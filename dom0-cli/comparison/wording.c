@@ -63,8 +63,8 @@ char *verdict_text(const struct comparison *comparison, const struct finding *fi
 
 char *title_text(const struct comparison *comparison)
 {
-    const struct stored_experiment *first = side_experiment(comparison_side(comparison, 0));
-    const struct stored_experiment *last = first;
+    const struct read_experiment *first = side_experiment(comparison_side(comparison, 0));
+    const struct read_experiment *last = first;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     bool one_sweep = first->sweep && comparison->sides->len > 2;
 

@@ -8,13 +8,9 @@
 #include "model/host.h"
 #include "model/summary.h"
 
-enum {
-    RUN_SCHEMA = 1
-};
-
-/* Strings are interned, as are the names of a stored run's domains. */
+/* Strings are interned. */
 struct score {
-    const char *domain; /* Writing takes NULL for the host, and reading gives HOST_LABEL. */
+    const char *domain; /* NULL for the host. */
     const char *workload;
     double value;
     int better;              /* 1 for higher, -1 for lower, 0 if not stated. */
@@ -68,3 +64,53 @@ extern const char *const quantity_keys[FIGURE_COUNT];
 
 /* Adds, and takes over, the same run of an experiment made again with other events. */
 void run_add_repeat(json_t *run, json_t *repeat);
+
+/* Reading. A script may have written the run, and may have left out much. */
+
+/* What was not measured is NAN. */
+struct figures {
+    double of[FIGURE_COUNT];
+};
+
+/* A domain, or a pool with only its fairness. The texts point into the JSON. */
+struct read_row {
+    const char *name; /* NULL only for a pool. */
+    const char *uuid;
+    json_int_t id;
+    struct figures figures;
+};
+
+/* Its strings are interned, and each may be NULL. */
+struct read_experiment {
+    const char *id, *variant, *setup;
+    double pair; /* NAN for none. */
+    const char *sweep, *value;
+    const char *recording;          /* A path from the run's folder. */
+    GPtrArray *primaries, *domains; /* The latter are the guests of the workloads. */
+};
+
+struct read_run {
+    double seconds;
+    json_int_t interval; /* As top numbers it; else 0. */
+    bool has_start, has_total, in_experiment;
+    bool filtered, incomplete; /* By --domain; by a signal, or a recording that was cut short. */
+    const char *recording;     /* Equal for all windows of one recording; else NULL. */
+    struct event_set events;
+    const char *encodings[MAX_EVENTS]; /* Equal for events that count the same; NULL if unknown. */
+    GArray *domains, *pools;           /* struct read_row */
+    struct figures total;
+    struct host *host, *host_at_end; /* The latter is NULL if nothing changed. */
+    struct read_experiment experiment;
+    GArray *scores;     /* struct score */
+    GPtrArray *repeats; /* struct read_run, with only their seconds, events and rows. */
+};
+
+/* NULL if it is no run, or if a key has a wrong value. */
+struct read_run *run_read(json_t *json);
+void read_run_free(struct read_run *run);
+
+typedef struct read_run ReadRun;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadRun, read_run_free)
+
+/* A json_filter for what run_read has no use for. */
+bool run_read_ignores(const char *section, const char *key);

@@ -104,7 +104,10 @@ static struct comparison *run_experiment(json_t *runs[2], gsl_rng *random,
         /* Each pair in random order, as ab runs them. */
         side = turn % 2 ? !side : (int)gsl_rng_uniform_int(random, 2);
         draw_run(runs[side], random, scenario, side, turn);
-        assert_int_equal(stored_run_add(run, runs[side]), 0);
+
+        g_autoptr(ReadRun) read = run_read(runs[side]);
+
+        assert_int_equal(stored_run_add(run, read), 0);
         assert_int_equal(side_add(sides->pdata[side], run), 0);
     }
     sides_name(sides);

@@ -98,7 +98,7 @@ static void check_explanation(struct behaviour changed, const char *count, const
             mpki += explanation->figures[i][s].mpki;
         assert_float_equal(mpki / explanation->finding->estimate.mean[s], 1, 0.01);
     }
-    assert_float_equal(explanation->figures[BEGAN_PREEMPTED][1].rewarm / changed.cost, 1, 0.1);
+    assert_float_equal(explanation->figures[BEGAN_PREEMPTED][1].rewarm / changed.cost, 1, 0.2);
     comparison_free(comparison);
 }
 

@@ -1,24 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A run as it is read back from its JSON, which a script may have written. */
+/* A run as a comparison keeps it: its intervals added up, and its rows found by name. */
 #pragma once
 
-#include "model/columns.h"
-#include "model/run.h"
+#include "comparison/columns.h"
 
 /* The rows that come before those of domains and pools. */
 enum {
     NO_ROW = -1,
     ROW_SUM,   /* Of the domains listed. */
     ROW_TOTAL, /* Of the host, with idle. */
-};
-
-/* What a run's "experiment" says. Its strings are interned, and each may be NULL. */
-struct stored_experiment {
-    const char *id, *variant, *setup;
-    double pair;
-    const char *sweep, *value;
-    const char *recording;          /* A path from the run's folder. */
-    GPtrArray *primaries, *domains; /* The latter are the guests of the workloads. */
 };
 
 /* Names are interned. */
@@ -40,11 +30,11 @@ struct stored_run {
     GArray *open_rows, *ids; /* Only until it is finished. */
     bool has_total, filtered, incomplete, pools_changed;
 
-    GArray *scores;           /* struct score */
+    GArray *scores;           /* struct score, with the labels of their domains. */
     GHashTable *score_places; /* From a score_key to its index, plus 1. */
     GPtrArray *repeats;       /* struct stored_run: the same again, with other events. */
     const char *pair;         /* Equal for the runs of one pair; NULL for a run in none. */
-    struct stored_experiment experiment;
+    struct read_experiment experiment;
     bool in_experiment;
 
     bool fine_grained;  /* It has times to the nanosecond, which no other run would repeat. */
@@ -61,14 +51,11 @@ struct stored_run {
 struct stored_run *stored_run_new(const char *path, const char *selection);
 void stored_run_free(struct stored_run *run);
 
-/* A json_filter for what a stored run has no use for. */
-bool stored_run_ignores(const char *section, const char *key);
+/* Whether what follows the run in its file is a measurement of its own, as stat appends. */
+bool stored_run_ends_before(const struct stored_run *run, const struct read_run *next);
 
-/* Whether JSON that follows the run in its file is a measurement of its own, as stat appends. */
-bool stored_run_ends_before(const struct stored_run *run, const json_t *json);
-
-/* Takes a run's JSON; or, called again, the next interval of the same run. */
-int stored_run_add(struct stored_run *run, json_t *json);
+/* Takes a run; or, called again, the next interval of the same run. */
+int stored_run_add(struct stored_run *run, const struct read_run *read);
 
 /* After the last interval. Only then can figures be looked up. */
 void stored_run_finish(struct stored_run *run);

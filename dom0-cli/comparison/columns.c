@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "model/columns.h"
+#include "comparison/columns.h"
 
 #include <math.h>
 

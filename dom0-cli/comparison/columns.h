@@ -2,12 +2,7 @@
 /* The figures of a run's rows, packed by column. A comparison holds hundreds of thousands. */
 #pragma once
 
-#include "model/metrics.h"
-
-/* What was not measured is NAN. */
-struct figures {
-    double of[FIGURE_COUNT];
-};
+#include "model/run.h"
 
 /* A column with no values takes no room, and one that loses nothing as floats takes half. */
 struct columns {
