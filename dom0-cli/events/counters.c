@@ -16,6 +16,7 @@ struct matching {
     uint64_t allowed[MAX_EVENTS * MAX_TERMS]; /* The counters that can count each. */
     const char *names[MAX_EVENTS * MAX_TERMS];
 
+    bool has_sums;
     uint64_t free, taken;
     uint64_t tried; /* Counters looked at for the term being added. */
     unsigned owner[64];
@@ -89,6 +90,7 @@ static void add_terms(struct matching *matching, const struct event *event)
 {
     struct event_terms terms = event_terms(event);
 
+    matching->has_sums |= terms.count > 1;
     for (unsigned i = 0; i < terms.count; i++) {
         unsigned at = matching->count;
 
@@ -153,10 +155,12 @@ static int fail_crowded(const struct matching *matching, unsigned left_out,
         return fail("cannot count '%s': it needs one of counters %s, and none of those is free. "
                     "This CPU has %s; 'xcmiss doctor' says how to free more",
                     name, counters_text(wanted), counters_summary(pmu));
-    return fail("too many events: %s%s can only use counters %s, with %d free among them. This CPU "
-                "has %s. Leave an event out, and count it in another run",
-                rivals->str, name, counters_text(wanted), __builtin_popcountll(matching->tried),
-                counters_summary(pmu));
+    return fail(
+        "too many events: %s%s can only use counters %s, with %d free among them%s. This CPU "
+        "has %s. Leave an event out, and count it in another run",
+        rivals->str, name, counters_text(wanted), __builtin_popcountll(matching->tried),
+        matching->has_sums ? ", and some take two or three (see 'xcmiss list')" : "",
+        counters_summary(pmu));
 }
 
 int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "events/counters.h"
 #include "events/models.h"
+#include "events/portable.h"
 #include "events/resolve.h"
 #include "events/spelling.h"
 #include "events/tables.h"
@@ -118,14 +119,50 @@ int events_resolve(const char *list, const struct xen_xcmiss_info *pmu, struct e
     return 0;
 }
 
+/*
+ * If `event` is the first term of a portable sum whose others are running too, makes it that sum.
+ * Returns a bitmap of those others' places in pmu->events.
+ */
+static unsigned complete_sum(struct event *event, const struct xen_xcmiss_info *pmu)
+{
+    struct cpu_model model = cpu_model_of(pmu);
+    uint64_t select = event->select[XEN_XCMISS_CORE_MAIN];
+
+    for (const struct portable_event *portable = portable_events; portable->name; portable++) {
+        const struct encoding *row = portable_encoding(portable, &model, XEN_XCMISS_CORE_MAIN);
+        struct event sum = *event;
+        unsigned entries = 0;
+
+        if (!row || !row->added[0] || row->code != (select & ~SELECT_RINGS))
+            continue;
+        for (unsigned term = 0; term + 1 < MAX_TERMS && row->added[term]; term++) {
+            uint64_t added[XEN_XCMISS_CORE_TYPES] = {row->added[term] | (select & SELECT_RINGS)};
+            const struct xen_xcmiss_event *running =
+                counters_find(pmu->events, pmu->nr_events, added);
+
+            if (!running)
+                return 0;
+            sum.added[term] = added[XEN_XCMISS_CORE_MAIN];
+            entries |= 1U << (running - pmu->events);
+        }
+        *event = sum;
+        return entries;
+    }
+    return 0;
+}
+
 char *events_running(const struct xen_xcmiss_info *pmu)
 {
+    struct event events[XEN_XCMISS_MAX_SLOTS] = {0};
     GString *list = g_string_new(NULL);
+    unsigned in_sums = 0;
 
-    for (unsigned i = 0; i < MIN(pmu->nr_events, MAX_EVENTS); i++)
-        g_string_append_printf(list, "%s%s", i ? "," : "",
-                               event_name(&(struct event){.select = {pmu->events[i].select[0],
-                                                                     pmu->events[i].select[1]}},
-                                          pmu));
+    for (unsigned i = 0; i < pmu->nr_events; i++) {
+        memcpy(events[i].select, pmu->events[i].select, sizeof(events[i].select));
+        in_sums |= complete_sum(&events[i], pmu);
+    }
+    for (unsigned i = 0; i < pmu->nr_events; i++)
+        if (!(in_sums >> i & 1))
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", event_name(&events[i], pmu));
     return g_string_free(list, FALSE);
 }

@@ -46,7 +46,7 @@ struct event_set events_default(const struct xen_xcmiss_info *pmu);
 int events_place(const struct event_set *set, const struct xen_xcmiss_info *pmu,
                  struct xen_xcmiss_event placed[XEN_XCMISS_MAX_SLOTS]);
 
-/* The running session's events, as a list that events_resolve takes. The caller frees it. */
+/* What Xen is counting, as a list that events_resolve takes. The caller frees it. */
 char *events_running(const struct xen_xcmiss_info *pmu);
 
 /* The set's names, as such a list. The caller frees it. */

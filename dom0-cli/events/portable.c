@@ -22,7 +22,7 @@
     {                                                                                              \
         cores, code, meaning,                                                                      \
         {                                                                                          \
-            0                                                                                      \
+            __VA_ARGS__                                                                            \
         }                                                                                          \
     }
 
@@ -47,18 +47,18 @@
 
 /* clang-format off */
 const struct portable_event portable_events[] = {
-    {"cycles", {"cpu-cycles"}, 0, {
+    {"cycles", {"cpu-cycles"}, 0, EVENT_USUAL, {
         ROW(ANY_INTEL, 0x003c, "core cycles while not halted"),
-        ROW(ANY_AMD, 0x0076, "core cycles while not halted")}, EVENT_USUAL},
-    {"instructions", {NULL}, 1, {
-        ROW(ANY_INTEL | ANY_AMD, 0x00c0, "instructions retired")}, EVENT_USUAL},
-    {"llc-references", {"cache-references"}, 3, {
+        ROW(ANY_AMD, 0x0076, "core cycles while not halted")}},
+    {"instructions", {NULL}, 1, EVENT_USUAL, {
+        ROW(ANY_INTEL | ANY_AMD, 0x00c0, "instructions retired")}},
+    {"llc-references", {"cache-references"}, 3, EVENT_USUAL, {
         ROW(ANY_INTEL, 0x4f2e, "requests to the last-level cache, counted as for llc-misses"),
         SUM(ZEN1_2, 0x5a43, FILLS "beyond the core's L2" ON_DEMAND AND_L2, ALL_PREFETCHES),
         SUM(ZEN3, 0x5e44, FILLS "beyond the core's L2" WITH_PREFETCH AND_L2, ALL_PREFETCHES),
         SUM(ZEN4, 0xde44, FILLS "beyond the core's L2" WITH_PREFETCH AND_L2, ALL_PREFETCHES),
-        ROW(ZEN5_6, 0x10000de65, L2_FILLS("anywhere"))}, EVENT_USUAL},
-    {"llc-misses", {"cache-misses"}, 4, {
+        ROW(ZEN5_6, 0x10000de65, L2_FILLS("anywhere"))}},
+    {"llc-misses", {"cache-misses"}, 4, EVENT_USUAL, {
         ROW(SKYLAKE_ON, 0x412e, "L3 misses of loads, stores, code, and L1 and L2 prefetches"),
         ROW(TREMONT_ON, 0x412e, "last-level misses of loads, stores, code and L1 prefetches; on a "
                                 "core with no L3, the last level is L2"),
@@ -67,29 +67,29 @@ const struct portable_event portable_events[] = {
         SUM(ZEN1_2, 0x5843, FILLS "memory or another die" ON_DEMAND AND_L2, PREFETCHES_PAST_L3),
         SUM(ZEN3, 0x5c44, FILLS "beyond the core's L3" WITH_PREFETCH AND_L2, PREFETCHES_PAST_L3),
         SUM(ZEN4, 0xdc44, FILLS "beyond the core's L3" WITH_PREFETCH AND_L2, PREFETCHES_PAST_L3),
-        ROW(ZEN5_6, 0x10000dc65, L2_FILLS("beyond the core's L3"))}, EVENT_USUAL},
-    {"llc-loads", {NULL}, NOT_ARCHITECTURAL, {
+        ROW(ZEN5_6, 0x10000dc65, L2_FILLS("beyond the core's L3"))}},
+    {"llc-loads", {NULL}, NOT_ARCHITECTURAL, EVENT_USUAL, {
         ROW(BROADWELL | SKYLAKE_ON | GRACEMONT, 0x10d1, LOADS("that missed L2")),
         ROW(CRESTMONT | DARKMONT, 0x80d1, LOADS("that missed L2")),
         ROW(ZEN1_2, 0x5a43, FILLS "beyond the core's L2" ON_DEMAND ALONE),
         ROW(ZEN3, 0x5e43, FILLS "beyond the core's L2" ON_DEMAND ALONE),
-        ROW(ZEN4_ON, 0xde43, FILLS "beyond the core's L2" ON_DEMAND ALONE)}, EVENT_USUAL},
-    {"llc-load-misses", {NULL}, NOT_ARCHITECTURAL, {
+        ROW(ZEN4_ON, 0xde43, FILLS "beyond the core's L2" ON_DEMAND ALONE)}},
+    {"llc-load-misses", {NULL}, NOT_ARCHITECTURAL, EVENT_USUAL, {
         ROW(BROADWELL, 0x20d1, LOADS("that missed L3") UNDERCOUNTS),
         ROW(SKYLAKE_ON, 0x20d1, LOADS("that missed L3")),
         ROW(GRACEMONT, 0x80d1, LOADS("served by DRAM")),
         ROW(ZEN1_2, 0x5843, FILLS "memory or another die" ON_DEMAND ALONE),
         ROW(ZEN3, 0x5c43, FILLS "beyond the core's L3" ON_DEMAND ALONE),
-        ROW(ZEN4_ON, 0xdc43, FILLS "beyond the core's L3" ON_DEMAND ALONE)}, EVENT_USUAL},
-    {"l2-misses", {NULL}, NOT_ARCHITECTURAL, {
+        ROW(ZEN4_ON, 0xdc43, FILLS "beyond the core's L3" ON_DEMAND ALONE)}},
+    {"l2-misses", {NULL}, NOT_ARCHITECTURAL, EVENT_USUAL, {
         ROW(HASWELL_ON & ~ICE_LAKE_SERVER, 0x3f24, "requests that miss L2, prefetches included"),
         ROW(ICE_LAKE_SERVER, 0x1ff1, "lines brought into L2, prefetches included"),
         ROW(GRACEMONT | CRESTMONT, 0x0124, "this core's requests that miss its cluster's L2"),
         ROW(DARKMONT, 0x10000007f24, "this core's requests that miss its cluster's L2"),
         SUM(ANY_ZEN & ~ZEN5_6, 0x0964, "code and data requests that miss L2, plus L2 prefetches "
                                        "that do", ALL_PREFETCHES),
-        ROW(ZEN5_6, 0x10000de65, L2_FILLS("anywhere"))}, EVENT_USUAL},
-    {"l1d-misses", {"L1-dcache-load-misses"}, NOT_ARCHITECTURAL, {
+        ROW(ZEN5_6, 0x10000de65, L2_FILLS("anywhere"))}},
+    {"l1d-misses", {"L1-dcache-load-misses"}, NOT_ARCHITECTURAL, EVENT_USUAL, {
         ROW(HASWELL_ON & ~LION_COVE, 0x0151,
             "lines brought into the L1 data cache, for loads, stores and prefetches"),
         ROW(LION_COVE, 0x0451,
@@ -98,76 +98,71 @@ const struct portable_event portable_events[] = {
         ROW(CRESTMONT | DARKMONT, 0x40d1, LOADS("that missed L1")),
         ROW(ZEN1_2, 0x5b43, FILLS "anywhere" ON_DEMAND ALONE),
         ROW(ZEN3, 0x5f44, FILLS "anywhere" WITH_PREFETCH),
-        ROW(ZEN4_ON, 0xdf44, FILLS "anywhere" WITH_PREFETCH)}, EVENT_USUAL},
-    {"l1i-misses", {"L1-icache-load-misses"}, NOT_ARCHITECTURAL, {
+        ROW(ZEN4_ON, 0xdf44, FILLS "anywhere" WITH_PREFETCH)}},
+    {"l1i-misses", {"L1-icache-load-misses"}, NOT_ARCHITECTURAL, EVENT_USUAL, {
         ROW(HASWELL_ON, 0xe424, "code reads that reach L2"),
         ROW(ANY_ATOM, 0x0280, "fetches that miss the instruction cache"),
-        ROW(ANY_ZEN, 0x1060, "code reads that reach L2")}, EVENT_USUAL},
-    {"dtlb-misses", {"dTLB-load-misses"}, NOT_ARCHITECTURAL, {
+        ROW(ANY_ZEN, 0x1060, "code reads that reach L2")}},
+    {"dtlb-misses", {"dTLB-load-misses"}, NOT_ARCHITECTURAL, EVENT_USUAL, {
         ROW(OLDER_WALKS, 0x0e08, "page walks completed for loads"),
         ROW(COVES, 0x0e12, "page walks completed for loads"),
-        ROW(ANY_ZEN, 0xf045, "loads and stores that miss both levels of the data TLB")},
-        EVENT_USUAL},
-    {"branches", {"branch-instructions", "branch-loads"}, 5, {
+        ROW(ANY_ZEN, 0xf045, "loads and stores that miss both levels of the data TLB")}},
+    {"branches", {"branch-instructions", "branch-loads"}, 5, EVENT_USUAL, {
         ROW(ANY_INTEL, 0x00c4, "branches retired"),
-        ROW(ANY_AMD, 0x00c2, "branches retired, with exceptions and interrupts")}, EVENT_USUAL},
-    {"branch-misses", {"branch-load-misses"}, 6, {
+        ROW(ANY_AMD, 0x00c2, "branches retired, with exceptions and interrupts")}},
+    {"branch-misses", {"branch-load-misses"}, 6, EVENT_USUAL, {
         ROW(ANY_INTEL, 0x00c5, "mispredicted branches retired"),
-        ROW(ANY_AMD, 0x00c3, "mispredicted branches retired")}, EVENT_USUAL},
+        ROW(ANY_AMD, 0x00c3, "mispredicted branches retired")}},
 
-    {"local-dram-loads", {"node-loads"}, NOT_ARCHITECTURAL, {
+    {"local-dram-loads", {"node-loads"}, NOT_ARCHITECTURAL, EVENT_OF_NODES, {
         ROW(BROADWELL, 0x01d3, LOADS("served by this node's memory") UNDERCOUNTS),
         ROW(SKYLAKE_ON, 0x01d3, LOADS("served by this node's memory")),
-        ROW(ANY_ZEN, 0x0843, FILLS "this node's memory" ON_DEMAND ALONE)}, EVENT_OF_NODES},
-    {"remote-dram-loads", {"node-load-misses"}, NOT_ARCHITECTURAL, {
+        ROW(ANY_ZEN, 0x0843, FILLS "this node's memory" ON_DEMAND ALONE)}},
+    {"remote-dram-loads", {"node-load-misses"}, NOT_ARCHITECTURAL, EVENT_OF_NODES, {
         ROW(BROADWELL, 0x04d3, LOADS("served by another node's memory")),
         ROW(SKYLAKE_ON, 0x02d3, LOADS("served by another node's memory")),
-        ROW(ANY_ZEN, 0x4043, FILLS "another node's memory" ON_DEMAND ALONE)}, EVENT_OF_NODES},
+        ROW(ANY_ZEN, 0x4043, FILLS "another node's memory" ON_DEMAND ALONE)}},
 
-    {"llc-stores", {NULL}, NOT_ARCHITECTURAL, {
-        ROW(HASWELL_ON, 0x2224, "requests for a line to store to that miss L2")}, EVENT_RARE},
-    {"l1d-loads", {"L1-dcache-loads"}, NOT_ARCHITECTURAL, {
+    {"llc-stores", {NULL}, NOT_ARCHITECTURAL, EVENT_RARE, {
+        ROW(HASWELL_ON, 0x2224, "requests for a line to store to that miss L2")}},
+    {"l1d-loads", {"L1-dcache-loads"}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(RETIRED_ACCESSES, 0x81d0, "loads retired"),
-        ROW(ANY_ZEN, 0x0129, "loads dispatched, speculative ones too")}, EVENT_RARE},
-    {"l1d-stores", {"L1-dcache-stores"}, NOT_ARCHITECTURAL, {
+        ROW(ANY_ZEN, 0x0129, "loads dispatched, speculative ones too")}},
+    {"l1d-stores", {"L1-dcache-stores"}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(RETIRED_ACCESSES, 0x82d0, "stores retired"),
-        ROW(ANY_ZEN, 0x0229, "stores dispatched, speculative ones too")}, EVENT_RARE},
-    {"l1d-prefetches", {"L1-dcache-prefetches"}, NOT_ARCHITECTURAL, {
-        ROW(ANY_ZEN, 0xff5a, "L1 data fills by the hardware's prefetchers")}, EVENT_RARE},
-    {"l1i-loads", {"L1-icache-loads"}, NOT_ARCHITECTURAL, {
+        ROW(ANY_ZEN, 0x0229, "stores dispatched, speculative ones too")}},
+    {"l1d-prefetches", {"L1-dcache-prefetches"}, NOT_ARCHITECTURAL, EVENT_RARE, {
+        ROW(ANY_ZEN, 0xff5a, "L1 data fills by the hardware's prefetchers")}},
+    {"l1i-loads", {"L1-icache-loads"}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(ANY_ATOM, 0x0380, "lines fetched from the instruction cache"),
-        ROW(ZEN1_2 | ZEN3, 0x0080, "fetches of 32 bytes from the instruction cache")}, EVENT_RARE},
-    {"dtlb-loads", {NULL}, NOT_ARCHITECTURAL, {
+        ROW(ZEN1_2 | ZEN3, 0x0080, "fetches of 32 bytes from the instruction cache")}},
+    {"dtlb-loads", {NULL}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(RETIRED_ACCESSES, 0x81d0, "loads retired"),
-        ROW(ANY_ZEN, 0xff45, "loads and stores that reach the second level of the data TLB")},
-        EVENT_RARE},
-    {"dtlb-stores", {NULL}, NOT_ARCHITECTURAL, {
-        ROW(RETIRED_ACCESSES, 0x82d0, "stores retired")}, EVENT_RARE},
-    {"dtlb-store-misses", {NULL}, NOT_ARCHITECTURAL, {
+        ROW(ANY_ZEN, 0xff45, "loads and stores that reach the second level of the data TLB")}},
+    {"dtlb-stores", {NULL}, NOT_ARCHITECTURAL, EVENT_RARE, {
+        ROW(RETIRED_ACCESSES, 0x82d0, "stores retired")}},
+    {"dtlb-store-misses", {NULL}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(OLDER_WALKS, 0x0e49, "page walks completed for stores"),
-        ROW(COVES, 0x0e13, "page walks completed for stores")}, EVENT_RARE},
-    {"itlb-loads", {NULL}, NOT_ARCHITECTURAL, {
+        ROW(COVES, 0x0e13, "page walks completed for stores")}},
+    {"itlb-loads", {NULL}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(WELLS, 0x6085, "fetches that hit the second level of the TLB, as in perf"),
         ROW(SKYLAKE | ICE_LAKES, 0x2085, "fetches that hit the second level of the TLB, as in perf"),
-        ROW(ANY_ZEN, 0x0084, "fetches that hit the second level of the TLB, as in perf")},
-        EVENT_RARE},
-    {"itlb-misses", {"iTLB-load-misses"}, NOT_ARCHITECTURAL, {
+        ROW(ANY_ZEN, 0x0084, "fetches that hit the second level of the TLB, as in perf")}},
+    {"itlb-misses", {"iTLB-load-misses"}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(OLDER_WALKS, 0x0e85, "page walks completed for code"),
         ROW(COVES, 0x0e11, "page walks completed for code"),
         ROW(ZEN1_2 | ZEN3, 0xff85, "fetches that miss both levels of the instruction TLB"),
-        ROW(ZEN4_ON, 0x0f85, "fetches that miss both levels of the instruction TLB")}, EVENT_RARE},
-    {"ref-cycles", {NULL}, 2, {
+        ROW(ZEN4_ON, 0x0f85, "fetches that miss both levels of the instruction TLB")}},
+    {"ref-cycles", {NULL}, 2, EVENT_RARE, {
         ROW(COVES | TREMONT_ON, 0x013c, "cycles at the TSC's rate while not halted"),
-        ROW(ZEN4_ON, 0x100000120, "cycles at the nominal rate while not halted")}, EVENT_RARE},
-    {"bus-cycles", {NULL}, 2, {
-        ROW(ANY_INTEL, 0x013c, "cycles of a constant reference clock while not halted")},
-        EVENT_RARE},
-    {"stalled-cycles-frontend", {"idle-cycles-frontend"}, NOT_ARCHITECTURAL, {
+        ROW(ZEN4_ON, 0x100000120, "cycles at the nominal rate while not halted")}},
+    {"bus-cycles", {NULL}, 2, EVENT_RARE, {
+        ROW(ANY_INTEL, 0x013c, "cycles of a constant reference clock while not halted")}},
+    {"stalled-cycles-frontend", {"idle-cycles-frontend"}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(SANDY_BRIDGE | IVY_BRIDGE, 0x180010e, "cycles in which no micro-op was issued"),
-        ROW(ZEN3 | ZEN4_ON, 0x00a9, "cycles in which the queue of micro-ops was empty")},
-        EVENT_RARE},
-    {"stalled-cycles-backend", {"idle-cycles-backend"}, NOT_ARCHITECTURAL, {
-        ROW(SANDY_BRIDGE, 0x18001b1, "cycles in which no micro-op was dispatched")}, EVENT_RARE},
+        ROW(ZEN3 | ZEN4_ON, 0x00a9, "cycles in which the queue of micro-ops was empty")}},
+    {"stalled-cycles-backend", {"idle-cycles-backend"}, NOT_ARCHITECTURAL, EVENT_RARE, {
+        ROW(SANDY_BRIDGE, 0x18001b1, "cycles in which no micro-op was dispatched")}},
     {NULL},
 };
 /* clang-format on */

@@ -14,14 +14,14 @@ struct encoding {
 
 struct portable_event {
     const char *name;
-    const char *aliases[3];   /* perf's spellings; NULL-terminated. */
-    int architectural;        /* Its bit in Intel's list of missing events, or -1. */
-    struct encoding rows[10]; /* Ends with a row for no cores. */
+    const char *aliases[3]; /* perf's spellings; NULL-terminated. */
+    int architectural;      /* Its bit in Intel's list of missing events, or -1. */
     enum {
         EVENT_USUAL,
         EVENT_RARE,     /* Many CPUs lack it, which is not worth a warning. */
         EVENT_OF_NODES, /* The same, and a core has it only in a CPU with nodes. */
     } kind;
+    struct encoding rows[10]; /* Ends with a row for no cores. */
 };
 
 /* Ends with a NULL name. */

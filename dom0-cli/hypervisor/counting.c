@@ -219,11 +219,12 @@ int hypervisor_get_access(struct hypervisor *hypervisor, GArray *domains)
 }
 
 int hypervisor_start_sampling(struct hypervisor *hypervisor, uint32_t reader,
-                              const struct xen_xcmiss_event *event, uint32_t period)
+                              const struct xen_xcmiss_event *terms, unsigned count, uint32_t period)
 {
     struct xen_xcmiss_op op = {
-        .u.start_sampling = {.event = *event, .reader = reader, .period = period}};
+        .u.start_sampling = {.nr_terms = count, .reader = reader, .period = period}};
 
+    memcpy(op.u.start_sampling.terms, terms, count * sizeof(*terms));
     return call(hypervisor, XEN_XCMISS_start_sampling, &op);
 }
 

@@ -60,7 +60,8 @@ int hypervisor_revoke_access(struct hypervisor *hypervisor, unsigned domid);
 int hypervisor_get_access(struct hypervisor *hypervisor, GArray *domains);
 
 int hypervisor_start_sampling(struct hypervisor *hypervisor, uint32_t reader,
-                              const struct xen_xcmiss_event *event, uint32_t period);
+                              const struct xen_xcmiss_event *terms, unsigned count,
+                              uint32_t period);
 int hypervisor_stop_sampling(struct hypervisor *hypervisor, uint32_t reader,
                              struct xen_xcmiss_sampling_losses *losses);
 int hypervisor_get_samples(struct hypervisor *hypervisor, uint32_t reader, GArray *samples);

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "events/stored.h"
 
 enum {
     RUN_SCHEMA = 1,
@@ -31,19 +32,17 @@ const char *const quantity_keys[FIGURE_COUNT] = {
 
 /* Writing. */
 
-/* {name: {"portable": NAME or null, "select": ["0x3412e", "0x0"]}}, a select per type of core. */
+/* {name: {"portable": NAME or null, "select": ["0x3412e", "0x0"]}} */
 static json_t *encodings_json(const struct event_set *events)
 {
     json_t *encodings = json_object();
 
     for (unsigned i = 0; i < events->count; i++) {
         const struct event *event = &events->events[i];
-        json_t *selects = json_array();
 
-        for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES; type++)
-            json_array_append_new(selects, json_sprintf("0x%" PRIx64, event->select[type]));
-        json_object_set_new(encodings, event->name,
-                            json_pack("{ss?so}", "portable", event->portable, "select", selects));
+        json_object_set_new(
+            encodings, event->name,
+            json_pack("{ss?so}", "portable", event->portable, "select", event_selects_json(event)));
     }
     return encodings;
 }
@@ -291,9 +290,7 @@ static struct event read_event(const char *name, const json_t *encoding)
     if (g_str_has_suffix(plain, ":u") || g_str_has_suffix(plain, ":k"))
         *strrchr(plain, ':') = '\0';
     event.portable = g_intern_string(selects ? text_at(encoding, "portable") : plain);
-    for (unsigned type = 0; type < XEN_XCMISS_CORE_TYPES; type++)
-        event.select[type] =
-            g_ascii_strtoull(json_string_value(json_array_get(selects, type)) ?: "", NULL, 16);
+    event_read_selects(&event, selects);
     return event;
 }
 

@@ -5,16 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/stored.h"
+
 json_t *events_to_json(const struct event_set *events)
 {
     json_t *list = json_array();
 
     for (const struct event *event = events->events; event < events->events + events->count;
          event++)
-        json_array_append_new(list, json_pack("{ss ss? s[oo]}", "name", event->name, "portable",
-                                              event->portable, "select",
-                                              json_sprintf("0x%" PRIx64, event->select[0]),
-                                              json_sprintf("0x%" PRIx64, event->select[1])));
+        json_array_append_new(list,
+                              json_pack("{ss ss? so}", "name", event->name, "portable",
+                                        event->portable, "select", event_selects_json(event)));
     return list;
 }
 
@@ -35,8 +36,8 @@ bool events_from_json(json_t *list, struct event_set *events)
         events->events[i] = (struct event){
             .name = g_intern_string(name),
             .portable = g_intern_string(text_at(object, "portable")),
-            .select = {strtoull(selects[0], NULL, 16), strtoull(selects[1], NULL, 16)},
         };
+        event_read_selects(&events->events[i], json_object_get(object, "select"));
     }
     return events->count && events->count == json_array_size(list);
 }

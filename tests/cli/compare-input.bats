@@ -167,6 +167,9 @@ EOF
     two_sides "$HOST"
     side c "1 2" "$HOST"' | .encodings["llc-misses"].select[0] = "0x35c44"'
     refused 1 'encoding of llc-misses.*0x3412e.*0x35c44' a c
+    # As AMD's runs from before the prefetched lines were added, against later ones.
+    side c "1 2" "$HOST"' | .encodings["llc-misses"].select += ["0x3ff72"]'
+    refused 1 'encoding of llc-misses.*0x3ff72' a c
     side c "1 2" "$HOST"' | .host.cpu.vendor = "amd"'
     refused 1 'CPU vendor' a c
     side c "1 2" '.events[0] += ":u"'

@@ -11,8 +11,10 @@ if xl info virt_caps | grep -q hvm; then types='pv pvh'; fi
 for type in $types; do guest start "$type" stream size=8M passes=2 type="$type" cpus=1 paused=1; done
 guest start sleeper sleep size=256K ms=5 cpus=1
 
+# On Zen 2 the default events would leave profile no counter.
+events=cycles,instructions,llc-misses
 # shellcheck disable=SC2016,SC2086 # the inner shell's variable; $types is several words
-xcmiss stat --format json -o stat.json -- xcmiss record -o recording -- \
+xcmiss stat -e $events --format json -o stat.json -- xcmiss record -e $events -o recording -- \
     xcmiss profile -e llc-misses -c 10007 -o perf.data --format json -- \
     sh -ec 'for name; do xl unpause $name; guest wait $name; done' - $types >profile.json
 xcmiss report recording --format json >report.json

@@ -6,21 +6,47 @@
 
 load lab
 load doctor
+load prefetch
 
 export LAB_CPUS="${LAB_CPUS:-intel amd hybrid}"
 LOADS=524288
 GUESTS='.domains | map(select(.id > 0)) | select(length == 2)[].counts'
 
 setup_file() {
-    cp "$BATS_TEST_DIRNAME"/{doctor,habits}.sh "$LAB_IN"
-    lab_boot_each events events.sh
+    cp "$BATS_TEST_DIRNAME"/{doctor,habits,prefetch}.sh "$LAB_IN"
+    lab_boot_each events events.sh --model nodes=2
 }
 
-@test "six events at once count a sweep: each load misses every level" {
+@test "each load of a sweep misses every level" {
     lab_assert events first.json "$GUESTS"' |
-        (.["llc-references:u", "llc-misses:u", "l2-misses:u", "l1d-misses:u"] | near('$LOADS'; 0.01)),
+        (.["llc-references:u", "llc-misses:u"] | near('$LOADS'; 0.01)),
         (.["instructions:u"] / '$LOADS' | . >= 2 and . <= 6),
         (.["cycles:u"] / '$LOADS' | . >= 100 and . <= 120)'
+    lab_assert events inner.json "$GUESTS"'["l2-misses:u", "l1d-misses:u"] | near('$LOADS'; 0.01)'
+}
+
+@test "lines that the L2 prefetcher fetched are charged too, and doctor confirms it" {
+    prefetched_lines_are_charged events
+    doctor_counts_a_stream events
+    counts events prefetched '.["llc-references"] | near('$LOADS'; 0.02)'
+}
+
+@test "runs and recordings say which counters were added up" {
+    [[ " $LAB_CPUS " == *" amd "* ]] || skip "runs on amd only"
+    cd "$LAB_RESULTS/events.amd"
+    "$XCMISS" report brief.xcm --format json >brief.json
+    for run in prefetched.json brief.json; do
+        assert_json $run '.encodings["llc-misses"].select == ["0x35843", "0x0", "0x3ff72"]'
+    done
+}
+
+@test "doctor warns of the E-cores, whose event leaves those lines out" {
+    [[ $LAB_CPUS == *hybrid* ]] || skip "no hybrid was booted"
+    doctor_says events.hybrid self-test warning 'E-cores.*streams.*llc-misses 0.0' prefetch-doctor.json
+}
+
+@test "loads from this node's memory and from another's are told apart" {
+    for cpu in ${LAB_CPUS/hybrid/}; do near_and_far_memory_are_told_apart "events.$cpu"; done
 }
 
 @test "the sweep walks once a page, and hardly misses in code or branches" {
@@ -81,7 +107,7 @@ habits() {
         all(.events[]; .meaning and .refusal == null),
         [.free_counters, (.events[] | select(.name == "l2-misses") | .code, .counters)] == {
             intel: ["0-3, fixed 0-1", "r3f24", "0-3"],
-            amd: ["0-5", "r0964", "0-5"],
+            amd: ["0-5", "r0964+rff71+rff72", "0-5"],
             hybrid: ["0-5, fixed 0-1", "r3f24/r0124", "0-3"]}[$cpu]'
 }
 

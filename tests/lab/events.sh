@@ -17,10 +17,15 @@ refuse() {
     xcmiss stat -e "$2" -d 0.01 2>"$1.err" || echo "status $?" >>"$1.err"
 }
 
-count first cycles:u,instructions:u,llc-references:u,llc-misses:u,l2-misses:u,l1d-misses:u
+count first cycles:u,instructions:u,llc-references:u,llc-misses:u
+count inner l2-misses:u,l1d-misses:u
 count second l1i-misses:u,dtlb-misses:u,branch-misses:u,LLC-load-misses:u
+xcmiss record -d 0.01 -o brief.xcm
 refuse unknown llc-mises
 refuse crowded l2-misses,l1d-misses,l1i-misses,dtlb-misses,llc-loads,branches,branch-misses,llc-load-misses
+
+# shellcheck source=prefetch.sh
+. /in/prefetch.sh
 
 # What does not depend on the CPU runs on one.
 # shellcheck source=habits.sh

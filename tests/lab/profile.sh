@@ -17,10 +17,13 @@ guest start streamer stream size=8M cpus=1 paused=1
 
 xcmiss profile --symbols xen=pv -d 1 2>wrong-xen.txt || echo "status $?" >>wrong-xen.txt
 
-xcmiss stat --format json -o stat.json -- \
+# Before Zen 5 the misses are then nearly all on the second counter of a sum.
+lab-model prefetch on
+xcmiss stat -e llc-misses --format json -o stat.json -- \
     xcmiss profile -e llc-misses -c 10007 -o split.data --format json --symbols xen=/in/xen-syms \
     --symbols split-pv=pv --symbols split-pvh=pvh -- \
     sh -ec 'for type; do xl unpause split-$type; guest wait split-$type; done' - $guests >split.json
+lab-model prefetch off
 
 xl unpause streamer
 xcmiss profile -e branches -c 200003 -o first.data >first.txt &

@@ -5,6 +5,7 @@
 set -eu
 cd /out
 
+lab-model prefetch on
 guest start streamer stream paused=1
 guest start resident resident paused=1
 guest start unborn spin paused=1

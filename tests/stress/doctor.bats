@@ -79,15 +79,17 @@ examine() { lab_boot "$1" ../lab/doctor.sh "${@:2}"; }
     doctor_passes unknown
     doctor_says unknown cpu warning 'unknown Intel CPU.*Not available.*l2-misses'
     lab_assert unknown list.json '[.events[] | select(.code).name] ==
-        ["cycles", "instructions", "llc-references", "llc-misses", "branches", "branch-misses"]'
+        ["cycles", "instructions", "llc-references", "llc-misses", "branches", "branch-misses", "bus-cycles"]'
 }
 
 @test "xcmiss=always counts exactly the default events" {
     export LAB_CPUS='intel amd amd-zen4'
     lab_boot_each always ../lab/doctor.sh --xen-args xcmiss=always
     lab_assert always list.json '.counting == "cycles,instructions,llc-references,llc-misses"'
-    doctor_says always self-test ok '^4 events'
-    doctor_says always self-test skipped 'l2-misses'
+    doctor_passes always.intel
+    # There the default events take every counter.
+    doctor_says always.amd self-test ok '^6 events'
+    doctor_says always.amd self-test skipped 'l2-misses'
 }
 
 @test "a PVH dom0" {
@@ -100,9 +102,9 @@ examine() { lab_boot "$1" ../lab/doctor.sh "${@:2}"; }
     lab_assert busy interrupted.status '. == 143'
     lab_each busy cmp affinity.before affinity.after
     doctor_says busy session note 'counting llc-misses:u,instructions' joined.json
-    doctor_says busy self-test ok '^2 events.*P-cores' joined.json
-    doctor_says busy self-test ok '^2 events.*E-cores' joined.json
+    doctor_says busy self-test ok '^11 events.*P-cores' joined.json
+    doctor_says busy self-test ok '^11 events.*E-cores' joined.json
     lab_assert busy stat.json 'domain("noisy").counts["llc-misses:u"] > 0'
-    lab_assert busy excluded.json '.ok, .self_test.readings == []'
+    lab_assert busy excluded.json '.ok, (.self_test.readings | length == 22)'
     doctor_says busy self-test skipped 'not run on the E-cores' p-cores-only.json
 }

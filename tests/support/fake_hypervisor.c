@@ -454,8 +454,8 @@ int hypervisor_get_access(struct hypervisor *hypervisor G_GNUC_UNUSED,
 
 int hypervisor_start_sampling(struct hypervisor *hypervisor G_GNUC_UNUSED,
                               uint32_t reader G_GNUC_UNUSED,
-                              const struct xen_xcmiss_event *event G_GNUC_UNUSED,
-                              uint32_t period G_GNUC_UNUSED)
+                              const struct xen_xcmiss_event *terms G_GNUC_UNUSED,
+                              unsigned count G_GNUC_UNUSED, uint32_t period G_GNUC_UNUSED)
 {
     return EOPNOTSUPP;
 }

@@ -31,7 +31,7 @@ static void fixed_counters_first_and_low_ones_last(void **state G_GNUC_UNUSED)
 {
     assert_string_equal(placement(intel_cpu(0x8f, 8), DEFAULT_EVENTS), "33 32 7 6");
     assert_string_equal(placement(intel_cpu(0x8f, 8), "cycles:u,cycles:k,l2-misses"), "33 7 3");
-    assert_string_equal(placement(amd_cpu(0x19, 1), DEFAULT_EVENTS), "5 4 3 2");
+    assert_string_equal(placement(amd_cpu(0x1a, 2), DEFAULT_EVENTS), "5 4 3 2");
     assert_string_equal(placement(intel_cpu(0x55, 4), "r100003c"), "3");
 }
 

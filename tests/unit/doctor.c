@@ -13,6 +13,7 @@
 
 #include "base/fail.h"
 #include "commands/doctor/checks.h"
+#include "events/counters.h"
 #include "support/cpus.h"
 
 /* Matches the glob against a line for each finding: "check verdict: detail -> cure". */
@@ -98,26 +99,32 @@ static void secure_boot_is_read_from_the_uefi_variable(void **state G_GNUC_UNUSE
 struct scripted {
     struct backend backend;
     struct event_set events;
-    const char *others; /* What another reader is counting. */
+    const char *others; /* What another reader starts to count just before us. */
     bool reads_zero;    /* On every core. */
     bool counts_loads;  /* On the E-cores, for llc-misses. */
-    bool no_e_cores, read_fails;
+    double per_line;    /* What llc-misses counts of the stream, unless 0. */
+    bool on_zen, no_e_cores, read_fails;
     unsigned noisy_runs; /* The first so many have thrice the instructions. */
     unsigned type, reads, pins, sessions;
     enum chase_kind kind;
 };
 
-static int scripted_start(struct backend *backend, struct event_set *events)
+static int scripted_start(struct backend *backend, const struct event_set *events)
 {
     struct scripted *script = (struct scripted *)backend;
+    struct event_set others;
 
-    if (script->others)
-        assert_int_equal(events_resolve(script->others, &backend->pmu, events), 0);
-    else if (!script->events.count)
+    if (script->others && !backend->pmu.nr_events) {
+        assert_int_equal(events_resolve(script->others, &backend->pmu, &others), 0);
+        backend->pmu.nr_events = events_place(&others, &backend->pmu, backend->pmu.events);
+    }
+    if (!counters_suffice(events, &backend->pmu))
+        return 0;
+    if (!script->others && !script->events.count)
         assert_int_equal(events->count, 4);
     script->events = *events;
     script->sessions++;
-    return 0;
+    return 1;
 }
 
 static void scripted_stop(struct backend *backend)
@@ -152,7 +159,7 @@ static double sound_count(const char *event, bool from_memory)
     return g_strcmp0(event, "branches") ? from_memory : CHASE_BRANCHES;
 }
 
-/* Every second read ends a run. The chase from memory is over after its first quiet run. */
+/* Every second read ends a run. A load is over after its first quiet run. */
 static int scripted_read(struct backend *backend, uint64_t counts[MAX_EVENTS])
 {
     struct scripted *script = (struct scripted *)backend;
@@ -161,13 +168,15 @@ static int scripted_read(struct backend *backend, uint64_t counts[MAX_EVENTS])
     for (unsigned i = 0; i < script->events.count; i++) {
         const char *event = script->events.events[i].portable;
         bool wrong = script->counts_loads && script->type && !g_strcmp0(event, "llc-misses");
-        double count = sound_count(event, script->kind == CHASE_MEMORY || wrong);
+        double count = sound_count(event, script->kind != CHASE_CACHED || wrong);
 
+        if (script->kind == CHASE_STREAM && script->per_line && !g_strcmp0(event, "llc-misses"))
+            count = script->per_line;
         counts[i] = script->reads_zero ? 0 : count * (noisy ? 3 : 1) * (1 << 18);
     }
     script->noisy_runs -= noisy;
-    if (ends_run && !noisy)
-        script->kind = CHASE_CACHED;
+    if (ends_run && !noisy && script->kind != CHASE_STREAM)
+        script->kind++;
     return script->read_fails ? fail("the session is over") : 0;
 }
 
@@ -178,8 +187,8 @@ static void expect_selftest(struct scripted script, const char *glob)
     int policy = sched_getscheduler(0);
 
     script.backend = (struct backend){.name = "a script",
-                                      .pmu = hybrid_cpu(0x97),
-                                      .most_events = MAX_EVENTS,
+                                      .pmu = script.on_zen ? amd_cpu(0x17, 0x31) : hybrid_cpu(0x97),
+                                      .most_counters = MAX_EVENTS * MAX_TERMS,
                                       .start = scripted_start,
                                       .stop = scripted_stop,
                                       .pin = scripted_pin,
@@ -201,7 +210,7 @@ static void a_sound_pmu_passes_despite_some_noise(void **state G_GNUC_UNUSED)
 
 static void wrong_counts_fail(void **state G_GNUC_UNUSED)
 {
-    expect_selftest((struct scripted){.reads_zero = true, .others = "cycles"},
+    expect_selftest((struct scripted){.reads_zero = true},
                     "self-test failed: *reads zero on the P-cores*reads zero on the E-cores*");
     expect_selftest((struct scripted){.counts_loads = true},
                     "self-test ok*self-test failed: out of bounds on the E-cores: llc-misses ->*");
@@ -209,15 +218,25 @@ static void wrong_counts_fail(void **state G_GNUC_UNUSED)
                     "self-test failed: it could not finish: the session is over*");
 }
 
+static void a_stream_must_count_once_a_line(void **state G_GNUC_UNUSED)
+{
+    expect_selftest((struct scripted){.on_zen = true, .per_line = 0.03},
+                    "*self-test failed: *streams*llc-misses 0.03 ->*");
+    expect_selftest((struct scripted){.on_zen = true, .per_line = 1.9},
+                    "*self-test failed: *streams*llc-misses 1.90 ->*");
+    expect_selftest((struct scripted){.per_line = 0.5},
+                    "*self-test warning: on the P-cores*llc-misses 0.50 ->*");
+}
+
 static void what_was_not_tested_is_no_pass(void **state G_GNUC_UNUSED)
 {
     expect_selftest(
         (struct scripted){.no_e_cores = true},
         "self-test ok*P-cores*self-test skipped: not run on the E-cores: there are none*");
-    expect_selftest((struct scripted){.others = "llc-misses:u,cycles:k,r1/r2"},
-                    "self-test ok: 1 event is*skipped: *no room for cycles, instructions, "
-                    "llc-references, llc-loads*");
-    expect_selftest((struct scripted){.others = "cycles:k"}, "self-test skipped: *no room for*");
+    expect_selftest((struct scripted){.on_zen = true, .others = DEFAULT_EVENTS},
+                    "self-test ok: 6 events*skipped: *no room for l2-misses, l1d-misses, dtlb*");
+    expect_selftest((struct scripted){.on_zen = true, .others = "r1,r2,r4,r5,r6,r7"},
+                    "self-test skipped: *no room for cycles*");
 }
 
 int main(void)
@@ -227,6 +246,7 @@ int main(void)
         cmocka_unit_test(secure_boot_is_read_from_the_uefi_variable),
         cmocka_unit_test(a_sound_pmu_passes_despite_some_noise),
         cmocka_unit_test(wrong_counts_fail),
+        cmocka_unit_test(a_stream_must_count_once_a_line),
         cmocka_unit_test(what_was_not_tested_is_no_pass),
     };
 

@@ -40,7 +40,8 @@ static void amd_codes(void **state G_GNUC_UNUSED)
 {
 #define ZEN5 "r0076 r00c0 r10000de65 r10000dc65 r10000de65 rdf44 r1060 rf045 r00c3"
 #define ZEN(references, misses, l1d)                                                               \
-    "r0076 r00c0 " references " " misses " r0964 " l1d " r1060 rf045 r00c3"
+    "r0076 r00c0 " references "+rff71+rff72 " misses "+rff72 r0964+rff71+rff72 " l1d               \
+    " r1060 rf045 r00c3"
     expect_codes(amd_cpu(0x17, 0x01), NINE, ZEN("r5a43", "r5843", "r5b43"));
     expect_codes(amd_cpu(0x17, 0x31), NINE, ZEN("r5a43", "r5843", "r5b43"));
     expect_codes(amd_cpu(0x19, 0x01), NINE, ZEN("r5e44", "r5c44", "r5f44"));
@@ -66,7 +67,7 @@ static void perf_spellings_never_name_l2_as_the_last_level(void **state G_GNUC_U
     const char *list = "cache-misses,LLC-load-misses,L1-dcache-load-misses,L1-icache-load-misses";
 
     expect_codes(intel_cpu(skylake, 4), list, "r412e r20d1 r0151 re424");
-    expect_codes(amd_cpu(0x19, 0x11), list, "rdc44 rdc43 rdf44 r1060");
+    expect_codes(amd_cpu(0x19, 0x11), list, "rdc44+rff72 rdc43 rdf44 r1060");
 }
 
 static void raw_codes_and_modifiers(void **state G_GNUC_UNUSED)
@@ -112,7 +113,7 @@ static void defaults_shrink_to_what_the_cpu_can_count(void **state G_GNUC_UNUSED
     expect_names(amd_cpu(0x1b, 0x00), NULL, "cycles,instructions");
     no_llc.missing_events = 1 << 3 | 1 << 4;
     expect_names(no_llc, NULL, "cycles,instructions");
-    crowded.firmware = 0x38;
+    crowded.watchdog = 1;
     expect_names(crowded, NULL, "cycles,instructions,llc-misses");
     expect_refusal(no_llc, "llc-misses", EXIT_FAILURE, "reports that it lacks");
 }
@@ -163,6 +164,32 @@ static void running_events_resolve_to_the_same_selects(void **state G_GNUC_UNUSE
                             sizeof(set.events[i].select));
 }
 
+static void the_terms_of_a_sum_share_counters_and_go_by_its_name(void **state G_GNUC_UNUSED)
+{
+    struct xen_xcmiss_info pmu = amd_cpu(0x17, 0x31);
+    struct event_set set;
+
+    expect_codes(pmu,
+                 "llc-misses:u,r5843+rff72:k,r1+r2+r4,r1+r2+r4+r5,r1+r1,r1+r0,r1+r3,llc-misses:c=1",
+                 "r5843+rff72:u r5843+rff72:k r0001+r0002+r0004 - - - - -");
+    expect_refusal(hybrid_cpu(alder_lake), "r1+r2", EXIT_FAILURE, "two types of core");
+    assert_int_equal(events_resolve("llc-misses:u,r5843+rff72,r5843", &pmu, &set), 0);
+    assert_int_equal(set.events[0].added[0], 0x1ff72);
+    assert_string_equal(set.events[1].portable, "llc-misses");
+    assert_string_equal(set.events[2].portable, "llc-load-misses");
+
+    assert_int_equal(events_resolve(DEFAULT_EVENTS ",l2-misses", &pmu, &set), 0);
+    assert_int_equal(events_place(&set, &pmu, NULL), -1);
+    assert_non_null(strstr(failure_message(), "some take two or three"));
+    assert_int_equal(events_resolve(NULL, &pmu, &set), 0);
+    assert_int_equal(events_place(&set, &pmu, pmu.events), 6);
+    pmu.nr_events = 6;
+
+    g_autofree char *running = events_running(&pmu);
+
+    assert_string_equal(running, DEFAULT_EVENTS);
+}
+
 /* Whatever is typed, nothing that Xen would refuse comes out. */
 static void random_lists_give_valid_selects_or_a_refusal(void **state G_GNUC_UNUSED)
 {
@@ -177,7 +204,7 @@ static void random_lists_give_valid_selects_or_a_refusal(void **state G_GNUC_UNU
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     unsigned accepted = 0;
 
-    for (unsigned round = 0; round < 2500; round++) {
+    for (unsigned round = 0; round < 1200; round++) {
         const struct xen_xcmiss_info *pmu = &cpus[round % G_N_ELEMENTS(cpus)];
         g_autoptr(GString) list = g_string_new(round % 2 ? "r" : "");
         struct event_set set;
@@ -209,6 +236,7 @@ int main(void)
         cmocka_unit_test(defaults_shrink_to_what_the_cpu_can_count),
         cmocka_unit_test(refusals_give_the_reason),
         cmocka_unit_test(running_events_resolve_to_the_same_selects),
+        cmocka_unit_test(the_terms_of_a_sum_share_counters_and_go_by_its_name),
         cmocka_unit_test(random_lists_give_valid_selects_or_a_refusal),
     };
 

@@ -15,6 +15,7 @@
 
 #include "base/fail.h"
 #include "commands/profile/perf_file.h"
+#include "events/counters.h"
 #include "support/cpus.h"
 #include "support/scratch.h"
 
@@ -27,7 +28,7 @@ enum {
     USER = XEN_XCMISS_MODE_GUEST_USER,
 };
 
-/* The counter, the period and what is counted, or else the refusal. */
+/* The counters, the period and what is counted, or else the refusal. */
 static const char *planned(struct xen_xcmiss_info pmu, const char *event)
 {
     struct sampling_plan plan;
@@ -36,7 +37,8 @@ static const char *planned(struct xen_xcmiss_info pmu, const char *event)
     if (plan_sampling(&plan, event, 0, &pmu) < 0)
         return failure_message();
 
-    g_autofree char *text = g_strdup_printf("%u %lu %s", plan.counter, plan.period, plan.counted);
+    g_autofree char *text =
+        g_strdup_printf("%s %lu %s", counters_text(plan.counters), plan.period, plan.counted);
 
     return g_intern_string(text);
 }
@@ -46,8 +48,7 @@ static struct xen_xcmiss_info counting(struct xen_xcmiss_info pmu, const char *l
     struct event_set set;
 
     assert_int_equal(events_resolve(list, &pmu, &set), 0);
-    assert_int_equal(events_place(&set, &pmu, pmu.events), set.count);
-    pmu.nr_events = set.count;
+    pmu.nr_events = events_place(&set, &pmu, pmu.events);
     pmu.flags |= XEN_XCMISS_INFO_COUNTING;
     return pmu;
 }
@@ -55,11 +56,16 @@ static struct xen_xcmiss_info counting(struct xen_xcmiss_info pmu, const char *l
 static void alone_it_counts_what_fits_of_the_defaults_and_its_event(void **state G_GNUC_UNUSED)
 {
     assert_string_equal(planned(intel_cpu(0x55, 4), "llc-misses"),
-                        "0 20011 llc-misses,llc-references,instructions,cycles");
+                        "0 20011 llc-misses,instructions,cycles,llc-references");
     assert_string_equal(planned(intel_cpu(0x55, 4), "r01c0"),
-                        "1 2000003 llc-misses,llc-references,instructions,cycles");
+                        "1 2000003 llc-misses,instructions,cycles,llc-references");
     assert_string_equal(planned(amd_cpu(0x19, 1), "l2-misses"),
-                        "0 100003 llc-misses,llc-references,instructions,cycles,l2-misses");
+                        "0-2 100003 llc-misses,instructions");
+    assert_string_equal(planned(amd_cpu(0x19, 1), "llc-misses"),
+                        "0-1 20011 llc-misses,instructions,cycles");
+    assert_string_equal(
+        planned(amd_cpu(0x1a, 2), "cpu/event=0x43,umask=8,name=near/"),
+        "0 20011 llc-misses,instructions,cycles,llc-references,cpu/event=0x43,umask=8,name=near/");
     assert_string_equal(planned(intel_cpu(0x55, 2), "cycles"),
                         "0 2000003 llc-misses,instructions,cycles");
 }
@@ -69,7 +75,11 @@ static void beside_a_session_it_takes_a_counter_that_is_left(void **state G_GNUC
     struct xen_xcmiss_info pmu = counting(intel_cpu(0x55, 4), "r412e,r4f2e,r00c5");
 
     assert_string_equal(planned(pmu, "cycles"),
-                        "0 2000003 llc-misses,llc-references,branch-misses");
+                        "0 2000003 llc-misses,instructions,cycles,llc-references");
+    assert_string_equal(planned(counting(amd_cpu(0x19, 1), "r1,r2,r4,r5"), "llc-misses"),
+                        "0-1 20011 r0001,r0002,r0004,r0005");
+    assert_contains(planned(counting(amd_cpu(0x19, 1), "r1,r2,r4,r5,r6"), "llc-misses"),
+                    "takes 2 general");
     assert_contains(planned(pmu, "r01c0"), "no counter is left");
 }
 
@@ -78,6 +88,7 @@ static void each_obstacle_has_its_cure(void **state G_GNUC_UNUSED)
     struct xen_xcmiss_info pmu = intel_cpu(0x55, 4);
 
     assert_contains(planned(pmu, "cycles,instructions"), "one event");
+    assert_contains(planned(pmu, "cycles:pp"), "no precise samples");
     pmu.flags = XEN_XCMISS_INFO_WATCHDOG;
     assert_contains(planned(pmu, "cycles"), "boot Xen without 'watchdog'");
     pmu.flags = XEN_XCMISS_INFO_SAMPLING;

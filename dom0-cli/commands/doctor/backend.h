@@ -10,11 +10,11 @@
 struct backend {
     const char *name;
     struct xen_xcmiss_info pmu;
-    uint64_t llc_bytes; /* The largest; 0 if unknown. */
-    unsigned most_events;
+    uint64_t llc_bytes;     /* The largest; 0 if unknown. */
+    unsigned most_counters; /* For the terms of all events together. */
 
-    /* Counts these events, or whichever another reader has chosen, and sets `events` to them. */
-    int (*start)(struct backend *backend, struct event_set *events);
+    /* Counts these events and returns 1; or updates `pmu` and returns 0, if others were quicker. */
+    int (*start)(struct backend *backend, const struct event_set *events);
     void (*stop)(struct backend *backend);
 
     /*

@@ -3,7 +3,7 @@
  * A last-level cache can be larger than dom0's free memory, so size alone cannot make loads miss.
  * The buffer is flushed instead, and each line is then loaded once. The order is random, nodes lie
  * two lines apart and links are indexes, which leaves stream, adjacent-line and pointer prefetchers
- * nothing to follow.
+ * nothing to follow. The stream is the opposite: prefetchers bring nearly all of its lines.
  */
 #include "commands/doctor/chase.h"
 
@@ -16,6 +16,7 @@
 #include "base/fail.h"
 
 enum {
+    LINE_BYTES = 64,
     NODE_SHIFT = 7,
     CACHED_NODES = 16,
     SMALLEST_BUFFER = 32 << 20,
@@ -31,7 +32,7 @@ struct node {
 /* The cached ring lies first, and the large one after it. */
 static struct node *ring_of(const struct chase *chase, enum chase_kind kind)
 {
-    return (struct node *)chase->buffer + (kind == CHASE_MEMORY ? CACHED_NODES : 0);
+    return (struct node *)chase->buffer + (kind == CHASE_CACHED ? 0 : CACHED_NODES);
 }
 
 /* Sattolo's shuffle gives one cycle through all the nodes. */
@@ -76,17 +77,39 @@ void chase_free(struct chase *chase)
 
 void chase_prepare(const struct chase *chase, enum chase_kind kind)
 {
-    const struct node *ring = ring_of(chase, kind);
+    const char *start = (const char *)ring_of(chase, kind);
+    size_t stride = kind == CHASE_STREAM ? LINE_BYTES : sizeof(struct node);
 
-    if (kind != CHASE_MEMORY)
+    if (kind == CHASE_CACHED)
         return;
     for (uint64_t i = 0; i < chase->steps; i++)
-        _mm_clflush(&ring[i]);
+        _mm_clflush(start + i * stride);
     _mm_mfence();
 }
 
-/* In assembly, so that no compiler changes the count. The padding outweighs interrupts. */
-void chase_run(const struct chase *chase, enum chase_kind kind)
+/* No load waits for another, so that loads catch up with prefetches as in a real stream. */
+static void run_stream(const struct chase *chase)
+{
+    const char *at = (const char *)ring_of(chase, CHASE_STREAM);
+    uint64_t left = chase->steps, padding = 0, loaded;
+
+    __asm__ volatile(
+        "1: movq (%[at]), %[loaded]\n"
+        "   add %[line], %[at]\n"
+        "   .rept %c[pad]\n"
+        "   mov %[left], %[padding]\n"
+        "   .endr\n"
+        "   test %[at], %[at]\n"
+        "   jz 2f\n"
+        "   dec %[left]\n"
+        "   jnz 1b\n"
+        "2:"
+        : [at] "+r"(at), [left] "+r"(left), [padding] "+r"(padding), [loaded] "=&r"(loaded)
+        : [line] "i"(LINE_BYTES), [pad] "i"(CHASE_INSTRUCTIONS - WORKING_INSTRUCTIONS)
+        : "cc", "memory");
+}
+
+static void run_chase(const struct chase *chase, enum chase_kind kind)
 {
     uint64_t at = 0, left = chase->steps, padding = 0;
 
@@ -107,4 +130,13 @@ void chase_run(const struct chase *chase, enum chase_kind kind)
                      : [ring] "r"(ring_of(chase, kind)), [shift] "i"(NODE_SHIFT),
                        [pad] "i"(CHASE_INSTRUCTIONS - WORKING_INSTRUCTIONS)
                      : "cc", "memory");
+}
+
+/* In assembly, so that no compiler changes the count. The padding outweighs interrupts. */
+void chase_run(const struct chase *chase, enum chase_kind kind)
+{
+    if (kind == CHASE_STREAM)
+        run_stream(chase);
+    else
+        run_chase(chase, kind);
 }

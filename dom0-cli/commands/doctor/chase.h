@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The self-test's load: a pointer chase whose cost in each event is known. */
+/* The self-test's load: a pointer chase and a stream, whose cost in each event is known. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* What one step executes. One of its branches goes either way at random. */
+/* What one step executes. In a chase, one of its branches goes either way at random. */
 enum {
     CHASE_INSTRUCTIONS = 64,
     CHASE_BRANCHES = 2,
@@ -14,6 +14,7 @@ enum {
 enum chase_kind {
     CHASE_MEMORY, /* Every step loads a line that no cache holds. */
     CHASE_CACHED, /* As many steps, round a few lines that stay in L1. */
+    CHASE_STREAM, /* As many steps, through adjacent lines that no cache holds. */
     CHASE_KINDS,
 };
 

@@ -64,6 +64,7 @@ void check_counters(GArray *findings, const struct probe *probe)
         finding(findings, "counters", cure ? VERDICT_NOTE : VERDICT_OK, cure, "%s",
                 counters_summary(pmu));
     if (running)
-        finding(findings, "session", VERDICT_NOTE, NULL, "Xen is counting %s. For other events, %s",
-                running, counters_release_advice(pmu));
+        finding(findings, "session", VERDICT_NOTE, NULL,
+                "Xen is counting %s. To free those counters, %s", running,
+                counters_release_advice(pmu));
 }

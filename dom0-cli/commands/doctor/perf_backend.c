@@ -11,14 +11,22 @@
 #include "base/fail.h"
 #include "commands/doctor/backend.h"
 #include "commands/doctor/thread.h"
-#include "events/resolve.h"
+#include "events/counters.h"
+
+/* Of as few as four counters, Linux's own watchdog may have one. */
+enum {
+    MOST_COUNTERS = 3
+};
 
 struct perf_backend {
     struct backend backend;
     struct event_set events;
     unsigned open_count;
-    int files[MAX_EVENTS];
-    uint64_t last[MAX_EVENTS];
+    struct open_counter {
+        int file;
+        unsigned event;
+        uint64_t last;
+    } counters[MOST_COUNTERS];
 };
 
 /* The number that a file of a PMU starts with, or -1. */
@@ -53,10 +61,10 @@ static int open_counter(uint32_t type, uint64_t config)
     return syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int start(struct backend *backend, struct event_set *events)
+static int start(struct backend *backend, const struct event_set *events)
 {
     ((struct perf_backend *)backend)->events = *events;
-    return 0;
+    return 1;
 }
 
 static void stop(struct backend *backend)
@@ -69,7 +77,22 @@ static int unpin(struct backend *backend)
     struct perf_backend *perf = (struct perf_backend *)backend;
 
     while (perf->open_count)
-        close(perf->files[--perf->open_count]);
+        close(perf->counters[--perf->open_count].file);
+    return 0;
+}
+
+static int open_event(struct perf_backend *perf, unsigned index, uint32_t type, unsigned core_type)
+{
+    const struct event *event = &perf->events.events[index];
+    struct event_terms terms = event_terms(event);
+
+    for (unsigned term = 0; term < terms.count; term++) {
+        int file = open_counter(type, terms.selects[term][core_type] & ~SELECT_RINGS);
+
+        if (file < 0)
+            return fail("perf_event_open refuses %s: %s", event->name, strerror(errno));
+        perf->counters[perf->open_count++] = (struct open_counter){file, index, 0};
+    }
     return 0;
 }
 
@@ -87,16 +110,10 @@ static int pin(struct backend *backend, unsigned core_type)
     if (thread_pin(cpu))
         return 0;
     for (unsigned i = 0; i < perf->events.count; i++) {
-        const struct event *event = &perf->events.events[i];
-        int file = open_counter(type, event->select[core_type] & ~SELECT_RINGS);
-
-        if (file < 0) {
-            fail("perf_event_open refuses %s: %s", event->name, strerror(errno));
+        if (open_event(perf, i, type, core_type) < 0) {
             unpin(backend);
             return -1;
         }
-        perf->files[perf->open_count++] = file;
-        perf->last[i] = 0;
     }
     return 1;
 }
@@ -105,13 +122,16 @@ static int read_counts(struct backend *backend, uint64_t counts[MAX_EVENTS])
 {
     struct perf_backend *perf = (struct perf_backend *)backend;
 
+    memset(counts, 0, MAX_EVENTS * sizeof(*counts));
     for (unsigned i = 0; i < perf->open_count; i++) {
+        struct open_counter *counter = &perf->counters[i];
         uint64_t total;
 
-        if (read(perf->files[i], &total, sizeof(total)) != sizeof(total))
-            return fail("Linux has no counter free for %s", perf->events.events[i].name);
-        counts[i] = total - perf->last[i];
-        perf->last[i] = total;
+        if (read(counter->file, &total, sizeof(total)) != sizeof(total))
+            return fail("Linux has no counter free for %s",
+                        perf->events.events[counter->event].name);
+        counts[counter->event] += total - counter->last;
+        counter->last = total;
     }
     return 0;
 }
@@ -138,8 +158,7 @@ struct backend *perf_backend_new(const struct xen_xcmiss_info *pmu)
         .name = "perf_event_open",
         .pmu = *pmu,
         .llc_bytes = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 0),
-        /* Of as few as four counters, Linux's own watchdog may have one. */
-        .most_events = 3,
+        .most_counters = MOST_COUNTERS,
         .start = start,
         .stop = stop,
         .pin = pin,

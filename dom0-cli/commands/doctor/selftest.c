@@ -20,6 +20,9 @@ enum {
  * Per step, from memory and then from L1. The bounds are there to catch a counter that stands
  * still or counts something else, and leave room for what differs between CPUs: prefetchers can
  * hide a miss or add one, and page walks and interrupts add more. The default events come first.
+ *
+ * The third bounds are for the stream, of the events that are to include prefetches. Each line
+ * comes from memory once. A load that meets its line's prefetch may be a second request for it.
  */
 static const struct expectation {
     const char *event;
@@ -29,11 +32,11 @@ static const struct expectation {
     {"instructions",
      {{0.99 * CHASE_INSTRUCTIONS, 1.5 * CHASE_INSTRUCTIONS},
       {0.99 * CHASE_INSTRUCTIONS, 1.5 * CHASE_INSTRUCTIONS}}},
-    {"llc-references", {{0.5, 8}, {0, 0.25}}},
-    {"llc-misses", {{0.5, 5}, {0, 0.25}}},
+    {"llc-references", {{0.5, 8}, {0, 0.25}, {0.8, 2.5}}},
+    {"llc-misses", {{0.5, 5}, {0, 0.25}, {0.8, 1.25}}},
     {"llc-loads", {{0.5, 5}, {0, 0.25}}},
     {"llc-load-misses", {{0.5, 5}, {0, 0.25}}},
-    {"l2-misses", {{0.5, 8}, {0, 0.25}}},
+    {"l2-misses", {{0.5, 8}, {0, 0.25}, {0.8, 2.5}}},
     {"l1d-misses", {{0.5, 8}, {0, 0.45}}},
     /* AMD's TLB can hold nearly all of the buffer, where its pages happen to be adjacent. */
     {"dtlb-misses", {{0.005, 3}, {0, 0.25}}},
@@ -48,47 +51,52 @@ struct run {
     bool pending[G_N_ELEMENTS(expectations)];
 };
 
-double bounds_excess(struct bounds bounds, double count)
+/* How far a count is from its bounds; 0 within them. */
+static double bounds_excess(struct bounds bounds, double count)
 {
+    if (!bounds.high)
+        return 0;
     return fmax(0, fmax(bounds.low - count, count - bounds.high));
 }
 
-bool reading_in_bounds(const struct reading *reading)
+bool reading_in_bounds(const struct reading *reading, enum chase_kind kind)
 {
-    for (unsigned kind = 0; kind < CHASE_KINDS; kind++)
-        if (bounds_excess(reading->bounds[kind], reading->counts[kind]) > 0)
-            return false;
-    return true;
+    return !bounds_excess(reading->bounds[kind], reading->counts[kind]);
 }
 
-/* Returns the index of the pending expectation that this event can settle, or -1. */
-static int expectation_for(const struct run *run, const struct event *event)
+/* The index of the expectation that the event was chosen for. */
+static unsigned expectation_for(const struct event *event)
 {
-    if (!(event->select[XEN_XCMISS_CORE_MAIN] & XEN_XCMISS_SELECT_USR))
-        return -1;
-    for (unsigned i = 0; i < G_N_ELEMENTS(expectations); i++)
-        if (run->pending[i] && !g_strcmp0(event->portable, expectations[i].event))
-            return i;
-    return -1;
+    unsigned i = 0;
+
+    while (strcmp(event->name, expectations[i].event) != 0)
+        i++;
+    return i;
 }
 
-/* The default events get a session to themselves, so that a `top` started meanwhile can join it. */
+/* The default events go first and alone, so that a `top` started meanwhile can share them. */
 static void choose_events(const struct run *run, struct event_set *events)
 {
     bool has_default = false;
+    unsigned counters = 0;
 
     events->count = 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(expectations); i++) {
-        if (events->count == run->backend->most_events || (has_default && i == DEFAULT_EVENT_COUNT))
+        if (events->count == MAX_EVENTS || (has_default && i == DEFAULT_EVENT_COUNT))
             break;
         if (!run->pending[i] || event_resolve(expectations[i].event, &run->backend->pmu,
                                               &events->events[events->count]))
             continue;
-        events->count++;
-        if (counters_suffice(events, &run->backend->pmu))
-            has_default |= i < DEFAULT_EVENT_COUNT;
-        else
+
+        unsigned terms = event_terms(&events->events[events->count++]).count;
+
+        if (counters + terms > run->backend->most_counters ||
+            !counters_suffice(events, &run->backend->pmu)) {
             events->count--;
+            continue;
+        }
+        counters += terms;
+        has_default |= i < DEFAULT_EVENT_COUNT;
     }
 }
 
@@ -104,8 +112,10 @@ static int count_chase(struct run *run, enum chase_kind kind, uint64_t counts[MA
 /* Other work on the vCPU is counted too, so a count out of bounds gets a few more chances. */
 static int measure(struct run *run, enum chase_kind kind, struct reading *readings, unsigned count)
 {
-    bool settled = false;
+    bool settled = true;
 
+    for (unsigned i = 0; i < count; i++)
+        settled &= !readings[i].bounds[kind].high;
     for (unsigned attempt = 0; attempt < MOST_ATTEMPTS && !settled; attempt++) {
         uint64_t counts[MAX_EVENTS];
 
@@ -119,7 +129,7 @@ static int measure(struct run *run, enum chase_kind kind, struct reading *readin
 
             if (!attempt || bounds_excess(bounds, per_step) < bounds_excess(bounds, *best))
                 *best = per_step;
-            if (readings[i].event && bounds_excess(bounds, *best) > 0)
+            if (bounds_excess(bounds, *best) > 0)
                 settled = false;
         }
     }
@@ -131,13 +141,11 @@ static int measure_pinned(struct run *run, const struct event_set *events, unsig
     struct reading readings[MAX_EVENTS] = {0};
 
     for (unsigned i = 0; i < events->count; i++) {
-        int expected = expectation_for(run, &events->events[i]);
+        unsigned expected = expectation_for(&events->events[i]);
         struct event here = events->events[i];
 
         here.select[XEN_XCMISS_CORE_MAIN] = here.select[core_type];
         here.select[XEN_XCMISS_CORE_ATOM] = 0;
-        if (expected < 0)
-            continue;
         readings[i] = (struct reading){.event = expectations[expected].event,
                                        .core_type = core_type,
                                        .code = event_raw_name(&here)};
@@ -146,9 +154,7 @@ static int measure_pinned(struct run *run, const struct event_set *events, unsig
     for (unsigned kind = 0; kind < CHASE_KINDS; kind++)
         if (measure(run, kind, readings, events->count))
             return -1;
-    for (unsigned i = 0; i < events->count; i++)
-        if (readings[i].event)
-            g_array_append_val(run->result->readings, readings[i]);
+    g_array_append_vals(run->result->readings, readings, events->count);
     return 0;
 }
 
@@ -170,31 +176,24 @@ static int measure_core_type(struct run *run, const struct event_set *events, un
     return result;
 }
 
-/* Returns how many expectations the session settled, which may be none if it is another's. */
-static int measure_session(struct run *run, struct event_set *events)
+/* Leaves the events pending if another reader has just taken their counters. */
+static int measure_session(struct run *run, const struct event_set *events)
 {
     unsigned type_count = cpu_model_of(&run->backend->pmu).type_count;
-    int useful = 0, result = 0;
+    int started = run->backend->start(run->backend, events), result = 0;
 
-    if (run->backend->start(run->backend, events))
-        return -1;
-    for (unsigned i = 0; i < events->count; i++)
-        useful += expectation_for(run, &events->events[i]) >= 0;
-    for (unsigned type = 0; useful && !result && type < type_count; type++)
+    if (started <= 0)
+        return started;
+    for (unsigned type = 0; !result && type < type_count; type++)
         result = measure_core_type(run, events, type);
     run->backend->stop(run->backend);
-
-    for (unsigned i = 0; i < events->count; i++) {
-        int settled = expectation_for(run, &events->events[i]);
-
-        if (settled >= 0)
-            run->pending[settled] = false;
-    }
-    return result ? -1 : useful;
+    for (unsigned i = 0; i < events->count; i++)
+        run->pending[expectation_for(&events->events[i])] = false;
+    return result;
 }
 
 /* A signal has to wait, in the monitor's thread too, until dom0 has its affinity back. */
-static int measure_session_whole(struct run *run, struct event_set *events)
+static int measure_session_whole(struct run *run, const struct event_set *events)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
     sigset_t held, before;
@@ -210,13 +209,14 @@ static int measure_session_whole(struct run *run, struct event_set *events)
     return result;
 }
 
-/* An event with the code of an earlier one, as llc-loads has on Zen 2, needs no test of its own. */
-static bool can_test(const char *name, const struct xen_xcmiss_info *pmu)
+/* Whether it could be counted if no other reader were. */
+static bool can_test(const char *name, struct xen_xcmiss_info pmu)
 {
     struct event_set alone = {.count = 1};
 
-    return !event_resolve(name, pmu, alone.events) && counters_suffice(&alone, pmu) &&
-           !g_strcmp0(alone.events->portable, name);
+    pmu.nr_events = 0;
+    pmu.sampling = 0;
+    return !event_resolve(name, &pmu, alone.events) && counters_suffice(&alone, &pmu);
 }
 
 static int by_core_type(gconstpointer a, gconstpointer b)
@@ -229,7 +229,7 @@ int selftest_run(struct backend *backend, struct selftest *result)
 {
     struct run run = {.backend = backend, .result = result};
     struct event_set events;
-    int settled;
+    int status = 0;
 
     *result = (struct selftest){.pmu = backend->pmu,
                                 .counted_with = backend->name,
@@ -239,17 +239,15 @@ int selftest_run(struct backend *backend, struct selftest *result)
         return -1;
     result->steps = run.chase.steps;
     for (unsigned i = 0; i < G_N_ELEMENTS(expectations); i++)
-        run.pending[i] = can_test(expectations[i].event, &backend->pmu);
-    do {
-        choose_events(&run, &events);
-        settled = events.count ? measure_session_whole(&run, &events) : 0;
-    } while (settled > 0);
-    for (unsigned i = 0; !settled && i < G_N_ELEMENTS(expectations); i++)
+        run.pending[i] = can_test(expectations[i].event, backend->pmu);
+    for (choose_events(&run, &events); events.count && !status; choose_events(&run, &events))
+        status = measure_session_whole(&run, &events);
+    for (unsigned i = 0; !status && i < G_N_ELEMENTS(expectations); i++)
         if (run.pending[i])
             g_ptr_array_add(result->not_counted, (gpointer)expectations[i].event);
     chase_free(&run.chase);
     g_array_sort(result->readings, by_core_type);
-    return settled;
+    return status;
 }
 
 void selftest_free(struct selftest *result)

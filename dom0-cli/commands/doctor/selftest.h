@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Counts the pointer chase with each portable event, on each type of core, against known bounds. */
+/* Counts known loads with each portable event, on each type of core, against known bounds. */
 #pragma once
 
 #include "commands/doctor/backend.h"
 #include "commands/doctor/chase.h"
 
+/* Both are 0 where the event is not tested with that load. */
 struct bounds {
     double low, high;
 };
 
-/* One event on one type of core. Counts and bounds are per step of the chase. */
+/* One event on one type of core. Counts and bounds are per step of the load. */
 struct reading {
     const char *event, *code;
     unsigned core_type;
@@ -22,7 +23,7 @@ struct selftest {
     const char *counted_with;
     uint64_t steps;
     GArray *readings;       /* struct reading, by type of core. NULL until it has run. */
-    GPtrArray *not_counted; /* Names of the events that another reader's session kept out. */
+    GPtrArray *not_counted; /* Names of the events that other readers left no counter for. */
     const char *not_reached[XEN_XCMISS_CORE_TYPES]; /* Why it could not run there; or NULL. */
 };
 
@@ -30,9 +31,7 @@ struct selftest {
 int selftest_run(struct backend *backend, struct selftest *result);
 void selftest_free(struct selftest *result);
 
-/* How far a count is from its bounds; 0 within them. */
-double bounds_excess(struct bounds bounds, double count);
-bool reading_in_bounds(const struct reading *reading);
+bool reading_in_bounds(const struct reading *reading, enum chase_kind kind);
 
 /* NULL, and nothing, if the test has not run. */
 json_t *selftest_json(const struct selftest *test);

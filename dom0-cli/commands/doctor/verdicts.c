@@ -6,12 +6,40 @@
 
 static const char check[] = "self-test";
 
+static bool passes_chase(const struct reading *reading)
+{
+    return reading_in_bounds(reading, CHASE_MEMORY) && reading_in_bounds(reading, CHASE_CACHED);
+}
+
+/*
+ * Intel's events are the CPU's own, and on some cores leave out prefetches. AMD's are our choice of
+ * counters, so a wrong count there is a failure.
+ */
+static void judge_stream(GArray *findings, const struct selftest *test, unsigned type)
+{
+    g_autoptr(GString) wrong = g_string_new(NULL);
+
+    array_foreach (const struct reading, reading, test->readings)
+        if (reading->core_type == type && passes_chase(reading) &&
+            !reading_in_bounds(reading, CHASE_STREAM))
+            g_string_append_printf(wrong, "%s%s %.2f", wrong->len ? ", " : "", reading->event,
+                                   reading->counts[CHASE_STREAM]);
+    if (wrong->len)
+        finding(findings, check,
+                test->pmu.vendor == XEN_XCMISS_VENDOR_AMD ? VERDICT_FAILED : VERDICT_WARNING,
+                "turn off the hardware prefetchers in the firmware's set-up for exact counts, and "
+                "report this with the output of 'xcmiss doctor --format json'",
+                "on the %s, a guest that streams through memory is miscounted. Each line should "
+                "count once, but gave %s",
+                core_type_name(&test->pmu, type), wrong->str);
+}
+
 static void judge_core_type(GArray *findings, const struct backend *backend,
                             const struct selftest *test, unsigned type)
 {
     const char *cores = core_type_name(&backend->pmu, type);
     g_autoptr(GString) wrong = g_string_new(NULL);
-    unsigned count = 0, still = 0;
+    unsigned count = 0, still = 0, sound = 0;
 
     array_foreach (const struct reading, reading, test->readings) {
         bool zero = !reading->counts[CHASE_MEMORY] && !reading->counts[CHASE_CACHED];
@@ -20,7 +48,8 @@ static void judge_core_type(GArray *findings, const struct backend *backend,
             continue;
         count++;
         still += zero;
-        if (!reading_in_bounds(reading))
+        sound += reading_in_bounds(reading, CHASE_STREAM);
+        if (!passes_chase(reading))
             g_string_append_printf(wrong, "%s%s%s", wrong->len ? ", " : "", reading->event,
                                    zero ? " (reads zero)" : "");
     }
@@ -34,9 +63,10 @@ static void judge_core_type(GArray *findings, const struct backend *backend,
                 "do not rely on these events. If it happens again while dom0 is quiet, report it "
                 "with the output of 'xcmiss doctor --format json'",
                 "out of bounds on the %s: %s", cores, wrong->str);
-    else if (count)
+    else if (sound)
         finding(findings, check, VERDICT_OK, NULL, "%u %s within bounds on the %s, through %s",
-                count, count == 1 ? "event is" : "events are", cores, backend->name);
+                sound, sound == 1 ? "event is" : "events are", cores, backend->name);
+    judge_stream(findings, test, type);
     if (test->not_reached[type])
         finding(findings, check, VERDICT_SKIPPED,
                 "run doctor where it can use such a core: 'xl cpupool-list -c' shows the pools",
@@ -60,7 +90,7 @@ void check_backend(GArray *findings, struct backend *backend, struct selftest *t
         g_autofree char *names = g_strjoinv(", ", (char **)test->not_counted->pdata);
 
         finding(findings, check, VERDICT_SKIPPED, "run doctor when nothing else is counting",
-                "the running session leaves no room for %s", names);
+                "other readers leave no room for %s", names);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "base/ranges.h"
 #include "commands/doctor/backend.h"
 #include "commands/doctor/thread.h"
+#include "events/counters.h"
 #include "session/monitor.h"
 
 struct xen_backend {
@@ -17,26 +18,20 @@ struct xen_backend {
     char *hard, *soft; /* The vCPU's affinities, to put back; NULL unless they were changed. */
 };
 
-static int start(struct backend *backend, struct event_set *events)
+static int start(struct backend *backend, const struct event_set *events)
 {
     struct xen_backend *xen = (struct xen_backend *)backend;
-    g_autofree char *wanted = events_list(events);
-    struct xen_xcmiss_info now;
+    g_autofree char *list = events_list(events);
 
-    /* Another reader may come between the look and the join; the second look sees it. */
-    for (unsigned attempt = 0; attempt < 2 && !xen->monitor; attempt++) {
-        if (hypervisor_probe(xen->hypervisor, &now) != OBSTACLE_NONE)
-            return -1;
+    xen->monitor = monitor_open(list, NULL, NULL);
+    if (xen->monitor)
+        return 1;
 
-        g_autofree char *running =
-            now.flags & XEN_XCMISS_INFO_COUNTING ? events_running(&now) : NULL;
+    struct failure refusal = failure_keep();
 
-        xen->monitor = monitor_open(running ? running : wanted, NULL, NULL);
-    }
-    if (!xen->monitor)
+    if (hypervisor_probe(xen->hypervisor, &backend->pmu) != OBSTACLE_NONE)
         return -1;
-    *events = *monitor_events(xen->monitor);
-    return 0;
+    return counters_suffice(events, &backend->pmu) ? fail_again(refusal) : 0;
 }
 
 static void stop(struct backend *backend)
@@ -144,7 +139,7 @@ struct backend *xen_backend_new(struct hypervisor *hypervisor, const struct xen_
         .name = "Xen's counters",
         .pmu = *pmu,
         .llc_bytes = largest_llc(hypervisor),
-        .most_events = MAX_EVENTS,
+        .most_counters = MAX_EVENTS * MAX_TERMS,
         .start = start,
         .stop = stop,
         .pin = pin,

@@ -90,7 +90,7 @@ static int prepare(struct profile *profile, const struct settings *settings)
         return -1;
     if (symbols_check_xen(profile->symbols, profile->host->xen.build_id) < 0)
         return -1;
-    profile->monitor = monitor_prepare_sparing(plan->counted, UINT64_C(1) << plan->counter);
+    profile->monitor = monitor_prepare_sparing(plan->counted, plan->counters);
     return profile->monitor ? monitor_begin(profile->monitor) : -1;
 }
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "commands/profile/plan.h"
 
-#include <string.h>
-
 #include "base/fail.h"
+#include "base/text.h"
 #include "events/constraints.h"
 #include "events/counters.h"
+#include "events/resolve.h"
 
 /*
  * Sized so that a core at the event's peak rate stays within Xen's budget. Primes, so that the
@@ -13,9 +13,21 @@
  */
 static uint64_t default_period(const struct event *event)
 {
-    static const char *const frequent[] = {"cycles", "instructions", "branches", NULL};
-    static const char *const rare[] = {"llc-misses", "llc-load-misses", "dtlb-misses",
-                                       "branch-misses", NULL};
+    static const char *const frequent[] = {"cycles",
+                                           "instructions",
+                                           "branches",
+                                           "ref-cycles",
+                                           "bus-cycles",
+                                           "l1d-loads",
+                                           "l1d-stores",
+                                           "dtlb-loads",
+                                           "dtlb-stores",
+                                           "stalled-cycles-frontend",
+                                           "stalled-cycles-backend",
+                                           NULL};
+    static const char *const rare[] = {
+        "llc-misses",       "llc-load-misses",   "dtlb-misses", "branch-misses",
+        "local-dram-loads", "remote-dram-loads", NULL};
 
     if (!event->portable || g_strv_contains(frequent, event->portable))
         return 2000003;
@@ -25,31 +37,38 @@ static uint64_t default_period(const struct event *event)
 int plan_find_event(const struct sampling_plan *plan, const struct event_set *set)
 {
     for (unsigned i = 0; i < set->count; i++)
-        if (!memcmp(set->events[i].select, plan->event.select, sizeof(plan->event.select)))
+        if (event_raw_name(&set->events[i]) == event_raw_name(&plan->event))
             return i;
     return -1;
 }
 
-static int plan_beside(struct sampling_plan *plan, uint64_t usable,
-                       const struct xen_xcmiss_info *pmu)
+/*
+ * What to count meanwhile, the most useful first: the defaults, so that top can share them, and
+ * the sampled event for its exact totals.
+ */
+static struct event_set wanted_events(const struct sampling_plan *plan, const char *typed,
+                                      const struct xen_xcmiss_info *pmu)
 {
-    g_autofree char *running = events_running(pmu);
+    static const char *const defaults[] = {"llc-misses", "instructions", "cycles",
+                                           "llc-references"};
+    struct event_set wanted = {0};
 
-    if (!usable)
-        return fail("no counter is left to sample '%s' while %s are counted: %s", plan->event.name,
-                    running, counters_release_advice(pmu));
-    plan->counter = __builtin_ctzll(usable);
-    plan->counted = g_intern_string(running);
-    return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
+        wanted.count += !event_resolve(defaults[i], pmu, &wanted.events[wanted.count]);
+    if (plan_find_event(plan, &wanted) < 0) {
+        wanted.events[wanted.count] = plan->event;
+        wanted.events[wanted.count++].name = typed;
+    }
+    return wanted;
 }
 
-/* As many of the wanted events as fit without that counter, the earlier ones first. */
-static struct event_set fit(const struct event_set *wanted, unsigned counter,
+/* As many of the wanted events as fit without those counters, the earlier ones first. */
+static struct event_set fit(const struct event_set *wanted, uint64_t sampling,
                             struct xen_xcmiss_info pmu)
 {
     struct event_set set = {0};
 
-    pmu.counters &= ~(UINT64_C(1) << counter);
+    pmu.counters &= ~sampling;
     for (unsigned i = 0; i < wanted->count; i++) {
         set.events[set.count++] = wanted->events[i];
         if (!counters_suffice(&set, &pmu))
@@ -58,35 +77,50 @@ static struct event_set fit(const struct event_set *wanted, unsigned counter,
     return set;
 }
 
-/* Counts the defaults, so that top can join, and the sampled event for its exact totals. */
-static int plan_alone(struct sampling_plan *plan, uint64_t usable,
-                      const struct xen_xcmiss_info *pmu)
+static uint64_t lowest_bits(uint64_t bits, unsigned count)
 {
-    struct event_set defaults = events_default(pmu), wanted = {0}, best = {0};
+    uint64_t rest = bits;
 
-    /* Backwards, as misses matter most. */
-    for (unsigned i = defaults.count; i--;)
-        wanted.events[wanted.count++] = defaults.events[i];
-    if (plan_find_event(plan, &wanted) < 0)
-        wanted.events[wanted.count++] = plan->event;
-    for (; usable; usable &= usable - 1) {
-        struct event_set set = fit(&wanted, __builtin_ctzll(usable), *pmu);
+    while (count--)
+        rest &= rest - 1;
+    return bits & ~rest;
+}
 
-        if (set.count > best.count) {
+static int fail_without_counters(const struct sampling_plan *plan, int terms,
+                                 const struct xen_xcmiss_info *pmu)
+{
+    g_autofree char *running = events_running(pmu);
+    g_autofree char *needs = g_strdup_printf("sampling '%s' takes %d general counter%s of its own",
+                                             plan->event.name, terms, terms == 1 ? "" : "s");
+
+    if (*running)
+        return fail("%s, and no counter is left for that while %s are counted: %s", needs, running,
+                    counters_release_advice(pmu));
+    return fail(
+        "%s, and another counter besides. This CPU has %s; 'xcmiss doctor' says how to free more",
+        needs, counters_summary(pmu));
+}
+
+/* Takes the counters that leave room for the most. Xen samples only for a reader that counts. */
+static int choose_counters(struct sampling_plan *plan, const char *typed,
+                           const struct xen_xcmiss_info *pmu)
+{
+    struct event_set wanted = wanted_events(plan, typed, pmu), best = {0};
+    uint64_t usable = plan->event.counters & counters_free(pmu) & GENERAL_COUNTERS;
+    int terms = (int)event_terms(&plan->event).count;
+
+    for (; __builtin_popcountll(usable) >= terms; usable &= usable - 1) {
+        uint64_t counters = lowest_bits(usable, terms);
+        struct event_set set = fit(&wanted, counters, *pmu);
+
+        if (!plan->counters || set.count > best.count) {
             best = set;
-            plan->counter = __builtin_ctzll(usable);
+            plan->counters = counters;
         }
     }
-    if (!best.count)
-        return fail("sampling '%s' takes a general counter that can count it, and another counter "
-                    "besides. This CPU has %s; 'xcmiss doctor' says how to free more",
-                    plan->event.name, counters_summary(pmu));
-
-    g_autofree char *list = events_list(&best);
-
-    if (fit(&defaults, plan->counter, *pmu).count < defaults.count)
-        notice("counters are short: meanwhile, other xcmiss commands need -e %s", list);
-    plan->counted = g_intern_string(list);
+    if (!plan->counters || (!best.count && !pmu->nr_events))
+        return fail_without_counters(plan, terms, pmu);
+    plan->counted = text_keep(best.count ? events_list(&best) : events_running(pmu));
     return 0;
 }
 
@@ -117,9 +151,5 @@ int plan_sampling(struct sampling_plan *plan, const char *event, uint64_t period
     }
     if (pmu->sampling)
         return fail("another profile is being taken: let it end, or stop it");
-
-    uint64_t usable = plan->event.counters & counters_free(pmu) & GENERAL_COUNTERS;
-
-    return pmu->flags & XEN_XCMISS_INFO_COUNTING ? plan_beside(plan, usable, pmu)
-                                                 : plan_alone(plan, usable, pmu);
+    return choose_counters(plan, event, pmu);
 }

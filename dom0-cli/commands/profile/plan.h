@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What to sample, on which counter, and inside which counting session. */
+/* What to sample, on which counters, and what to count meanwhile. */
 #pragma once
 
 #include "events/events.h"
@@ -11,8 +11,8 @@ enum {
 struct sampling_plan {
     struct event event;
     uint64_t period;
-    unsigned counter;
-    const char *counted; /* The session's events, as an interned list. */
+    uint64_t counters;   /* A bitmap, with one for each of the event's terms. */
+    const char *counted; /* The events to count meanwhile, as an interned list. */
 };
 
 /* A `period` of 0 stands for the event's default. */

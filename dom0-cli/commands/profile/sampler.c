@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "events/counters.h"
 
 static int check(int error)
 {
@@ -32,12 +33,17 @@ static int check(int error)
 int sampler_start(struct sampler *sampler, const struct session *session,
                   const struct sampling_plan *plan)
 {
-    struct xen_xcmiss_event event = {.counter = plan->counter};
+    struct event_terms terms = event_terms(&plan->event);
+    struct xen_xcmiss_event placed[MAX_TERMS] = {0};
+    uint64_t counters = plan->counters;
 
-    memcpy(event.select, plan->event.select, sizeof(event.select));
+    for (unsigned i = 0; i < terms.count; i++, counters &= counters - 1) {
+        memcpy(placed[i].select, terms.selects[i], sizeof(placed[i].select));
+        placed[i].counter = __builtin_ctzll(counters);
+    }
     *sampler = (struct sampler){session->hypervisor, session->reader};
-    return check(
-        hypervisor_start_sampling(sampler->hypervisor, sampler->reader, &event, plan->period));
+    return check(hypervisor_start_sampling(sampler->hypervisor, sampler->reader, placed,
+                                           terms.count, plan->period));
 }
 
 int sampler_stop(struct sampler *sampler, struct xen_xcmiss_sampling_losses *losses)

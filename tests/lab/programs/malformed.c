@@ -154,8 +154,11 @@ static size_t make_request(struct xen_xcmiss_op *op, unsigned char *buffer, uint
         op->u.get_access = (struct xen_xcmiss_get_access){{.p = address}, count, .first = first};
         return sizeof(struct xen_xcmiss_access);
     case XEN_XCMISS_start_sampling:
-        op->u.start_sampling = (struct xen_xcmiss_start_sampling){
-            *(struct xen_xcmiss_event *)buffer, reader, mostly(100000)};
+        op->u.start_sampling = (struct xen_xcmiss_start_sampling){.nr_terms = mostly(1 + one_in(2)),
+                                                                  .reader = reader,
+                                                                  .period = mostly(100000),
+                                                                  .pad = pad};
+        memcpy(op->u.start_sampling.terms, buffer, sizeof(op->u.start_sampling.terms));
         return 0;
     case XEN_XCMISS_get_samples:
         op->u.get_samples = (struct xen_xcmiss_get_samples){

@@ -186,20 +186,23 @@ struct xen_xcmiss_get_access {
 };
 
 /*
- * Samples an event on a general counter of its own, until the reader ends.
+ * Samples an event until the reader ends.  Each term of a sum takes a general
+ * counter of its own, and all have the same period.
  *   EBUSY       Somebody is sampling already.
  *   ENXIO       The NMI watchdog has the overflow interrupt.
- *   ENOSPC      The counter is not free.
+ *   ENOSPC      A counter is not free, or is named twice.
  *   EOPNOTSUPP  Not built in.
  */
 #define XEN_XCMISS_start_sampling   13
 struct xen_xcmiss_start_sampling {
-    struct xen_xcmiss_event event;
+    struct xen_xcmiss_event terms[XEN_XCMISS_MAX_TERMS];
+    uint32_t nr_terms;
     uint32_t reader;
     uint32_t period;
+    uint32_t pad;
 };
 
-/* This and the next fail with EIO if a CPU lost the sampling counter. */
+/* This and the next fail with EIO if a CPU lost a sampling counter. */
 #define XEN_XCMISS_stop_sampling    14
 struct xen_xcmiss_stop_sampling {
     uint32_t reader;

@@ -6,6 +6,9 @@
  * rest of a CPU's state is its own, and is changed in an order that an NMI can
  * interrupt at any point.  The settings are covered like the session's.
  *
+ * An event may be a sum of counters.  Each overflows by itself, after the same
+ * period, so together they sample the sum.
+ *
  * A CPU pays for its samples from a budget that only its own timer refills, so
  * however short the period, it gets on with other work.
  */
@@ -35,7 +38,8 @@
 struct sampler_cpu {
     enum { STOPPED, COUNTING, THROTTLED } state;
     unsigned int budget;
-    bool overdue;               /* The last tick found an overflow pending. */
+    /* The last tick found an overflow pending. */
+    bool overdue[XEN_XCMISS_MAX_TERMS];
     bool sampled;               /* The NMI under way has been a sample. */
     s_time_t ticked;
     s_time_t throttled_at, throttled_until;
@@ -56,34 +60,40 @@ static struct {
     bool running;
     int error;                  /* Set by a CPU that cannot sample. */
     unsigned int period;
-    struct xen_xcmiss_event event;
+    unsigned int nr_terms;
+    struct xen_xcmiss_event terms[XEN_XCMISS_MAX_TERMS];
+    uint64_t counters;          /* Bitmap of the terms'. */
 } sampling;
 
-/* The counter runs from minus the period up: past zero, it has overflowed. */
-static bool sampler_overflowed(uint64_t *excess)
+#define for_each_term(term) \
+    for ( (term) = 0; (term) < sampling.nr_terms; (term)++ )
+
+/* A counter runs from minus the period up: past zero, it has overflowed. */
+static bool sampler_overflowed(unsigned int term, uint64_t *excess)
 {
-    *excess = xcmiss_rdpmc(sampling.event.counter) & xcmiss_hook.counter_mask;
+    *excess = xcmiss_rdpmc(sampling.terms[term].counter) &
+              xcmiss_hook.counter_mask;
 
     return !(*excess >> (xcmiss_pmu.bits - 1));
 }
 
-static void sampler_clear_overflow(void)
+static void sampler_clear_overflow(uint64_t counters)
 {
     if ( xcmiss_pmu.clear_status_msr )
-        wrmsr_safe(xcmiss_pmu.clear_status_msr,
-                   COUNTER_BIT(sampling.event.counter) | xcmiss_pmu.frozen);
+        wrmsr_safe(xcmiss_pmu.clear_status_msr, counters | xcmiss_pmu.frozen);
 }
 
 /* Events since the overflow count towards the next, so none goes missing. */
-static void sampler_reload(uint64_t excess)
+static void sampler_reload(unsigned int term, uint64_t excess)
 {
+    unsigned int counter = sampling.terms[term].counter;
     uint64_t left = sampling.period;
 
     if ( excess < left )
         left = max_t(uint64_t, left - excess, XEN_XCMISS_MIN_PERIOD);
 
-    xcmiss_pmu_write(sampling.event.counter, -left);
-    sampler_clear_overflow();
+    xcmiss_pmu_write(counter, -left);
+    sampler_clear_overflow(COUNTER_BIT(counter));
 }
 
 /* Intel masks the interrupt on delivering it. */
@@ -92,44 +102,77 @@ static void sampler_unmask(void)
     apic_write(APIC_LVTPC, APIC_DM_NMI);
 }
 
-static uint64_t sampler_select(void)
+static uint64_t sampler_select(unsigned int term)
 {
     unsigned int type = xcmiss_cpu(smp_processor_id())->where.core_type;
 
-    return sampling.event.select[type] | SELECT_INT;
+    return sampling.terms[term].select[type] | SELECT_INT;
 }
 
-static void sampler_start_counter(struct sampler_cpu *s)
+/* Starts every counter or none, each still far from its overflow. */
+static int sampler_claim_counters(void)
 {
-    unsigned int counter = sampling.event.counter;
-    int rc = -ENOSPC;
+    unsigned int term;
 
-    s->ticked = NOW();
-    s->overdue = false;
-    s->budget = XEN_XCMISS_SAMPLE_BUDGET;
-
-    if ( xcmiss_pmu_is_free(counter) )
+    for_each_term ( term )
     {
-        sampler_reload(0);
-        sampler_unmask();
-        barrier();
-        s->state = COUNTING;
-        barrier();
-        rc = xcmiss_pmu_start(counter, sampler_select());
+        unsigned int counter = sampling.terms[term].counter;
+        int rc = -ENOSPC;
+
+        if ( xcmiss_pmu_is_free(counter) )
+        {
+            xcmiss_pmu_write(counter, -(uint64_t)XEN_XCMISS_MAX_PERIOD);
+            rc = xcmiss_pmu_start(counter, sampler_select(term));
+        }
+
+        if ( rc )
+        {
+            while ( term-- )
+                xcmiss_pmu_stop(sampling.terms[term].counter);
+
+            return rc;
+        }
     }
 
+    return 0;
+}
+
+static void sampler_start_counters(struct sampler_cpu *s)
+{
+    unsigned int term;
+    int rc;
+
+    s->ticked = NOW();
+    memset(s->overdue, 0, sizeof(s->overdue));
+    s->budget = XEN_XCMISS_SAMPLE_BUDGET;
+
+    rc = sampler_claim_counters();
     if ( rc )
     {
         s->state = STOPPED;
         write_atomic(&sampling.error, rc);
+        return;
     }
+
+    sampler_unmask();
+    barrier();
+    s->state = COUNTING;
+    barrier();
+
+    /* An NMI may throttle in between.  The rest then loads stopped counters. */
+    for_each_term ( term )
+        sampler_reload(term, 0);
 }
 
-static void sampler_stop_counter(void)
+static void sampler_stop_counters(void)
 {
-    xcmiss_pmu_release(sampling.event.counter, sampler_select());
+    unsigned int term;
+
+    for_each_term ( term )
+        xcmiss_pmu_release(sampling.terms[term].counter, sampler_select(term));
+
     apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
-    sampler_clear_overflow();
+    sampler_clear_overflow(sampling.counters);
 }
 
 static void sampler_locate(const struct cpu_user_regs *regs,
@@ -198,38 +241,65 @@ static void sampler_throttle(struct sampler_cpu *s, s_time_t now, s_time_t rest)
     s->throttled_until = now + rest;
     s->expect_nmi_until = now + NMI_LATENCY;
     s->losses.throttles++;
-    sampler_stop_counter();
+    sampler_stop_counters();
+}
+
+/* Returns a bitmap of terms. */
+static unsigned int sampler_overflowed_terms(void)
+{
+    unsigned int term, terms = 0;
+    uint64_t excess;
+
+    for_each_term ( term )
+        if ( sampler_overflowed(term, &excess) )
+            terms |= 1U << term;
+
+    return terms;
 }
 
 bool xcmiss_nmi(const struct cpu_user_regs *regs)
 {
     struct sampler_cpu *s = ACCESS_ONCE(samplers[smp_processor_id()]);
+    unsigned int term, terms;
     uint64_t excess;
     s_time_t now;
 
     if ( !s || s->state != COUNTING )
         return false;
 
-    if ( !sampler_overflowed(&excess) )
+    terms = sampler_overflowed_terms();
+    if ( !terms )
     {
         sampler_unmask();
         return false;
     }
 
     now = sampler_nmi_time(s);
-    sampler_take_sample(s, regs, now);
-    s->overdue = false;
 
-    /* This may be somebody else's NMI, with the overflow's still to come. */
+    for_each_term ( term )
+    {
+        if ( !(terms & (1U << term)) )
+            continue;
+
+        sampler_take_sample(s, regs, now);
+        s->overdue[term] = false;
+
+        if ( s->budget )
+            s->budget--;
+
+        /* The last sample's counter is not reloaded, to raise no more NMIs. */
+        if ( s->budget )
+        {
+            sampler_overflowed(term, &excess);
+            sampler_reload(term, excess);
+        }
+    }
+
+    /* This may be somebody else's NMI, with an overflow's still to come. */
     s->expect_nmi_until = now + NMI_OVERLAP;
 
-    if ( s->budget > 1 )
-    {
-        s->budget--;
-        sampler_overflowed(&excess);
-        sampler_reload(excess);
+    if ( s->budget )
         sampler_unmask();
-    }
     else
     {
         s->state = THROTTLED;
@@ -261,7 +331,7 @@ bool xcmiss_nmi_expected(void)
         return true;
     }
 
-    /* Each overflow raises one NMI, so no more than one can be owed. */
+    /* A CPU holds back only one NMI, so no more than one can be owed. */
     expected = NOW() < s->expect_nmi_until;
     s->expect_nmi_until = 0;
 
@@ -274,35 +344,42 @@ static void sampler_count_throttle(struct sampler_cpu *s)
 }
 
 /* Live patching, for one, swallows NMIs, and nobody reloads the counter. */
-static void sampler_recover_lost_nmi(struct sampler_cpu *s)
+static void sampler_recover_lost_nmi(struct sampler_cpu *s, unsigned int term)
 {
     uint64_t excess;
 
-    if ( !sampler_overflowed(&excess) )
-        s->overdue = false;
-    else if ( !s->overdue )
-        s->overdue = true;
+    if ( !sampler_overflowed(term, &excess) )
+        s->overdue[term] = false;
+    else if ( !s->overdue[term] )
+        s->overdue[term] = true;
     else
     {
         s->losses.lost += 1 + excess / sampling.period;
         s->expect_nmi_until = NOW() + NMI_LATENCY;
-        s->overdue = false;
-        sampler_reload(0);
+        s->overdue[term] = false;
+        sampler_reload(term, 0);
         sampler_unmask();
     }
 }
 
 static void sampler_refill(struct sampler_cpu *s)
 {
+    unsigned int term;
+
     ACCESS_ONCE(s->budget) = XEN_XCMISS_SAMPLE_BUDGET;
 
-    /* In this order, because an NMI may throttle in between. */
-    if ( xcmiss_pmu_runs(sampling.event.counter, sampler_select()) )
-        sampler_recover_lost_nmi(s);
-    else if ( ACCESS_ONCE(s->state) == COUNTING )
+    for_each_term ( term )
     {
-        write_atomic(&sampling.error, -EIO);
-        xcmiss_sampler_cpu_stop();
+        unsigned int counter = sampling.terms[term].counter;
+
+        /* In this order, because an NMI may throttle in between. */
+        if ( xcmiss_pmu_runs(counter, sampler_select(term)) )
+            sampler_recover_lost_nmi(s, term);
+        else if ( ACCESS_ONCE(s->state) == COUNTING )
+        {
+            write_atomic(&sampling.error, -EIO);
+            xcmiss_sampler_cpu_stop();
+        }
     }
 }
 
@@ -323,7 +400,7 @@ static void cf_check sampler_tick(void *data)
         else if ( s->ticked >= s->throttled_until )
         {
             sampler_count_throttle(s);
-            sampler_start_counter(s);
+            sampler_start_counters(s);
         }
     }
 
@@ -342,7 +419,7 @@ void xcmiss_sampler_cpu_start(void)
 
     migrate_timer(&s->timer, cpu);
     set_timer(&s->timer, NOW() + TICK);
-    sampler_start_counter(s);
+    sampler_start_counters(s);
 }
 
 /* Leaves the timer to lapse, since a crash can take no lock. */
@@ -356,7 +433,7 @@ void xcmiss_sampler_cpu_stop(void)
     s->expect_nmi_until = NOW() + NMI_LATENCY;
 
     if ( xchg(&s->state, STOPPED) == COUNTING )
-        sampler_stop_counter();
+        sampler_stop_counters();
     else
         sampler_count_throttle(s);
 }
@@ -432,7 +509,7 @@ void xcmiss_sampler_end(void)
 
 uint64_t xcmiss_sampler_counter(void)
 {
-    return sampling.running ? COUNTER_BIT(sampling.event.counter) : 0;
+    return sampling.running ? sampling.counters : 0;
 }
 
 uint32_t xcmiss_sampler_reader(void)
@@ -478,7 +555,8 @@ static int sampler_allocate_all(void)
 /* The caller holds the CPU maps. */
 static int sampler_begin(const struct xen_xcmiss_start_sampling *op)
 {
-    unsigned int cpu, counter = op->event.counter;
+    uint64_t counters = 0;
+    unsigned int cpu, i;
     int rc;
 
     if ( xcmiss_sampler_is_over() )
@@ -487,9 +565,16 @@ static int sampler_begin(const struct xen_xcmiss_start_sampling *op)
     if ( sampling.running )
         return -EBUSY;
 
-    if ( counter_is_fixed(counter) ||
-         !(xcmiss_session_free_counters() & COUNTER_BIT(counter)) )
-        return -ENOSPC;
+    for ( i = 0; i < op->nr_terms; i++ )
+    {
+        unsigned int counter = op->terms[i].counter;
+        uint64_t free = xcmiss_session_free_counters() & ~counters;
+
+        if ( counter_is_fixed(counter) || !(free & COUNTER_BIT(counter)) )
+            return -ENOSPC;
+
+        counters |= COUNTER_BIT(counter);
+    }
 
     rc = sampler_allocate_all();
     if ( rc )
@@ -503,7 +588,9 @@ static int sampler_begin(const struct xen_xcmiss_start_sampling *op)
         }
 
     sampling.reader = op->reader;
-    sampling.event = op->event;
+    sampling.nr_terms = op->nr_terms;
+    memcpy(sampling.terms, op->terms, sizeof(sampling.terms));
+    sampling.counters = counters;
     sampling.period = op->period;
     sampling.error = 0;
     sampling.running = true;
@@ -519,12 +606,19 @@ static int sampler_begin(const struct xen_xcmiss_start_sampling *op)
 int xcmiss_start_sampling(const struct xen_xcmiss_start_sampling *op)
 {
     struct xcmiss_reader *reader;
+    unsigned int i;
     int rc;
 
     if ( op->period < XEN_XCMISS_MIN_PERIOD ||
-         op->period > XEN_XCMISS_MAX_PERIOD ||
-         !xcmiss_pmu_event_valid(&op->event) )
+         op->period > XEN_XCMISS_MAX_PERIOD )
         return -EINVAL;
+
+    if ( !op->nr_terms || op->nr_terms > XEN_XCMISS_MAX_TERMS || op->pad )
+        return -EINVAL;
+
+    for ( i = 0; i < op->nr_terms; i++ )
+        if ( !xcmiss_pmu_event_valid(&op->terms[i]) )
+            return -EINVAL;
 
     /* It would take each sample for a tick, and panic within seconds. */
     if ( xcmiss_pmu.watchdog )
