@@ -226,9 +226,6 @@ json_t *run_json(const struct run *run)
 void run_add_experiment(json_t *run, const struct run_experiment *experiment, const GArray *scores)
 {
     static const char *const better[] = {"lower", NULL, "higher"};
-    g_auto(GStrv) primary = experiment->primary
-                                ? g_regex_split_simple("\\s*,[\\s,]*", experiment->primary, 0, 0)
-                                : NULL;
     json_t *list = json_array();
 
     array_foreach (const struct score, score, scores)
@@ -241,7 +238,7 @@ void run_add_experiment(json_t *run, const struct run_experiment *experiment, co
         json_pack("{ss ss ss* si so}", "id", experiment->id, "variant", experiment->variant,
                   "setup", experiment->setup, "pair", (int)experiment->pair, "scores", list);
 
-    json_object_set_new(json, "primary", json_texts((const char **)primary));
+    json_object_set_new(json, "primary", json_texts(experiment->primary));
     json_object_set_new(json, "domains", json_texts(experiment->domains));
     json_object_set_new(
         json, "sweep", json_pack("{ss ss}", "name", experiment->sweep, "value", experiment->value));

@@ -20,10 +20,11 @@ struct score {
 struct run_experiment {
     const char *id, *variant, *setup; /* Each may be NULL. */
     double pair;
-    const char *primary;  /* As typed, with commas between; or NULL, as may be the rest. */
-    const char **domains; /* The workloads' guests. It ends with NULL. */
-    const char *sweep,
-        *value; /* The name of the sweep that the variant is part of, and its value. */
+
+    /* Each of the rest may be NULL. Lists end with NULL. */
+    const char **primary;
+    const char **domains;      /* The workloads' guests. */
+    const char *sweep, *value; /* The sweep's name, and this variant's value. */
     const char *dom0_kernel, *recording;
 };
 

@@ -59,6 +59,7 @@ END
     refused 's/pairs = 10/scheduler = credti/' "the scheduler 'credti', which is none of"
     refused 's/pairs = 10/xen-args = sched=credti/' "sched=credti, which Xen would ignore"
     refused 's/pairs = 10/xen-args = sched=credit2\nscheduler = credit/' "would boot with credit2"
+    refused 's/pairs = 10/primary = web1:score, web1:mkpi/' "'web1:mkpi' names no metric"
     refused 's/touch ran/touch "ran/' "the command 'touch \"ran' cannot run"
 }
 

@@ -5,6 +5,8 @@
 #include "base/process.h"
 #include "commands/ab/schedulers.h"
 #include "commands/ab/scripts.h"
+#include "comparison/choice.h"
+#include "comparison/compare.h"
 #include "events/local.h"
 #include "events/portable.h"
 #include "events/spelling.h"
@@ -46,6 +48,31 @@ static int check_events(const struct experiment *experiment, const struct probe 
     for (char **name = names; *name; name++)
         if ((probe || looks_mistyped(*name)) && events_resolve(*name, &pmu, &set))
             return fail_in(experiment, &experiment->general);
+    return 0;
+}
+
+static int check_primary(const struct experiment *experiment)
+{
+    g_auto(GStrv) primaries = measure_list_split(experiment->general.primary ?: "");
+    g_auto(GStrv) events = spelling_split(experiment->general.events ?: DEFAULT_EVENTS);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    struct spelling spelling;
+
+    for (char **event = events; *event; event++) {
+        bool has_label = !spelling_parse(*event, &spelling) && spelling.label;
+
+        g_ptr_array_add(names, has_label ? (char *)spelling.label : *event);
+    }
+    array_foreach (const struct section, workload, experiment->workloads)
+        array_foreach (const struct section, score, workload->named_scores)
+            g_ptr_array_add(names, (char *)score->name);
+    g_ptr_array_add(names, NULL);
+    for (char **primary = primaries; *primary; primary++) {
+        if (!primary_check(*primary, (const char **)names->pdata))
+            continue;
+        fail("primary: %s", failure_message());
+        return fail_in(experiment, &experiment->general);
+    }
     return 0;
 }
 
@@ -91,7 +118,7 @@ int checks_run(const struct experiment *experiment, const struct probe *probe)
 {
     g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
 
-    if (check_commands(experiment) || check_events(experiment, probe))
+    if (check_commands(experiment) || check_events(experiment, probe) || check_primary(experiment))
         return -1;
     array_foreach (const struct section, variant, experiment->variants) {
         if (schedulers_check_names(variant) || schedulers_check_boot(experiment, variant, NULL))

@@ -68,14 +68,10 @@ static int store_result(struct folder *folder, const struct comparison *comparis
 
 int progress_conclude(struct runner *runner, enum format format)
 {
-    const GArray *variants = runner->experiment->variants;
-    g_auto(GStrv) paths = g_new0(char *, variants->len + 1);
-    struct comparison *comparison;
+    char *paths[] = {runner->folder.path, NULL};
+    struct comparison *comparison = compare_paths(paths, &(struct compare_options){0});
     int status = -1;
 
-    for (unsigned i = 0; i < variants->len; i++)
-        paths[i] = g_build_filename(runner->folder.path, section_at(variants, i)->name, NULL);
-    comparison = compare_paths(paths, &(struct compare_options){0});
     if (comparison) {
         compare_write(comparison, format, stdout);
         status = store_result(&runner->folder, comparison);

@@ -9,6 +9,7 @@
 #include "commands/ab/setup.h"
 #include "commands/ab/watch.h"
 #include "commands/ab/workloads.h"
+#include "comparison/choice.h"
 #include "model/run.h"
 #include "recording/recorder.h"
 
@@ -161,6 +162,8 @@ static void add_experiment(struct active_run *run, const GArray *scores)
     const struct section *variant = run->planned->variant;
     g_autofree char *setup = variant->setup ? g_strjoinv("; ", variant->setup) : NULL;
     g_autoptr(GPtrArray) domains = g_ptr_array_new();
+    const char *typed = experiment->general.primary;
+    g_auto(GStrv) primary = typed ? measure_list_split(typed) : NULL;
     struct utsname dom0;
 
     array_foreach (const struct section, workload, experiment->workloads)
@@ -174,7 +177,7 @@ static void add_experiment(struct active_run *run, const GArray *scores)
                            .variant = variant->name,
                            .setup = setup,
                            .pair = run->planned->pair,
-                           .primary = experiment->general.primary,
+                           .primary = (const char **)primary,
                            .domains = (const char **)domains->pdata,
                            .sweep = experiment->aa ? NULL : variant->sweep_name,
                            .value = variant->value,

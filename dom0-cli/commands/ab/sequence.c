@@ -28,18 +28,27 @@ int sequence_prepare(struct runner *runner)
 static int check_same_xen(struct runner *runner, bool begun)
 {
     g_autoptr(Host) host = hypervisor_describe(runner->hypervisor, false);
+    json_t *state = runner->folder.state;
     json_auto_t *now = host_to_json(host, HOST_XEN);
+    const json_t *xen_then = json_object_get(state, "xen");
 
     if (!host)
         return -1;
-    if (begun && json_object_get(runner->folder.state, "xen") &&
-        !agree_at(runner->folder.state, now, "xen"))
-        return fail(
-            "the runs in '%s' were made on another Xen build or boot line: boot that one to "
-            "resume, or give -o a new folder",
-            runner->folder.path);
-    json_object_update(runner->folder.state, now);
-    return 0;
+    if (begun && xen_then && !agree_at(state, now, "xen")) {
+        /* Its Xen has an interface that this program cannot use. 0.1.0 noted none. */
+        bool upgraded = MAX(integer_at(state, "interface"), 1) != XEN_XCMISS_ABI_VERSION;
+
+        if (!upgraded || !agree_at(xen_then, json_object_get(now, "xen"), "boot_line"))
+            return fail(
+                "the runs in '%s' were made on another Xen build or boot line: boot that one to "
+                "resume, or give -o a new folder",
+                runner->folder.path);
+        folder_say(
+            &runner->folder,
+            "the earlier runs are from an older xcmiss and its Xen; the comparison shows which");
+    }
+    json_object_update(state, now);
+    return json_object_set_new(state, "interface", json_integer(XEN_XCMISS_ABI_VERSION));
 }
 
 static bool keeps_failing(const struct runner *runner, const struct planned_run *run)
