@@ -154,6 +154,16 @@ static void a_sweep_makes_a_variant_for_each_value(void **state G_GNUC_UNUSED)
                         "sched=credit sched_credit_tslice_ms=30");
 }
 
+static void a_sweep_may_be_typed_in_many_ways(void **state G_GNUC_UNUSED)
+{
+    const char *clean = definition_of(TIMED "[variant a]\nsetup = x\nsweep = 1, 2");
+
+    assert_contains(clean, "[\"a-1\", \"a-2\"]");
+    assert_string_equal(clean, definition_of(TIMED "[variant a]\nsetup = x\nsweep = \"1, 2\""));
+    assert_string_equal(clean, definition_of(TIMED "[variant a]\nsetup = x\nsweep = 1,\u00a0 2,"));
+    assert_string_equal(clean, definition_of(TIMED "[variant a]\nsetup = x\nSweep: 1\nsweep = 2"));
+}
+
 static void aa_doubles_the_first_variant(void **state G_GNUC_UNUSED)
 {
     struct experiment *experiment = parse(TIMED "guests = one, \"t, wo\" three # four\n"
@@ -243,6 +253,7 @@ int main(void)
         cmocka_unit_test(mistakes_name_their_line_and_cure),
         cmocka_unit_test(builds_are_told_apart_by_id),
         cmocka_unit_test(a_sweep_makes_a_variant_for_each_value),
+        cmocka_unit_test(a_sweep_may_be_typed_in_many_ways),
         cmocka_unit_test(aa_doubles_the_first_variant),
         cmocka_unit_test(each_pair_is_shuffled_fairly_and_repeatably),
         cmocka_unit_test(a_score_is_a_whole_number_or_a_failure),

@@ -59,6 +59,8 @@ static int check_name(const GArray *list, const char *kind, const char *name)
         return fail("a name has at most %d bytes, no / or control character, no dot at its start, "
                     "and no .json or .txt at its end",
                     MAX_NAME);
+    if (!strcmp(name, SOURCE_FOLDER))
+        return fail("the results have a folder of that name already: choose another");
     if (list->len == MAX_SECTIONS)
         return fail("the limit is %d of [%s]", MAX_SECTIONS, kind);
     array_foreach (const struct section, other, list)

@@ -56,6 +56,28 @@ static int check_xen_args(void *field)
     return entry_check_xen_args(*(char **)field);
 }
 
+/* Quotes around the whole list do not make it one value. */
+static int check_sweep(void *field)
+{
+    char ***values = field;
+
+    if (*values && !(*values)[1]) {
+        g_auto(GStrv) whole = *values;
+
+        *values = g_regex_split_simple("\\s*,\\s*", *whole, 0, 0);
+    }
+    return 0;
+}
+
+/* Text from a page may have no-break spaces. */
+static int check_primary(void *field)
+{
+    g_auto(GStrv) parts = g_strsplit(*(char **)field, "\u00a0", -1);
+
+    *(const char **)field = text_keep(g_strjoinv(" ", parts));
+    return 0;
+}
+
 static int check_pairs(void *field)
 {
     uint64_t pairs = *(uint64_t *)field;
@@ -83,7 +105,7 @@ static const struct key {
     {"duration", EXPERIMENT, VALUE_TIME, FIELD(duration_ns), check_positive},
     {"events", EXPERIMENT, VALUE_TEXT, FIELD(events), NULL},
     {"guests", EXPERIMENT | MAY_CHANGE, VALUE_NAMES, FIELD(guests), NULL},
-    {"primary", EXPERIMENT, VALUE_TEXT, FIELD(primary), NULL},
+    {"primary", EXPERIMENT, VALUE_TEXT, FIELD(primary), check_primary},
     {"record", EXPERIMENT, VALUE_FLAG, FIELD(record), NULL},
     {"setup", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(setup), NULL},
     {"teardown", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(teardown), NULL},
@@ -92,7 +114,7 @@ static const struct key {
     {"xen", EXPERIMENT | VARIANT | MAY_CHANGE, VALUE_TEXT, FIELD(xen), NULL},
     {"xen-args", EXPERIMENT | VARIANT, VALUE_TEXT, FIELD(xen_args), check_xen_args},
     /* The variants' names stand in for it. */
-    {"sweep", VARIANT | MAY_CHANGE, VALUE_NAMES, FIELD(sweep), NULL},
+    {"sweep", VARIANT | MAY_CHANGE, VALUE_NAMES, FIELD(sweep), check_sweep},
     {"run", WORKLOAD, VALUE_VERBATIM, FIELD(run), NULL},
     {"domain", WORKLOAD, VALUE_TEXT, FIELD(domain), NULL},
     {"score", WORKLOAD, VALUE_VERBATIM, FIELD(score), check_score},
@@ -115,7 +137,7 @@ static int append(char ***list, char *item)
 
 static int append_names(char ***list, const char *value)
 {
-    g_autoptr(GRegex) regex = g_regex_new("(?|\"([^\"]+)\"|([^\\s,]+))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new("(?|\"([^\"]+)\"|([^\\s,]+))", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
     for (g_regex_match(regex, value, 0, &match); g_match_info_matches(match);

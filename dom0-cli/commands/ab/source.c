@@ -12,13 +12,12 @@
 #include "commands/ab/scripts.h"
 #include "grub/grub.h"
 
-#define SOURCE "ab-source"
-#define EXPERIMENT_FILE SOURCE "/experiment.ini"
-#define BUILDS SOURCE "/ab-builds"
+#define EXPERIMENT_FILE SOURCE_FOLDER "/experiment.ini"
+#define BUILDS SOURCE_FOLDER "/ab-builds"
 
 static const char *source_of(const char *folder)
 {
-    return text_keep(g_build_filename(folder, SOURCE, NULL));
+    return text_keep(g_build_filename(folder, SOURCE_FOLDER, NULL));
 }
 
 static int store_build(const struct folder *folder, const struct xen_build *build)

@@ -10,6 +10,8 @@
 
 #include "commands/ab/folder.h"
 
+#define SOURCE_FOLDER "ab-source"
+
 /* Copies all that into the folder. Commands that ran from another folder's copy now run from this.
  */
 int source_store(struct folder *folder, struct experiment *experiment);
