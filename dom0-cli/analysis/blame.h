@@ -40,7 +40,9 @@ struct rewarm_mpki {
  */
 GArray *blame_rank(struct samples *samples, struct rewarm_mpki rewarm);
 
-/* The finding, in a sentence or two. It holds names, so it is users' text. The caller frees it. */
-char *blame_finding(const struct samples *samples, const GArray *suspects, const char *victim);
+bool suspect_is_blamed(const struct suspect *suspect);
+
+/* What it would add if each of its misses caused one of the victim's. */
+double suspect_own_mpki(const struct samples *samples, const struct suspect *suspect);
 
 double activity_mpki(const struct activity *activity);

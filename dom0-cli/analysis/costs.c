@@ -38,7 +38,7 @@ struct evidence {
 struct tenure {
     struct vcpu_evidence *vcpu;
     uint64_t age_ns;
-    double misses; /* Since dom0, too, last ran here. */
+    uint64_t misses; /* Since dom0, too, last ran here. */
     struct late_piece {
         uint64_t age_ns; /* 0 if there is none. */
         struct work work;
@@ -178,8 +178,8 @@ static void take_slice(void *context, const struct whole_slice *slice)
 
     evidence->domain = slice->domain->info;
     total->slices++;
-    total->instructions += slice->counts[costs->analysis->instructions];
-    total->misses += slice->counts[costs->analysis->misses];
+    total->instructions += work.instructions;
+    total->misses += work.misses;
     if (costs->bytes > MAX_BYTES)
         return;
 

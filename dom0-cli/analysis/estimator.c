@@ -52,7 +52,7 @@ static unsigned bin_of(uint64_t value, unsigned lowest_bits, unsigned fine_bits,
 
 static unsigned size_bin(struct work work)
 {
-    return bin_of((uint32_t)MIN(work.instructions, UINT32_MAX), LOWEST_SIZE_BITS, 1, SIZE_BINS);
+    return bin_of(work.instructions, LOWEST_SIZE_BITS, 1, SIZE_BINS);
 }
 
 void cold_add(struct cold_slices *cold, struct work slice, bool busy, double capacity)
@@ -74,7 +74,7 @@ void warm_add_burst(struct warm_slices *warm, struct work burst, bool full)
 void warm_add_late(struct warm_slices *warm, struct work piece, uint64_t age_ns)
 {
     moments_add(&warm->late[bin_of(age_ns, LOWEST_AGE_BITS, 2, AGE_BINS)],
-                fmax(piece.instructions - CUT_INSTRUCTIONS, 0), piece.misses);
+                fmax((double)piece.instructions - CUT_INSTRUCTIONS, 0), piece.misses);
 }
 
 static double t_quantile(double samples)

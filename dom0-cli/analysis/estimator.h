@@ -39,7 +39,7 @@ struct warm_slices {
 };
 
 struct work {
-    double instructions, misses;
+    uint64_t instructions, misses;
 };
 
 /* `capacity` is the most lines that the caches hold, or INFINITY. */

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The words for what blame.c found. */
+#include "analysis/finding.h"
+
 #include <math.h>
 
-#include "analysis/blame.h"
 #include "base/units.h"
 
 enum {
-    MOST_NAMED = 3
+    MOST_NAMED = 3,
+    /* The MPKI without a suspect needs this many samples, and this share of the instructions. */
+    MIN_SAMPLES_WITHOUT = 10
 };
+#define MIN_SHARE_WITHOUT 0.02
 
 /* Two significant digits are all that an estimate deserves. */
 static struct shown show_mpki(double mpki)
@@ -99,4 +102,59 @@ char *blame_finding(const struct samples *samples, const GArray *suspects, const
     if (isnan(g_array_index(suspects, struct suspect, 0).added))
         return explain_nobody(suspects, victim, misses);
     return name_culprits(suspects, misses);
+}
+
+static double mpki_without(const struct samples *samples, const struct neighbour *neighbour)
+{
+    struct activity rest = samples->total.activity;
+
+    activity_add(&rest, &neighbour->with.activity, -1);
+    if (samples->added - neighbour->samples < MIN_SAMPLES_WITHOUT ||
+        rest.instructions < MIN_SHARE_WITHOUT * samples->total.activity.instructions)
+        return NAN;
+    return activity_mpki(&rest);
+}
+
+void suspect_columns(struct table *table)
+{
+    table_column(table, "id", "ID", ALIGN_RIGHT);
+    table_column(table, "name", "NAME", ALIGN_LEFT);
+    table_column(table, "added_mpki", "ADDS MPKI", ALIGN_RIGHT);
+    table_column(table, NULL, "95% INTERVAL", ALIGN_RIGHT);
+    table_column(table, "present_percent", "PRESENT%", ALIGN_RIGHT);
+    table_column(table, "mpki_with", NULL, ALIGN_RIGHT);
+    table_column(table, "mpki_without", NULL, ALIGN_RIGHT);
+    table_column(table, "mpki_rise", NULL, ALIGN_RIGHT);
+    table_column(table, "own_misses", "OWN MISSES", ALIGN_RIGHT);
+    table_column(table, "pieces", NULL, ALIGN_RIGHT);
+    table_column(table, "added_mpki_low", NULL, ALIGN_RIGHT);
+    table_column(table, "added_mpki_high", NULL, ALIGN_RIGHT);
+    table_column(table, "evidence", "EVIDENCE", ALIGN_LEFT);
+}
+
+void suspect_cells(struct table *table, const struct samples *samples,
+                   const struct suspect *suspect)
+{
+    const struct neighbour *neighbour = suspect->neighbour;
+    double with = activity_mpki(&neighbour->with.activity);
+    double without = mpki_without(samples, neighbour), own = neighbour->total.activity.misses;
+
+    table_id(table, neighbour->total.domain->id);
+    table_text(table, neighbour->total.domain->name);
+    table_real(table, suspect->added, 2);
+    if (isnan(suspect->added))
+        table_null(table);
+    else
+        table_textf(table, "%.2f to %.2f", suspect->at_least, suspect->at_most);
+    table_real(table,
+               100 * neighbour->with.activity.instructions / samples->total.activity.instructions,
+               1);
+    table_real(table, with, 2);
+    table_real(table, without, 2);
+    table_real(table, with - without, 2);
+    table_shown(table, round(own), show_scaled(own).text);
+    table_count(table, neighbour->samples);
+    table_real(table, suspect->at_least, 2);
+    table_real(table, suspect->at_most, 2);
+    table_text(table, evidence_labels[suspect->evidence]);
 }

@@ -119,6 +119,9 @@ enum domain_state {
 
 enum domain_state hypervisor_domain_state(struct hypervisor *hypervisor, unsigned domid);
 
+/* The CPU that a vCPU runs on or last did, or UNKNOWN. */
+int hypervisor_vcpu_cpu(struct hypervisor *hypervisor, unsigned domid, unsigned vcpu);
+
 /* Sets a vCPU's affinities, which are spelled as xl does. */
 int hypervisor_pin(struct hypervisor *hypervisor, unsigned domid, unsigned vcpu, const char *hard,
                    const char *soft);

@@ -159,3 +159,10 @@ enum domain_state hypervisor_domain_state(struct hypervisor *hypervisor, unsigne
         return DOMAIN_GONE;
     return info.flags & XEN_DOMINF_paused ? DOMAIN_PAUSED : DOMAIN_RUNNING;
 }
+
+int hypervisor_vcpu_cpu(struct hypervisor *hypervisor, unsigned domid, unsigned vcpu)
+{
+    xc_vcpuinfo_t info;
+
+    return xc_vcpu_getinfo(hypervisor->xc, domid, vcpu, &info) ? UNKNOWN : (int)info.cpu;
+}

@@ -20,6 +20,7 @@ struct fake_vcpu {
     struct xen_xcmiss_totals totals;
     struct xen_xcmiss_wait_row *rows; /* NULL until it has waited. */
     bool waited;
+    unsigned cpu;
 };
 
 struct fake_domain {
@@ -251,6 +252,7 @@ void fake_run(unsigned cpu, unsigned id, unsigned vcpu, uint64_t ns, uint64_t co
                                        .from_cpu = XEN_XCMISS_NO_CPU};
 
     host.time = MAX(host.time, state->time);
+    running->cpu = cpu;
     state->last_id = id;
     state->last_vcpu = vcpu;
     totals->cpu_ns += ns;
@@ -614,6 +616,14 @@ enum domain_state hypervisor_domain_state(struct hypervisor *hypervisor G_GNUC_U
     if (!host.domains[domid])
         return DOMAIN_GONE;
     return fake.state_of ? fake.state_of(domid) : DOMAIN_RUNNING;
+}
+
+int hypervisor_vcpu_cpu(struct hypervisor *hypervisor G_GNUC_UNUSED, unsigned domid, unsigned vcpu)
+{
+    LOCKED();
+    const struct fake_domain *domain = host.domains[domid];
+
+    return domain && vcpu < domain->vcpu_count ? (int)domain->vcpus[vcpu].cpu : UNKNOWN;
 }
 
 int hypervisor_pin(struct hypervisor *hypervisor G_GNUC_UNUSED, unsigned domid G_GNUC_UNUSED,

@@ -12,7 +12,7 @@
 
 enum {
     SAMPLES = 200,
-    MAX_NEIGHBOURS = 2
+    MAX_NEIGHBOURS = 100
 };
 
 #define SAMPLE_NS (100 * NS_PER_MS)
@@ -45,7 +45,7 @@ struct neighbour_case {
 
 static void check(const struct habit *victim, const struct neighbour_case *cases, size_t count)
 {
-    static const struct domain domains[MAX_NEIGHBOURS] = {{.id = 0}, {.id = 1}};
+    struct domain *domains = g_new0(struct domain, count);
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     g_autoptr(Samples) samples = samples_new();
     bool loud = false;
@@ -69,11 +69,12 @@ static void check(const struct habit *victim, const struct neighbour_case *cases
 
     assert_int_equal(suspects->len, count);
     array_foreach (const struct suspect, suspect, suspects) {
-        enum evidence_kind expected = cases[suspect->neighbour->total.domain->id].expected;
+        enum evidence_kind expected = cases[suspect->neighbour->total.domain - domains].expected;
 
         assert_string_equal(evidence_labels[suspect->evidence], evidence_labels[expected]);
         assert_int_equal(!isnan(suspect->added), expected == EVIDENCE_RISES);
     }
+    g_free(domains);
 }
 
 static void a_streamer_is_blamed_for_a_resident_guest(void **state G_GNUC_UNUSED)
@@ -116,6 +117,17 @@ static void a_neighbour_on_the_core_may_raise_the_victims_references(void **stat
     check(&fits_l2, &(struct neighbour_case){&streamer, EVIDENCE_RISES, true}, 1);
 }
 
+/* There are too many for all to be in the fit. */
+static void steady_streamers_do_not_crowd_out_the_culprit(void **state G_GNUC_UNUSED)
+{
+    static const struct habit steady = {{90, 90}, {90, 90}, 0.01};
+    struct neighbour_case cases[MAX_NEIGHBOURS] = {{&streamer, EVIDENCE_RISES, false}};
+
+    for (unsigned i = 1; i < MAX_NEIGHBOURS; i++)
+        cases[i] = (struct neighbour_case){&steady, EVIDENCE_TOO_STEADY, false};
+    check(&resident, cases, MAX_NEIGHBOURS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +136,7 @@ int main(void)
         cmocka_unit_test(a_fellow_sufferer_does_not_hide_the_culprit),
         cmocka_unit_test(a_culprit_need_not_make_more_references),
         cmocka_unit_test(guests_that_serve_one_load_are_not_blamed),
+        cmocka_unit_test(steady_streamers_do_not_crowd_out_the_culprit),
         cmocka_unit_test(a_neighbour_on_the_core_may_raise_the_victims_references),
     };
 

@@ -291,7 +291,7 @@ static void the_bounds_hold_through_phases(void **unused G_GNUC_UNUSED)
     unsigned held = 0;
 
     for (unsigned seed = 0; seed < 120; seed++) {
-        begin(seed, 2);
+        begin(seed, 32);
         take_turns((struct guest){.lines = COST,
                                   .heavy_chance = chances[seed % 4],
                                   .phase_ms = phases_ms[seed % 3]},

@@ -3,15 +3,9 @@
 
 #include <math.h>
 
-#include "analysis/blame.h"
 #include "analysis/costs.h"
+#include "analysis/finding.h"
 #include "analysis/neighbours.h"
-
-/* What the MPKI without a suspect needs. */
-enum {
-    MIN_SAMPLES_WITHOUT = 10
-};
-#define MIN_SHARE_WITHOUT 0.02
 
 struct victim {
     struct view view;
@@ -74,63 +68,6 @@ static struct rewarm_mpki take_rewarm(struct victim *victim)
                                 metric_of(METRIC_MPKI, at_most, instructions)};
 }
 
-static double mpki_without(const struct samples *samples, const struct neighbour *neighbour)
-{
-    struct activity rest = samples->total.activity;
-
-    activity_add(&rest, &neighbour->with.activity, -1);
-    if (samples->added - neighbour->samples < MIN_SAMPLES_WITHOUT ||
-        rest.instructions < MIN_SHARE_WITHOUT * samples->total.activity.instructions)
-        return NAN;
-    return activity_mpki(&rest);
-}
-
-static void add_columns(struct table *table)
-{
-    table_column(table, "id", "ID", ALIGN_RIGHT);
-    table_column(table, "name", "NAME", ALIGN_LEFT);
-    table_column(table, "added_mpki", "ADDS MPKI", ALIGN_RIGHT);
-    table_column(table, NULL, "95% INTERVAL", ALIGN_RIGHT);
-    table_column(table, "present_percent", "PRESENT%", ALIGN_RIGHT);
-    table_column(table, "mpki_with", NULL, ALIGN_RIGHT);
-    table_column(table, "mpki_without", NULL, ALIGN_RIGHT);
-    table_column(table, "mpki_rise", NULL, ALIGN_RIGHT);
-    table_column(table, "own_misses", "OWN MISSES", ALIGN_RIGHT);
-    table_column(table, "pieces", NULL, ALIGN_RIGHT);
-    table_column(table, "added_mpki_low", NULL, ALIGN_RIGHT);
-    table_column(table, "added_mpki_high", NULL, ALIGN_RIGHT);
-    table_column(table, "evidence", "EVIDENCE", ALIGN_LEFT);
-}
-
-static void add_row(const struct samples *samples, struct view_output *output,
-                    const struct suspect *suspect)
-{
-    const struct neighbour *neighbour = suspect->neighbour;
-    struct table *table = output->table;
-    double with = activity_mpki(&neighbour->with.activity);
-    double without = mpki_without(samples, neighbour), own = neighbour->total.activity.misses;
-
-    view_row(output);
-    table_id(table, neighbour->total.domain->id);
-    table_text(table, neighbour->total.domain->name);
-    table_real(table, suspect->added, 2);
-    if (isnan(suspect->added))
-        table_null(table);
-    else
-        table_textf(table, "%.2f to %.2f", suspect->at_least, suspect->at_most);
-    table_real(table,
-               percent(neighbour->with.activity.instructions, samples->total.activity.instructions),
-               1);
-    table_real(table, with, 2);
-    table_real(table, without, 2);
-    table_real(table, with - without, 2);
-    table_shown(table, round(own), show_scaled(own).text);
-    table_count(table, neighbour->samples);
-    table_real(table, suspect->at_least, 2);
-    table_real(table, suspect->at_most, 2);
-    table_text(table, evidence_labels[suspect->evidence]);
-}
-
 static void end_interval(struct view *view, struct view_output *output)
 {
     struct victim *victim = (struct victim *)view;
@@ -139,10 +76,13 @@ static void end_interval(struct view *view, struct view_output *output)
 
     g_free(view->finding);
     view->finding = blame_finding(samples, suspects, victim->name);
-    add_columns(output->table);
-    array_foreach (const struct suspect, suspect, suspects)
-        if (domain_matches(suspect->neighbour->total.domain, view->analysis->glob))
-            add_row(samples, output, suspect);
+    suspect_columns(output->table);
+    array_foreach (const struct suspect, suspect, suspects) {
+        if (!domain_matches(suspect->neighbour->total.domain, view->analysis->glob))
+            continue;
+        view_row(output);
+        suspect_cells(output->table, samples, suspect);
+    }
     victim->samples = samples_new();
 }
 

@@ -11,7 +11,7 @@ static void print_text(struct top *top, const struct summary *summary, FILE *out
     struct tm local;
     char clock[16];
 
-    rows_update(&top->rows, summary);
+    rows_update(&top->rows, summary, top->places);
 
     g_autoptr(Table) table = rows_table(&top->rows, top->by);
 

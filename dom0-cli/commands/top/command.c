@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "commands/commands.h"
 #include "commands/top/top.h"
+#include "session/session.h"
 
 #define DEFAULT_DELAY_NS NS_PER_SECOND
 #define PROMETHEUS_DELAY_NS (5 * NS_PER_SECOND)
@@ -100,9 +101,15 @@ static int export(struct top *top, const struct summary *summary)
 
 static int present(struct top *top, const struct summary *summary)
 {
+    GHashTable *domains = monitor_domains(top->monitor);
+
+    if (top->format == FORMAT_TEXT)
+        places_update(top->places, monitor_session(top->monitor)->hypervisor, top->host,
+                      summary->usage, domains);
     if (top->screen) {
+        past_add(top->past, summary, domains, top->places);
         if (!screen_paused(top->screen))
-            rows_update(&top->rows, summary);
+            rows_update(&top->rows, summary, top->places);
         screen_draw(top->screen, top->heading, NULL);
         return 0;
     }
@@ -210,7 +217,9 @@ static int start(struct top *top)
         return -1;
 
     rows_init(&top->rows);
-    top->screen = top->batch ? NULL : screen_open(&top->rows, top->by, top->full_names);
+    top->places = places_new();
+    top->past = past_new();
+    top->screen = top->batch ? NULL : screen_open(&top->rows, top->past, top->by, top->full_names);
     top->wake_fd = top->screen ? screen_fd(top->screen, top->measurement.fd) : top->measurement.fd;
     if (top->screen)
         screen_draw(top->screen, top->heading, NULL);
@@ -233,6 +242,8 @@ int command_top(int argc, char **argv)
     monitor_close(top.monitor);
     output_discard(&top.output);
     rows_free(&top.rows);
+    places_free(top.places);
+    past_free(top.past);
     prometheus_free(&top.prometheus);
     usage_free(&top.usage);
     host_unref(top.host);

@@ -4,11 +4,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/ranges.h"
 #include "base/text.h"
 
 static void line_init(struct top_line *line)
 {
-    *line = (struct top_line){.id = -1, .vcpu = ALL_VCPUS};
+    *line = (struct top_line){.id = -1, .vcpu = ALL_VCPUS, .cpu = UNKNOWN};
     for (unsigned i = 0; i < TREND_LENGTH; i++)
         line->trend[i] = NAN;
 }
@@ -112,16 +113,61 @@ static void fill_line(const struct rows *rows, struct top_line *line, const stru
     line->update = rows->updates;
 }
 
-static void update_line(struct rows *rows, const struct summary *summary, const struct row *row)
+static int compare_numbers(const void *left, const void *right)
+{
+    unsigned a = *(const unsigned *)left, b = *(const unsigned *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* Those of the vCPUs that ran, or of all if none did. */
+static GArray *caches_of(const struct row *row, const struct places *places)
+{
+    GArray *caches = g_array_new(FALSE, FALSE, sizeof(unsigned));
+
+    for (const struct vcpu_usage *vcpu = row->vcpus; vcpu < row->vcpus + row->vcpu_count; vcpu++) {
+        int llc = places_find(places, vcpu).llc;
+
+        if (llc == UNKNOWN || (row->tally.cpu_ns && !vcpu->tally.cpu_ns) ||
+            g_array_binary_search(caches, &llc, compare_numbers, NULL))
+            continue;
+        g_array_append_val(caches, llc);
+        g_array_sort(caches, compare_numbers);
+    }
+    return caches;
+}
+
+static void place_line(struct top_line *line, const struct row *row, const struct places *places)
+{
+    const uint64_t *moves = row->tally.migrations_by;
+    g_autoptr(GArray) caches = caches_of(row, places);
+    g_autofree char *list = ranges_text(caches);
+    const char *text = caches->len ? list : "-";
+
+    if (moves[DISTANCE_NODE] || moves[DISTANCE_FAR] || strlen(text) > CACHES_WIDTH)
+        text = "*";
+    g_strlcpy(line->caches, text, sizeof(line->caches));
+    if (row->vcpu != ALL_VCPUS)
+        line->cpu = places_find(places, row->vcpus).cpu;
+}
+
+static gint64 key_of(uint32_t serial, int vcpu)
+{
+    return (gint64)serial << 17 | (vcpu + 1);
+}
+
+static void update_line(struct rows *rows, const struct summary *summary, const struct row *row,
+                        const struct places *places)
 {
     const struct domain *domain = row->domain;
-    gint64 key = (gint64)domain->serial << 17 | (row->vcpu + 1);
+    gint64 key = key_of(domain->serial, row->vcpu);
     struct top_line *line = g_hash_table_lookup(rows->lines, &key);
 
     if (!line) {
         line = g_new(struct top_line, 1);
         line_init(line);
         line->key = key;
+        line->serial = domain->serial;
         line->id = domain->id;
         line->vcpu = row->vcpu;
         g_hash_table_insert(rows->lines, &line->key, line);
@@ -130,6 +176,9 @@ static void update_line(struct rows *rows, const struct summary *summary, const 
         g_free(line->name);
         line->name = text_printable(domain->name);
     }
+    line->has_latency = row->has_latency;
+    memcpy(line->latency, row->latency, sizeof(line->latency));
+    place_line(line, row, places);
     fill_line(rows, line, summary, row);
 }
 
@@ -138,17 +187,18 @@ static gboolean is_stale(void *key G_GNUC_UNUSED, void *line, void *rows)
     return ((struct top_line *)line)->update != ((struct rows *)rows)->updates;
 }
 
-void rows_update(struct rows *rows, const struct summary *summary)
+void rows_update(struct rows *rows, const struct summary *summary, const struct places *places)
 {
     choose_columns(rows, summary);
+    rows->shows_caches = places_have_several_caches(places);
     rows->updates++;
     rows->elapsed_ns = summary->elapsed_ns;
     array_foreach (const struct row, row, summary->domains) {
-        update_line(rows, summary, row);
+        update_line(rows, summary, row, places);
         for (unsigned j = 0; summary->by == BY_VCPU && j < row->vcpu_count; j++) {
             struct row vcpu = summary_vcpu_row(summary, row, j);
 
-            update_line(rows, summary, &vcpu);
+            update_line(rows, summary, &vcpu, places);
         }
     }
     g_hash_table_foreach_remove(rows->lines, is_stale, rows);
@@ -190,6 +240,30 @@ GPtrArray *rows_lines(const struct rows *rows, enum grouping by)
     return lines;
 }
 
+const struct top_line *rows_domain(const struct rows *rows, uint32_t serial)
+{
+    return g_hash_table_lookup(rows->lines, &(gint64){key_of(serial, ALL_VCPUS)});
+}
+
+static int compare_vcpus(const void *left, const void *right)
+{
+    return (*(struct top_line *const *)left)->vcpu - (*(struct top_line *const *)right)->vcpu;
+}
+
+GPtrArray *rows_vcpus(const struct rows *rows, uint32_t serial)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    struct top_line *line;
+    GHashTableIter iterator;
+
+    g_hash_table_iter_init(&iterator, rows->lines);
+    while (g_hash_table_iter_next(&iterator, NULL, (void **)&line))
+        if (line->serial == serial && line->vcpu != ALL_VCPUS)
+            g_ptr_array_add(lines, line);
+    g_ptr_array_sort(lines, compare_vcpus);
+    return lines;
+}
+
 struct shown rows_shown(const struct rows *rows, const struct top_line *line, unsigned column)
 {
     enum metric metric = rows->columns[column].metric;
@@ -206,6 +280,18 @@ static void add_number(struct table *table, int number)
         table_id(table, number);
 }
 
+void rows_figure_columns(const struct rows *rows, struct table *table)
+{
+    for (unsigned i = 0; i < rows->column_count; i++)
+        table_column(table, NULL, rows->columns[i].heading, ALIGN_RIGHT);
+}
+
+void rows_figure_cells(const struct rows *rows, const struct top_line *line, struct table *table)
+{
+    for (unsigned i = 0; i < rows->column_count; i++)
+        table_shown(table, line->values[i], rows_shown(rows, line, i).text);
+}
+
 struct table *rows_table(const struct rows *rows, enum grouping by)
 {
     g_autoptr(GPtrArray) lines = rows_lines(rows, by);
@@ -216,8 +302,9 @@ struct table *rows_table(const struct rows *rows, enum grouping by)
     table_column(table, NULL, "NAME", ALIGN_LEFT);
     if (by == BY_VCPU)
         table_column(table, NULL, "VCPU", ALIGN_RIGHT);
-    for (unsigned i = 0; i < rows->column_count; i++)
-        table_column(table, NULL, rows->columns[i].heading, ALIGN_RIGHT);
+    if (rows->shows_caches)
+        table_column(table, NULL, "LLC", ALIGN_RIGHT);
+    rows_figure_columns(rows, table);
 
     g_ptr_array_add(lines, (void *)&rows->idle);
     g_ptr_array_add(lines, (void *)&rows->host);
@@ -228,8 +315,9 @@ struct table *rows_table(const struct rows *rows, enum grouping by)
         table_text(table, line->name);
         if (by == BY_VCPU)
             add_number(table, line->vcpu);
-        for (unsigned i = 0; i < rows->column_count; i++)
-            table_shown(table, line->values[i], rows_shown(rows, line, i).text);
+        if (rows->shows_caches)
+            table_text(table, line->id < 0 ? NULL : line->caches);
+        rows_figure_cells(rows, line, table);
     }
     return table;
 }

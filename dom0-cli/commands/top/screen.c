@@ -12,25 +12,41 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "commands/top/detail.h"
 
 enum {
     HEADING_ROWS = 3,
     FIRST_LINE_ROW = HEADING_ROWS + 2, /* After the status and the columns' headings. */
     FOOT_ROWS = 3,                     /* Idle, the host and the keys. */
-    MIN_NAME_WIDTH = 10,
-    MIN_FIGURE_WIDTH = 5,
+    MIN_NAME_WIDTH = 9,
+    MIN_FIGURE_WIDTH = 5, /* Most need it now and then, and columns should stay in place. */
+    IPC_WIDTH = 4,
     MIN_TREND_WIDTH = 5,
     VCPU_WIDTH = 4,
+    KEY_ESCAPE = 27,
 };
 
 struct screen {
     SCREEN *terminal;
     int epoll_fd, resize_fd;
     struct rows *rows;
+    const struct past *past;
     enum grouping by;
     bool paused, helping, full_names;
     int first_line, first_help_line; /* Scrolling. */
     unsigned first_column;
+
+    /* Once the user has moved the cursor, it stays on its line however the order changes. */
+    int cursor;
+    gint64 cursor_key; /* 0 for none. */
+    bool cursor_moved;
+    uint32_t cursor_serial; /* The domain under it when it was last drawn; IDLE_SERIAL for none. */
+
+    /* The domain that is open, if it has lines. They are as of that update of the rows. */
+    char **detail;
+    unsigned detail_update;
+    int first_detail_line;
+    bool detail_gone;
 };
 
 struct layout {
@@ -40,11 +56,12 @@ struct layout {
 };
 
 static const char *const key_help[] = {
+    "Enter         open the row's domain: its vCPUs, waits and neighbours; Esc closes",
     "Left, Right   sort by the previous or the next column; also < and >",
     "r             reverse the order",
     "v             a row for each vCPU, or for each domain",
     "p, Space      pause the display; counting goes on",
-    "Up, Down      scroll; also k, j, PgUp, PgDn, Home and End",
+    "Up, Down      choose a row, or scroll; also k, j, PgUp, PgDn, Home and End",
     "h, ?          show or leave this help",
     "q             quit",
     "",
@@ -55,7 +72,8 @@ static void watch(struct screen *screen, int fd)
     epoll_ctl(screen->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
 }
 
-struct screen *screen_open(struct rows *rows, enum grouping by, bool full_names)
+struct screen *screen_open(struct rows *rows, const struct past *past, enum grouping by,
+                           bool full_names)
 {
     SCREEN *terminal = newterm(NULL, stdout, stdin);
     sigset_t resize;
@@ -85,6 +103,7 @@ struct screen *screen_open(struct rows *rows, enum grouping by, bool full_names)
         .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
         .resize_fd = signalfd(-1, &resize, SFD_CLOEXEC | SFD_NONBLOCK),
         .rows = rows,
+        .past = past,
         .by = by,
         .full_names = full_names,
     };
@@ -101,6 +120,7 @@ void screen_close(struct screen *screen)
     delscreen(screen->terminal);
     close(screen->epoll_fd);
     close(screen->resize_fd);
+    g_strfreev(screen->detail);
     g_free(screen);
 }
 
@@ -142,10 +162,66 @@ static bool scroll_key(int *position, int key)
     return true;
 }
 
+static bool move_key(struct screen *screen, int key)
+{
+    if (screen->helping)
+        return scroll_key(&screen->first_help_line, key);
+    if (screen->detail)
+        return scroll_key(&screen->first_detail_line, key);
+    if (!scroll_key(&screen->cursor, key))
+        return false;
+    screen->cursor_moved = true;
+    return true;
+}
+
+/* A domain that has gone keeps its last page. */
+static void update_detail(struct screen *screen)
+{
+    char **lines = detail_lines(screen->rows, screen->past, screen->cursor_serial);
+
+    screen->detail_update = screen->rows->updates;
+    screen->detail_gone = !lines;
+    if (!lines)
+        return;
+    g_strfreev(screen->detail);
+    screen->detail = lines;
+}
+
+static GPtrArray *place_cursor(struct screen *screen)
+{
+    GPtrArray *lines = rows_lines(screen->rows, screen->by);
+
+    for (guint i = 0; !screen->cursor_moved && i < lines->len; i++)
+        if (((const struct top_line *)lines->pdata[i])->key == screen->cursor_key)
+            screen->cursor = i;
+    screen->cursor = MAX(MIN(screen->cursor, (int)lines->len - 1), 0);
+    screen->cursor_serial = IDLE_SERIAL;
+    if (lines->len) {
+        const struct top_line *line = lines->pdata[screen->cursor];
+
+        screen->cursor_serial = line->serial;
+        if (screen->cursor_moved)
+            screen->cursor_key = line->key;
+    }
+    screen->cursor_moved = false;
+    return lines;
+}
+
+static void open_or_close(struct screen *screen)
+{
+    if (screen->detail) {
+        g_clear_pointer(&screen->detail, g_strfreev);
+        return;
+    }
+    /* Keys that came together with this one may have moved the cursor. */
+    g_ptr_array_unref(place_cursor(screen));
+    screen->first_detail_line = 0;
+    update_detail(screen);
+}
+
 static bool handle_key(struct screen *screen, int key)
 {
-    if (key == KEY_RESIZE ||
-        scroll_key(screen->helping ? &screen->first_help_line : &screen->first_line, key))
+    if (key == KEY_RESIZE || move_key(screen, key))
         return true;
     if (screen->helping) {
         screen->helping = false;
@@ -154,6 +230,14 @@ static bool handle_key(struct screen *screen, int key)
     switch (key < 0x80 ? g_ascii_tolower(key) : key) {
     case 'q':
         return false;
+    case '\n':
+    case KEY_ENTER:
+        open_or_close(screen);
+        break;
+    case KEY_ESCAPE:
+    case KEY_BACKSPACE:
+        g_clear_pointer(&screen->detail, g_strfreev);
+        break;
     case KEY_LEFT:
     case '<':
         move_sort(screen->rows, -1);
@@ -223,6 +307,13 @@ static void put_row(int row, const char *text)
     put(row, 0, COLS, ALIGN_LEFT, text);
 }
 
+static int least_width(const struct top_column *column)
+{
+    int figure = column->metric == METRIC_IPC ? IPC_WIDTH : MIN_FIGURE_WIDTH;
+
+    return MAX(figure, (int)text_width(column->heading));
+}
+
 static void measure_line(const struct rows *rows, const struct top_line *line,
                          struct layout *layout)
 {
@@ -251,12 +342,13 @@ static void lay_out(struct screen *screen, const GPtrArray *shown, struct layout
 
     *layout = (struct layout){.id = strlen("ID"), .name = MIN_NAME_WIDTH};
     for (unsigned i = 0; i < rows->column_count; i++)
-        layout->figures[i] = MAX(MIN_FIGURE_WIDTH, text_width(rows->columns[i].heading));
+        layout->figures[i] = least_width(&rows->columns[i]);
     for (guint i = 0; i < shown->len; i++)
         measure_line(rows, shown->pdata[i], layout);
 
     int least_name = screen->full_names ? layout->name : MIN_NAME_WIDTH;
-    int room = COLS - layout->id - 1 - least_name - (screen->by == BY_VCPU) * (VCPU_WIDTH + 1);
+    int room = COLS - layout->id - 1 - least_name - (screen->by == BY_VCPU) * (VCPU_WIDTH + 1) -
+               rows->shows_caches * (CACHES_WIDTH + 1);
     int spare;
 
     for (screen->first_column = 0;; screen->first_column++) {
@@ -300,6 +392,8 @@ static void draw_line(const struct screen *screen, const struct layout *layout, 
     if (screen->by == BY_VCPU)
         at = put(row, at, VCPU_WIDTH, ALIGN_RIGHT,
                  line->vcpu < 0 ? "" : show_integer(line->vcpu).text);
+    if (screen->rows->shows_caches)
+        at = put(row, at, CACHES_WIDTH, ALIGN_RIGHT, line->caches);
     for (unsigned i = screen->first_column; i < layout->end_column; i++)
         at = put(row, at, layout->figures[i], ALIGN_RIGHT, rows_shown(screen->rows, line, i).text);
     put(row, at, layout->trend, ALIGN_LEFT, trend);
@@ -322,6 +416,8 @@ static void draw_headings(const struct screen *screen, const struct layout *layo
     at = put_heading(at, layout->name, ALIGN_LEFT, "NAME", rows->sort == SORT_BY_NAME);
     if (screen->by == BY_VCPU)
         at = put_heading(at, VCPU_WIDTH, ALIGN_RIGHT, "VCPU", false);
+    if (rows->shows_caches)
+        at = put_heading(at, CACHES_WIDTH, ALIGN_RIGHT, "LLC", false);
     for (unsigned i = screen->first_column; i < layout->end_column; i++)
         at = put_heading(at, layout->figures[i], ALIGN_RIGHT, rows->columns[i].heading,
                          rows->sort == (int)i);
@@ -357,10 +453,12 @@ static void draw_status(const struct screen *screen, const struct layout *layout
 static void draw_rows(struct screen *screen)
 {
     struct rows *rows = screen->rows;
-    g_autoptr(GPtrArray) lines = rows_lines(rows, screen->by);
+    g_autoptr(GPtrArray) lines = place_cursor(screen);
     int total = lines->len, count = MIN(total, page_rows());
     struct layout layout;
 
+    screen->first_line =
+        CLAMP(screen->first_line, screen->cursor - page_rows() + 1, screen->cursor);
     screen->first_line = CLAMP(screen->first_line, 0, total - count);
     g_ptr_array_remove_range(lines, 0, screen->first_line);
     g_ptr_array_set_size(lines, count);
@@ -374,6 +472,34 @@ static void draw_rows(struct screen *screen)
         draw_line(screen, &layout, FIRST_LINE_ROW + i, lines->pdata[i]);
     }
     attrset(A_NORMAL);
+    if (total)
+        mvchgat(FIRST_LINE_ROW + screen->cursor - screen->first_line, 0, -1, A_REVERSE, 0, NULL);
+}
+
+/* Fills the screen but for its last row, which gets `foot`. Brings `first` back into range. */
+static void draw_page(char *const *lines, int count, int *first, const char *foot)
+{
+    *first = CLAMP(*first, 0, MAX(count - LINES + 1, 0));
+    for (int row = 0; row < LINES - 1 && *first + row < count; row++)
+        put_row(row, lines[*first + row]);
+    put_row(LINES - 1, foot);
+}
+
+static void draw_detail(struct screen *screen)
+{
+    g_autoptr(GString) foot = g_string_new(screen->paused ? "PAUSED.   " : NULL);
+
+    if (screen->detail_update != screen->rows->updates)
+        update_detail(screen);
+
+    int count = g_strv_length(screen->detail);
+
+    if (screen->detail_gone)
+        g_string_append(foot, "This domain has gone.   ");
+    g_string_append(foot, "Esc back   q quit   h help   p pause");
+    if (count >= LINES)
+        g_string_append(foot, "   Up, Down scroll");
+    draw_page(screen->detail, count, &screen->first_detail_line, foot->str);
 }
 
 static void draw_help(struct screen *screen)
@@ -383,16 +509,18 @@ static void draw_help(struct screen *screen)
 
     for (unsigned i = 0; i < G_N_ELEMENTS(key_help); i++)
         g_ptr_array_add(lines, g_strdup(key_help[i]));
+    if (rows->shows_caches)
+        g_ptr_array_add(
+            lines,
+            g_strdup_printf("%-13s %s", "LLC",
+                            "the last-level caches that it ran on; * for many, or if it moved"));
     for (unsigned i = 0; i < rows->column_count; i++)
         g_ptr_array_add(
             lines, g_strdup_printf("%-13s %s", rows->columns[i].heading, rows->columns[i].meaning));
     g_ptr_array_add(lines, g_strdup_printf("%-13s recent %s, from 0 to the row's own peak", "TREND",
                                            rows->columns[rows->trend_column].heading));
-    screen->first_help_line =
-        CLAMP(screen->first_help_line, 0, MAX((int)lines->len - LINES + 1, 0));
-    for (int row = 0; row < LINES - 1 && screen->first_help_line + row < (int)lines->len; row++)
-        put_row(row, lines->pdata[screen->first_help_line + row]);
-    put_row(LINES - 1, "Press any key to go back");
+    draw_page((char **)lines->pdata, lines->len, &screen->first_help_line,
+              "Press any key to go back");
 }
 
 static void replace_row(int row, const char *text)
@@ -407,8 +535,11 @@ void screen_draw(struct screen *screen, const char *heading, const char *note)
     g_auto(GStrv) headings = g_strsplit(heading, "\n", HEADING_ROWS);
 
     erase();
-    if (screen->helping) {
-        draw_help(screen);
+    if (screen->helping || screen->detail) {
+        if (screen->helping)
+            draw_help(screen);
+        else
+            draw_detail(screen);
         refresh();
         return;
     }
@@ -424,6 +555,7 @@ void screen_draw(struct screen *screen, const char *heading, const char *note)
         replace_row(HEADING_ROWS, note);
     }
     if (LINES > FIRST_LINE_ROW + FOOT_ROWS)
-        replace_row(LINES - 1, "q quit   h help   < > sort   r reverse   v vCPUs   p pause");
+        replace_row(LINES - 1,
+                    "q quit   h help   Enter open   < > sort   r reverse   v vCPUs   p pause");
     refresh();
 }

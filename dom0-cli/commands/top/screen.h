@@ -2,12 +2,14 @@
 /* The full-screen view of top's rows, and its keys. */
 #pragma once
 
+#include "commands/top/past.h"
 #include "commands/top/rows.h"
 
 struct screen;
 
-/* Borrows the rows. NULL, with no failure recorded, if the terminal cannot show it. */
-struct screen *screen_open(struct rows *rows, enum grouping by, bool full_names);
+/* Borrows the rows and the past. NULL, with no failure recorded, if the terminal cannot show it. */
+struct screen *screen_open(struct rows *rows, const struct past *past, enum grouping by,
+                           bool full_names);
 void screen_close(struct screen *screen);
 
 /* Readable when screen_handle_input has work to do, and whenever `other_fd` is. */

@@ -29,6 +29,8 @@ struct top {
 
     struct output output;
     struct rows rows;
+    struct places *places;
+    struct past *past;
     struct screen *screen; /* NULL in batch mode. */
     struct prometheus prometheus;
     bool export_failing;
