@@ -86,6 +86,7 @@ static int describe_cpus(struct hypervisor *hypervisor, struct host *host)
     g_autofree xc_cputopo_t *topology = g_new0(xc_cputopo_t, count);
 
     if (xc_cputopoinfo(hypervisor->xc, &count, topology))
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it overlooks g_autofree. */
         return fail("cannot get the CPUs from Xen: %s", strerror(errno));
     for (unsigned id = 0; id < count; id++) {
         if (topology[id].core == XEN_INVALID_CORE_ID)

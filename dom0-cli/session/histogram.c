@@ -17,6 +17,7 @@ struct row {
 
 static uint64_t bucket_start(unsigned bucket)
 {
+    g_assert(bucket < XEN_XCMISS_WAIT_BUCKETS);
     if (bucket < 16)
         return (uint64_t)bucket * 32;
     return (uint64_t)(16 + bucket % 16) << (bucket / 16 + 4);

@@ -44,11 +44,21 @@ static char *describe_process(unsigned pid)
                            strlen(command) > SHOWN_COMMAND ? "..." : "");
 }
 
-char *holders_text(struct hypervisor *hypervisor, const struct xen_xcmiss_info *info)
+static const char *join(GPtrArray *parts, const char *separator)
+{
+    g_ptr_array_add(parts, NULL);
+
+    g_autofree char *text = g_strjoinv(separator, (char **)parts->pdata);
+
+    return g_intern_string(text);
+}
+
+struct holders holders_describe(struct hypervisor *hypervisor, const struct xen_xcmiss_info *info)
 {
     g_autoptr(GArray) readers = g_array_new(FALSE, FALSE, sizeof(struct xen_xcmiss_reader));
     g_autoptr(GArray) domains = g_array_new(FALSE, FALSE, sizeof(struct xen_xcmiss_access));
     g_autoptr(GPtrArray) holders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) cures = g_ptr_array_new();
 
     add_holder(holders, "Xen was booted with xcmiss=always and counts", info, info->always_slots);
 
@@ -70,7 +80,12 @@ char *holders_text(struct hypervisor *hypervisor, const struct xen_xcmiss_info *
     }
 
     if (!holders->len)
-        return g_strdup("another xcmiss had them a moment ago");
-    g_ptr_array_add(holders, NULL);
-    return g_strjoinv("; ", (char **)holders->pdata);
+        return (struct holders){"another xcmiss had them a moment ago", "try again"};
+    if (readers->len)
+        g_ptr_array_add(cures, "stop such a process");
+    if (domains->len)
+        g_ptr_array_add(cures, "run 'xcmiss allow --revoke DOMAIN'");
+    if (info->always_slots)
+        g_ptr_array_add(cures, "boot Xen without xcmiss=always");
+    return (struct holders){join(holders, "; "), join(cures, ", or ")};
 }

@@ -4,8 +4,9 @@
 
 #include "hypervisor/hypervisor.h"
 
-/*
- * In words, such as "process 412 (xcmiss top) counts cycles,llc-misses; domain 3 may read cycles".
- * The caller frees it.
- */
-char *holders_text(struct hypervisor *hypervisor, const struct xen_xcmiss_info *info);
+/* Both are interned. */
+struct holders {
+    const char
+        *who; /* Such as "process 412 (xcmiss top) counts cycles; domain 3 may read cycles". */
+    const char *cure; /* Such as "stop such a process". */
+} holders_describe(struct hypervisor *hypervisor, const struct xen_xcmiss_info *info);

@@ -80,11 +80,11 @@ static int explain_shortage(struct session *session, const char *events)
         return events_place(&session->events, &unused, NULL);
 
     g_autofree char *wanted = events_list(events ? &session->events : &all_defaults);
-    g_autofree char *holders = holders_text(session->hypervisor, &session->info);
+    struct holders holders = holders_describe(session->hypervisor, &session->info);
 
     return fail("too few counters are free for %s, because %s. Use -e with events that are counted "
                 "already, or %s",
-                wanted, holders, counters_release_advice(&session->info));
+                wanted, holders.who, holders.cure);
 }
 
 /* Returns 0, Xen's errno, or -1 with the failure set. */

@@ -48,7 +48,7 @@ uint32_t fake_create(unsigned id, const char *name, unsigned vcpus);
 void fake_rename(unsigned id, const char *name);
 void fake_destroy(unsigned id);
 
-void fake_online(unsigned cpu);
+void fake_online(unsigned number);
 
 /* A vCPU runs for `ns` and ends as XEN_XCMISS_END_* says. Slot N counts (N + 1) * `count`. */
 void fake_run(unsigned cpu, unsigned id, unsigned vcpu, uint64_t ns, uint64_t count, unsigned end);
