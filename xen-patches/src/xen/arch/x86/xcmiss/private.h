@@ -292,6 +292,9 @@ int xcmiss_get_serial(struct xen_xcmiss_get_serial *op);
 /* waits.c */
 void xcmiss_waits_start(void);
 
+/* Credit2 has picked a unit, which may have been queued since a cap let go. */
+void xcmiss_waits_picked(const struct sched_unit *unit);
+
 /* Within a read of the totals.  With no reader, takes every row in use. */
 unsigned int xcmiss_waits_read_rows(struct vcpu *v,
                                     const struct xcmiss_reader *reader,

@@ -379,6 +379,8 @@ void xcmiss_switch(struct vcpu *prev, struct vcpu *next, unsigned int cpu)
 void xcmiss_note_credit2_pick(struct sched_unit *unit, bool tickled, bool reset,
                               bool less_credit)
 {
+    xcmiss_waits_picked(unit);
+
     if ( less_credit )
         xcmiss_note_pick(unit, XEN_XCMISS_PICK_YIELD);
     else if ( tickled )

@@ -37,57 +37,76 @@ void xcmiss_waits_start(void)
 }
 
 /*
- * Adds the time for which a parked vCPU has wanted to run.  It is offline then,
- * or still runnable if credit2 parked it in the run queue, and stays so.  The
- * runstate is read without its lock, which credit2 holds and credit does not.
+ * Brings a copy of the cap's sums up to now.  A parked vCPU that wants to run
+ * is offline.  Credit2 bypasses the runstate, though: one that it parks in the
+ * run queue stays runnable, and one that it puts back there stays offline.
+ * For the latter, since holds minus the time at which the cap let go.
+ *
+ * The runstate is read without its lock, which not every caller may take.
  */
-static void xcmiss_add_parked_time(const struct vcpu *v, struct xcmiss_cap *cap)
+static void xcmiss_cap_catch_up(const struct vcpu *v, struct xcmiss_cap *cap)
 {
     int state = ACCESS_ONCE(v->runstate.state);
-    s_time_t since, held;
-
-    if ( !cap->since )
-        return;
+    s_time_t entered, held;
 
     if ( state != RUNSTATE_offline && state != RUNSTATE_runnable )
         return;
 
     smp_rmb();
-    since = max_t(s_time_t, cap->since, v->runstate.state_entry_time);
-    held = max_t(s_time_t, NOW() - since, 0);
+    entered = v->runstate.state_entry_time;
 
-    cap->held_ns += held;
-    if ( state == RUNSTATE_runnable )
-        cap->runnable_ns += held;
+    if ( cap->since > 0 )
+    {
+        held = max_t(s_time_t, NOW() - max(entered, cap->since), 0);
+        cap->held_ns += held;
+        if ( state == RUNSTATE_runnable )
+            cap->runnable_ns += held;
+    }
+    else if ( state == RUNSTATE_offline && entered <= -cap->since &&
+              vcpu_runnable(v) )
+        cap->runnable_ns -= max_t(s_time_t, NOW() + cap->since, 0);
+}
+
+static void xcmiss_cap_set_since(struct vcpu *v, s_time_t since)
+{
+    struct xcmiss_vcpu *totals = &v->xcmiss;
+    struct xcmiss_cap *cap = &totals->cap;
+    uint64_t before = cap->runnable_ns;
+
+    xcmiss_write_begin(&cap->version);
+
+    /* One still on its CPU has lost no time, and the hook is due. */
+    if ( !ACCESS_ONCE(v->is_running) )
+        xcmiss_cap_catch_up(v, cap);
+
+    cap->since = since;
+
+    /* Correct its next wait. */
+    if ( cap->runnable_ns != before )
+    {
+        totals->waited += cap->runnable_ns - before;
+        totals->start.waited += cap->runnable_ns - before;
+    }
+
+    xcmiss_write_end(&cap->version);
 }
 
 void xcmiss_note_capped(const struct sched_unit *unit, bool capped)
 {
+    s_time_t now = NOW();
     struct vcpu *v;
 
     for_each_sched_unit_vcpu ( unit, v )
-    {
-        struct xcmiss_vcpu *totals = &v->xcmiss;
-        struct xcmiss_cap *cap = &totals->cap;
-        uint64_t runnable_ns = cap->runnable_ns;
+        xcmiss_cap_set_since(v, capped ? now : -now);
+}
 
-        xcmiss_write_begin(&cap->version);
+void xcmiss_waits_picked(const struct sched_unit *unit)
+{
+    struct vcpu *v;
 
-        /* One still on its CPU has lost no time, and the hook is due. */
-        if ( !ACCESS_ONCE(v->is_running) )
-            xcmiss_add_parked_time(v, cap);
-
-        cap->since = capped ? NOW() : 0;
-
-        /* Keep this out of its next wait. */
-        if ( cap->runnable_ns != runnable_ns )
-        {
-            totals->waited += cap->runnable_ns - runnable_ns;
-            totals->start.waited += cap->runnable_ns - runnable_ns;
-        }
-
-        xcmiss_write_end(&cap->version);
-    }
+    for_each_sched_unit_vcpu ( unit, v )
+        if ( unlikely(v->runstate.state == RUNSTATE_offline) )
+            xcmiss_cap_set_since(v, 0);
 }
 
 void xcmiss_waits_read_times(struct vcpu *v, struct xen_xcmiss_totals *out)
@@ -117,11 +136,11 @@ void xcmiss_waits_read_times(struct vcpu *v, struct xen_xcmiss_totals *out)
     } while ( xcmiss_read_retry(&totals->cap.version, version) );
 
     waited -= cap.runnable_ns;
-    xcmiss_add_parked_time(v, &cap);
+    xcmiss_cap_catch_up(v, &cap);
     runnable = runstate.time[RUNSTATE_runnable];
 
     out->capped_ns = cap.held_ns;
-    out->wait_ns = runnable - min(runnable, cap.runnable_ns);
+    out->wait_ns = max_t(int64_t, runnable - cap.runnable_ns, 0);
     out->waiting_ns = max_t(int64_t, out->wait_ns - waited, 0);
 }
 
