@@ -6,7 +6,7 @@
 BEGIN {
     HOOK = "^(xcmiss_switch(_wide|_general)?|xcmiss_guest_load|xcmiss_keep_recent)$"
     # The functions on a switch's path that the series adds lines to.
-    CHANGED = "^(context_switch|continue_running|csched_schedule|vcpu_yield|pv_make_cr4)$"
+    CHANGED = "^(context_switch|continue_running|vcpu_yield|pv_make_cr4)$"
     HEX = "0123456789abcdef"
 }
 
