@@ -8,7 +8,7 @@ load ../lab/lab
 setup_file() {
     LAB_XEN=$(lab_xen_with "$BATS_TEST_DIRNAME/debug-keys.patch")
     export LAB_XEN
-    lab_boot_each always accessor.sh --xen-args xcmiss=always
+    lab_boot_each always accessor.sh --xen-args xcmiss=always --model prefetch
     lab_boot on-demand accessor.sh
 }
 
@@ -44,4 +44,18 @@ holds() {
 
 @test "a session that dom0 starts gives a scheduler nothing" {
     lab_assert on-demand readings.json --slurp 'length == 4, all(.total == null)'
+}
+
+@test "beside xcmiss=always, a command counts other events on the counters that are left" {
+    lab_assert always.intel other.json '.total.counts["branch-misses"] > 0'
+}
+
+@test "the example patch tags its long slices" {
+    LAB_XEN=$("$LAB_ROOT/tools/xen/build" --patch "$LAB_ROOT/xen-patches/examples/cache-aware-credit.patch" 3>&-) \
+        lab_boot example tags.sh --xen-args xcmiss=always
+    lab_assert example trace.json --slurp '
+        def last_slice($name): map(select(.name == $name and .end == "preempted"))[-1];
+        (last_slice("warm") | .tag == 1, (.cpu_ns | near(90e6; 0.01))),
+        (last_slice("neighbour") | .tag == 2, (.wait_ns | near(90e6; 0.01))),
+        (map(select(.id == 0).tag) | unique == [0])'
 }

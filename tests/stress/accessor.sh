@@ -14,3 +14,4 @@ xcmiss stat --format json -o run.json -- sh -c '
     xl pause streamer; xl pause resident; sleep 1
     xl debug-keys X'
 xl dmesg | sed -n 's/.*reading {/{/p' >readings.json
+xcmiss stat -d 0.01 -e branch-misses --format json -o other.json || true

@@ -109,8 +109,8 @@ refuses() {
 }
 
 @test "rings shrink to leave Xen most of its free memory, and take none if they cannot" {
-    lab_boot memory faults/memory.sh --xen debug --cpus 4 --memory 1G \
-        --xen-args 'xcmiss-ring=16M dom0_mem=-12M,max:1G'
+    lab_boot memory faults/memory.sh --xen debug --cpus 4 --model threads=2 --memory 1G \
+        --xen-args 'smt=0 xcmiss-ring=16M dom0_mem=-12M,max:1G'
     cd "$LAB_RESULTS/memory"
     grep 'too little free memory for the rings' refused.err
     [ "$(<free.refused)" = "$(<free.start)" ]
@@ -118,6 +118,10 @@ refuses() {
     (($(<free.traced) < $(<free.ballooned)))
     grep 'xcmiss: memory is short' dmesg.txt
     lab_assert memory trace.json --slurp 'length >= 1'
+}
+
+@test "threads that smt=0 parks are not listed" {
+    lab_assert memory stat.json '[.host.cpus[].id] == [0, 2]'
 }
 
 @test "a PVH dom0" {

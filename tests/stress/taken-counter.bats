@@ -38,3 +38,17 @@ fails_with() {
     lab_assert taken after.json 'domain("sweeper").counts["llc-misses"] | near(524288; 0.05)'
     lab_each taken grep firmware doctor.out
 }
+
+@test "frozen counters are an error, and the next command thaws them" {
+    lab_each taken.intel fails_with frozen 'lost one of its counters'
+    lab_each taken.intel grep -x 0 thawed.status
+}
+
+@test "fixed counters that firmware has cleared once are not used again" {
+    lab_each taken.intel fails_with cleared 'lost one of its counters'
+    lab_assert taken.intel avoided.out '.total.counts.instructions > 0'
+}
+
+@test "sampling rests while microcode would be loaded, and then goes on" {
+    lab_assert taken paused.json '.throttles == 2, (domain("busy").samples | . > 40 and . < 90)'
+}

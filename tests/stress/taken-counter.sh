@@ -20,3 +20,15 @@ xcmiss report recording --format json >recorded.json
 
 xcmiss stat --format json -o after.json -- sh -c 'xl unpause sweeper; guest wait sweeper'
 capture doctor xcmiss doctor --no-self-test
+
+# A busy CPU takes a sample every 2 ms, until a pause of one second.
+guest start busy stream size=4M cpus=1 paused=1
+xcmiss profile -e cycles -o /tmp/perf.data --format json -- sh -c '
+    xl debug-keys K; xl unpause busy; sleep 0.2; xl pause busy
+    sleep 1; xl unpause busy; sleep 0.1; xl pause busy' >paused.json
+
+grep -q GenuineIntel /proc/cpuinfo || exit 0
+capture frozen xcmiss stat -- xl debug-keys J
+capture thawed xcmiss stat -d 0.01
+capture cleared xcmiss stat -- xl debug-keys Z
+capture avoided xcmiss stat -e cycles,instructions --format json -- xl debug-keys Z

@@ -16,3 +16,4 @@ xl info free_memory >free.ballooned
 xcmiss trace -d 0.1 --format json >trace.json
 xl info free_memory >free.traced
 xl dmesg >dmesg.txt
+xcmiss stat -d 0.01 --format json >stat.json

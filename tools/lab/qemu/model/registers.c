@@ -10,7 +10,8 @@
 #define MISC_ENABLE_NO_BTS_OR_PEBS (BIT(11) | BIT(12))
 #define CAPABILITY_FULL_WIDTH_WRITES BIT(13)
 #define RDPMC_FIXED 0x40000000
-/* Intel's status flags for things that are not modelled; they may be cleared all the same. */
+/* Intel's status flags for things that are not modelled; they may be set and cleared all the same.
+ */
 #define INTEL_STATUS_FLAGS (BIT_ULL(55) | MAKE_64BIT_MASK(58, 6))
 
 typedef enum Kind {
@@ -184,7 +185,7 @@ static void store(LabCpu *cpu, Register reg, uint64_t value)
         cpu->global_status &= ~value;
         break;
     case STATUS_SET:
-        cpu->global_status |= value & counters_present(cpu->core);
+        cpu->global_status |= cpu->core->amd ? value & counters_present(cpu->core) : value;
         break;
     default:
         g_assert_not_reached();
