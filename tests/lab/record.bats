@@ -76,6 +76,29 @@ slices_add_up() {
     holds beside.xcm --victim culprit 'all(.suspects[]; .added_mpki == null)'
 }
 
+@test "top shows each domain's cache, and all its figures, in 80 columns" {
+    cat screen-table
+    grep -E '^ID NAME +LLC +CPU% .* MISS/s .* MIG/s' screen-table
+    [[ $(awk 'NR > 5 && $1 ~ /^[0-9]+$/ { print $2, $3 }' screen-table | xargs) == "bystander 0 victim 2" ]]
+}
+
+@test "Enter in top opens a domain, and ranks those on its cache as --victim does" {
+    cat screen-victim screen-bystander
+    grep -E '^Domain [0-9]+, victim, ' screen-victim
+    grep -E "^culprit probably causes [0-9.]+ of victim's " screen-victim
+    grep -E -A1 '^VCPU CPU LLC ' screen-victim | grep -E '^ +0 +2 +2 +(99|100)'
+    grep -E '^after a wake-up +0 ' screen-victim
+    [[ $(sed -n '/ADDS MPKI/,$p' screen-victim | awk '$1 ~ /^[0-9]+$/ { print $2 }' | xargs) == "culprit innocent" ]]
+    grep -E '^There is no evidence' screen-bystander
+    run -1 grep culprit screen-bystander
+}
+
+@test "a domain that ends while it is open in top stays on the screen until Esc" {
+    grep -E '^Domain [0-9]+, bystander, ' screen-gone
+    grep 'This domain has gone' screen-gone
+    grep '^1 domain over' screen-back
+}
+
 @test "after kill -9 the file reads, and says that it is incomplete" {
     holds killed.xcm '.seconds > 0 and .recording.complete == false'
     "$XCMISS" report killed.xcm | grep 'incomplete'

@@ -12,6 +12,13 @@ until_readable() {
     until xcmiss report "$1" >/dev/null 2>&1; do sleep 0.5; done
 }
 
+# screen NAME [KEY...]: what top shows after those keys.
+screen() {
+    local name=$1
+    shift
+    tmux send-keys "$@" ';' run-shell -d 0.15 ';' capture-pane -p >"screen-$name"
+}
+
 guest start resident resident size=700K cpus=2
 guest start streamer stream cpus=2
 guest start bystander stream cpus=1
@@ -29,8 +36,16 @@ guest start victim resident size=1900K cpus=2 paused=1
 guest start innocent sleep cpus=3
 guest start culprit stream size=8M ms=50 cpus=3
 xl unpause victim
+tmux -u new-session -d -x 80 -y 24 'xcmiss top -d 0.03 --domain victim,bystander'
 xcmiss record -o beside.xcm --period 0.05 -d 1
-guest stop victim culprit innocent bystander
+screen table
+screen victim Down Enter
+screen bystander Enter Up Enter
+guest stop bystander
+screen gone
+screen back Escape
+tmux send-keys q
+guest stop victim culprit innocent
 
 guest start sleeper sleep size=32K ms=5 vcpus=2 cpus=1-3
 guest start brief stream size=8M passes=3 cpus=2 paused=1

@@ -109,11 +109,15 @@ static void end_interval(struct view *view, struct view_output *output)
     add_columns(output->table);
     array_foreach (const struct domain_costs, costs, domains)
         add_rows(output, costs);
+    g_clear_pointer(&view->finding, g_free);
+    if (!table_row_count(output->table))
+        view->finding = g_strdup("No slice followed another vCPU's, or a migration.");
 }
 
 static void rewarm_free(struct view *view)
 {
     costs_free(((struct rewarm *)view)->costs);
+    g_free(view->finding);
     g_free(view);
 }
 
