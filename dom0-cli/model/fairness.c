@@ -7,7 +7,7 @@
 #include "model/division.h"
 
 struct survey {
-    const struct host *host;
+    const struct host *before, *host;
     struct division *division;
     unsigned cpu_limit;
     GHashTable *affinities; /* By pool and text. */
@@ -70,6 +70,8 @@ static void survey_domains(struct survey *survey, struct usage *usage, GHashTabl
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     struct vcpu_usage *vcpus = (void *)usage->vcpus->data;
 
+    array_foreach (struct host_domain, described, survey->before->domains)
+        g_hash_table_insert(by_id, GINT_TO_POINTER(described->id), described);
     array_foreach (struct host_domain, described, survey->host->domains)
         g_hash_table_insert(by_id, GINT_TO_POINTER(described->id), described);
     for (guint first = 0, end = 0; first < usage->vcpus->len; first = end) {
@@ -92,11 +94,12 @@ static void survey_domains(struct survey *survey, struct usage *usage, GHashTabl
     }
 }
 
-void fairness_entitle(struct usage *usage, GHashTable *domains, const struct host *host)
+void fairness_entitle(struct usage *usage, GHashTable *domains, const struct host *before,
+                      const struct host *host)
 {
     g_autoptr(GHashTable) affinities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
-    struct survey survey = {host, .affinities = affinities, .claims = claims};
+    struct survey survey = {before, host, .affinities = affinities, .claims = claims};
 
     if (!usage->elapsed_ns)
         return;

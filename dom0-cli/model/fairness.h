@@ -10,10 +10,12 @@
  * weights, among vCPUs and within their hard affinities. No vCPU gets more than it asked for, and
  * no domain more than its cap; what they leave goes to the others.
  *
- * This takes demand to be steady, so call it for short intervals and add them up. `host` must list
- * the domains. One that it lacks is entitled to what it got.
+ * This takes demand to be steady, so call it for short intervals and add them up. A domain has the
+ * settings of `host`, or those of `before` if it has gone. One that both lack is entitled to what
+ * it got.
  */
-void fairness_entitle(struct usage *usage, GHashTable *domains, const struct host *host);
+void fairness_entitle(struct usage *usage, GHashTable *domains, const struct host *before,
+                      const struct host *host);
 
 /* Sums over a pool's domains, of which all zeros are none. */
 struct fairness {

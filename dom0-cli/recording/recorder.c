@@ -23,7 +23,7 @@ static int checkpoint(struct recorder *recorder, const char *end, int signal)
         return -1;
 
     g_autoptr(Host) host =
-        end ? monitor_host(recorder->monitor) : monitor_host_brief(recorder->monitor);
+        end ? monitor_host(recorder->monitor) : monitor_host_of_read(recorder->monitor);
 
     if (!host ||
         writer_checkpoint(recorder->writer,
@@ -67,7 +67,7 @@ int recorder_prepare(struct recorder *recorder, const char *events)
 {
     usage_init(&recorder->usage);
     recorder->monitor = monitor_prepare(events, take_slices, recorder);
-    return recorder->monitor ? 0 : -1;
+    return recorder->monitor ? monitor_track_shares(recorder->monitor) : -1;
 }
 
 int recorder_begin(struct recorder *recorder, struct output *output, const struct host *host)

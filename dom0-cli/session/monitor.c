@@ -7,9 +7,11 @@
 
 #include "base/fail.h"
 #include "session/rings.h"
+#include "session/shares.h"
 
 enum {
     UPKEEP_US = G_USEC_PER_SEC,
+    SHARES_US = G_USEC_PER_SEC / 2,
     /* Well before a 32-bit bucket of a histogram can wrap. */
     UPDATE_US = 600 * G_USEC_PER_SEC,
     /* For xenstore, before and after counting. Meanwhile there is none. */
@@ -26,6 +28,10 @@ struct monitor {
     struct rings rings; /* Unused without a sink. */
     uint64_t read_at;   /* Xen's time. */
     gint64 upkeep_due, update_due;
+
+    struct shares shares;
+    struct usage carried; /* What monitor_wait has read since the caller last did. */
+    gint64 shares_due;
 };
 
 static int start(struct monitor *monitor, slice_sink *sink, void *context)
@@ -50,6 +56,9 @@ static struct monitor *prepare(const char *events, uint64_t spared, slice_sink *
 {
     struct monitor *monitor = g_new0(struct monitor, 1);
     int result = session_join_sparing(&monitor->session, events, sink, spared);
+
+    usage_init(&monitor->carried);
+    monitor->shares_due = G_MAXINT64;
 
     if (result == 0)
         result = start(monitor, sink, context);
@@ -94,6 +103,8 @@ static int flush_and_read(struct monitor *monitor)
     }
     monitor->upkeep_due = g_get_monotonic_time() + UPKEEP_US;
     monitor->update_due = g_get_monotonic_time() + UPDATE_US;
+    if (monitor->totals.keeps_dead)
+        monitor->shares_due = g_get_monotonic_time() + SHARES_US;
     return 0;
 }
 
@@ -126,6 +137,8 @@ void monitor_close(struct monitor *monitor)
     rings_close(&monitor->rings);
     totals_close(&monitor->totals);
     session_leave(&monitor->session);
+    host_unref(monitor->shares.host);
+    usage_free(&monitor->carried);
     g_free(monitor);
 }
 
@@ -137,6 +150,12 @@ const struct event_set *monitor_events(const struct monitor *monitor)
 GHashTable *monitor_domains(const struct monitor *monitor)
 {
     return monitor->totals.domains;
+}
+
+int monitor_track_shares(struct monitor *monitor)
+{
+    monitor->totals.keeps_dead = !monitor->rings.sink;
+    return shares_describe(&monitor->shares, monitor->session.hypervisor);
 }
 
 struct session *monitor_session(struct monitor *monitor)
@@ -161,6 +180,11 @@ struct host *monitor_host_brief(struct monitor *monitor)
     return hypervisor_describe(monitor->session.hypervisor, false);
 }
 
+struct host *monitor_host_of_read(struct monitor *monitor)
+{
+    return monitor->shares.fresh ? host_ref(monitor->shares.host) : monitor_host_brief(monitor);
+}
+
 bool monitor_lapsed(const struct monitor *monitor)
 {
     return monitor->session.lapsed;
@@ -177,10 +201,49 @@ static int keep_up(struct monitor *monitor, gint64 now)
     return totals_update(&monitor->totals);
 }
 
+static int read_totals(struct monitor *monitor, struct usage *usage, bool last)
+{
+    struct totals *totals = &monitor->totals;
+    uint64_t before = monitor->read_at;
+
+    /* The caller has had its look at them. */
+    if (totals->keeps_dead && !monitor->carried.elapsed_ns)
+        totals_drop_dead(totals);
+    if (flush_and_read(monitor) < 0)
+        return -1;
+    totals_take_usage(totals, MAX(monitor->read_at, before) - before, last, usage);
+    return 0;
+}
+
+static int entitle(struct monitor *monitor, struct usage *usage)
+{
+    if (!monitor->shares.host)
+        return 0;
+    return shares_entitle(&monitor->shares, monitor->session.hypervisor, usage,
+                          monitor->totals.domains);
+}
+
+static int carry(struct monitor *monitor)
+{
+    struct usage usage;
+
+    usage_init(&usage);
+
+    int result = read_totals(monitor, &usage, false);
+
+    if (result == 0)
+        result = entitle(monitor, &usage);
+    usage_add(&monitor->carried, &usage);
+    usage_free(&usage);
+    return result;
+}
+
 static int do_what_is_due(struct monitor *monitor, gint64 now)
 {
     struct rings *rings = &monitor->rings;
 
+    if (now >= monitor->shares_due && carry(monitor) < 0)
+        return -1;
     if (now >= monitor->upkeep_due && keep_up(monitor, now) < 0)
         return -1;
     return rings->sink && now >= rings->due ? rings_drain(rings, false) : 0;
@@ -196,7 +259,7 @@ int monitor_wait(struct monitor *monitor, gint64 deadline, int fd)
         if (do_what_is_due(monitor, now) < 0)
             return -1;
 
-        gint64 until = MIN(deadline, monitor->upkeep_due);
+        gint64 until = MIN(deadline, MIN(monitor->upkeep_due, monitor->shares_due));
 
         if (monitor->rings.sink)
             until = MIN(until, monitor->rings.due);
@@ -236,13 +299,18 @@ static int read_rings(struct monitor *monitor, bool last)
 
 int monitor_read(struct monitor *monitor, struct usage *usage, bool last)
 {
-    uint64_t before = monitor->read_at;
-
-    if (flush_and_read(monitor) < 0)
+    if (read_totals(monitor, usage, last) < 0)
         return -1;
-    totals_take_usage(&monitor->totals, MAX(monitor->read_at, before) - before, last, usage);
     if (monitor->rings.sink && read_rings(monitor, last) < 0)
         return -1;
+    if (entitle(monitor, usage) < 0)
+        return -1;
+    if (monitor->carried.elapsed_ns) {
+        usage_add(&monitor->carried, usage);
+        usage_reset(usage);
+        usage_add(usage, &monitor->carried);
+        usage_reset(&monitor->carried);
+    }
     if (!last)
         return 0;
 

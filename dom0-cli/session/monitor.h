@@ -24,6 +24,12 @@ int monitor_begin(struct monitor *monitor);
 /* The first step, with no sink. The counters in `spared` stay free. */
 struct monitor *monitor_prepare_sparing(const char *events, uint64_t spared);
 
+/*
+ * Between the two steps: has every usage include entitlements. Without a sink, monitor_wait then
+ * reads the totals twice a second; with one, the caller's reads must be about as frequent.
+ */
+int monitor_track_shares(struct monitor *monitor);
+
 struct session *monitor_session(struct monitor *monitor);
 
 /* The domain with this serial and id, even if it is new. NULL on failure. Not for idle. */
@@ -39,6 +45,9 @@ struct host *monitor_host(struct monitor *monitor);
 
 /* The same without "domains", and so cheap enough to ask for often. */
 struct host *monitor_host_brief(struct monitor *monitor);
+
+/* As cheap: the host with its domains if the last read described it, and else without. */
+struct host *monitor_host_of_read(struct monitor *monitor);
 
 /*
  * Keeps the lease, the names and the rings current until `deadline` (g_get_monotonic_time), and

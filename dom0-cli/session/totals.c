@@ -77,7 +77,8 @@ static void forget_domain(struct totals *totals, guint index)
     const struct domain_totals *domain = totals->in_order->pdata[index];
     unsigned id = domain->id;
 
-    g_hash_table_remove(totals->domains, GUINT_TO_POINTER(domain->serial));
+    if (!totals->keeps_dead)
+        g_hash_table_remove(totals->domains, GUINT_TO_POINTER(domain->serial));
     g_hash_table_remove(totals->by_serial, GUINT_TO_POINTER(domain->serial));
     g_ptr_array_remove_index(totals->in_order, index);
     if (!newest_with_id(totals, id))
@@ -248,6 +249,16 @@ static bool has_surplus(const struct domain_totals *domain)
         if (vcpu->now.cpu_ns != vcpu->taken.cpu_ns)
             return true;
     return false;
+}
+
+static gboolean is_forgotten(void *serial, void *domain G_GNUC_UNUSED, void *by_serial)
+{
+    return !g_hash_table_contains(by_serial, serial);
+}
+
+void totals_drop_dead(struct totals *totals)
+{
+    g_hash_table_foreach_remove(totals->domains, is_forgotten, totals->by_serial);
 }
 
 void totals_take_usage(struct totals *totals, uint64_t elapsed_ns, bool last, struct usage *usage)

@@ -12,7 +12,8 @@ struct totals {
     GPtrArray *in_order;   /* which this owns, ordered by serial. */
     uint64_t updated_at;   /* Xen's time. */
     int names_fd;
-    bool ended; /* The last usage has been taken, so names alone may change. */
+    bool keeps_dead; /* They stay in `domains` until totals_drop_dead. */
+    bool ended;      /* The last usage has been taken, so names alone may change. */
 };
 
 /* Whether it succeeds or not, call totals_close. */
@@ -23,6 +24,7 @@ void totals_close(struct totals *totals);
 int totals_update(struct totals *totals);
 
 int totals_update_deaths(struct totals *totals);
+void totals_drop_dead(struct totals *totals);
 
 /* Takes in the names that have arrived, as when names_fd is readable. It never waits for one. */
 int totals_update_names(struct totals *totals);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# report, with no Xen, on recordings from the lab. tests/data/v1*.xcm must open in every release:
+# report, with no Xen, on recordings from the lab. tests/data/v*.xcm must open in every release:
 # never replace them. v1.totals.json holds what v1.xcm recorded.
 
 bats_require_minimum_version 1.5.0
@@ -25,6 +25,15 @@ report() { "$XCMISS" report "$RECORDING" "$@"; }
     "$XCMISS" report "$DATA/v1-moves.xcm" --by pool --domain moved --format json >run.json
     jq -e '.recording.topology_changed and
         (.pools[] | select(.name == "second") | .cpus == "3" and .counts.instructions == 235165)' run.json
+}
+
+@test "a version 2 recording opens, with its waits and entitlements" {
+    "$XCMISS" report "$DATA/v2.xcm" --latency --format json >run.json
+    jq -e '.domains[] | select(.name == "heavy") | .counts["llc-misses"] == 4649861 and
+        .latency.count == 107 and .latency.max_ns == 5001625 and .entitled_ns == 508913815' run.json
+    jq -e '.worst_waits[0] | .name == "light" and .held_by == "heavy 100%"' run.json
+    "$XCMISS" report "$DATA/v2.xcm" --domain heavy --format perfetto | jq -e '.traceEvents |
+        ([.[] | select(.name == "waiting").dur] | max | floor) == 5001 and any(.args.MPKI > 100)'
 }
 
 @test "intervals add up to the whole" {

@@ -13,10 +13,12 @@ setup_file() { lab_boot migration live-migration.sh --cpu amd --with hvm; }
 }
 
 # Xen's own misses, in logging the guest's writes, are charged to it as well.
-@test "every miss that the model saw, before and after the migration, is counted once" {
+@test "every miss that the model saw, before and after the migration, is in the guest's one row" {
+    lab_assert migration report.json --slurpfile stat run.json \
+        'domain("web").counts == ($stat[0] | domain("web").counts)'
     lab_assert migration run.json --slurpfile model model.txt '
         ($model[1] - $model[0]) as $misses
-        | [.domains[] | select(.id != 0).counts["llc-misses"]] | add
+        | domain("web").counts["llc-misses"]
         | $misses > 1e6, . >= $misses, near($misses; 0.01)'
 }
 

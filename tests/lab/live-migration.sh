@@ -11,10 +11,12 @@ until [ "$(lab-model get hvm.llc-misses)" -gt 500000 ]; do sleep 0.5; done
 xl pause web
 
 lab-model get hvm.llc-misses >model.txt
-xcmiss stat -e llc-misses --format json -o run.json -- \
+xcmiss record -e llc-misses -o run.xcm -- \
+    xcmiss stat -e llc-misses --domain web --format json -o run.json -- \
     sh -ec 'xl unpause web; guest migrate web; sleep 0.3; xl pause web'
 lab-model get hvm.llc-misses >>model.txt
 xl domid web >domid.txt
+xcmiss report run.xcm --domain web --format json >report.json
 
 xcmiss stat -e llc-misses --format json -o after.json -- sh -ec 'xl unpause web; sleep 0.2; xl pause web'
 

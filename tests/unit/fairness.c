@@ -46,7 +46,7 @@ static void check(unsigned cpus, const struct guest *guests)
             g_array_append_val(usage.vcpus, entry);
         }
     }
-    fairness_entitle(&usage, domains, host);
+    fairness_entitle(&usage, domains, host, host);
     array_foreach (const struct vcpu_usage, vcpu, usage.vcpus)
         assert_float_equal(vcpu->tally.entitled_ns / 1e7, guests[vcpu->serial - 1].entitled, 0.01);
     usage_free(&usage);

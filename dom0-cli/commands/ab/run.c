@@ -119,6 +119,8 @@ static int begin_counting(struct active_run *run)
         return -1;
     if (run->records && recorder_begin(&run->recorder, &run->recording, run->host))
         return -1;
+    if (monitor_track_shares(run->monitor))
+        return -1;
     return monitor_begin(run->monitor);
 }
 

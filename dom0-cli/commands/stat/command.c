@@ -125,6 +125,17 @@ static bool asked_to_stop(struct measurement *ended)
     return ended->signal;
 }
 
+static struct monitor *open_monitor(const struct stat_command *stat)
+{
+    struct monitor *monitor = monitor_prepare(stat->events, NULL, NULL);
+
+    if (monitor && monitor_track_shares(monitor) < 0)
+        g_clear_pointer(&monitor, monitor_close);
+    if (monitor && monitor_begin(monitor) < 0)
+        g_clear_pointer(&monitor, monitor_close);
+    return monitor;
+}
+
 /* Returns the status of the last command. */
 static int repeat(struct stat_command *stat)
 {
@@ -133,7 +144,7 @@ static int repeat(struct stat_command *stat)
     int status = 0;
 
     for (; !status && runs < MAX(stat->repeats, 1); runs++) {
-        struct monitor *monitor = monitor_open(stat->events, NULL, NULL);
+        struct monitor *monitor = open_monitor(stat);
 
         if (runs && asked_to_stop(&counting.measurement)) {
             monitor_close(monitor);
