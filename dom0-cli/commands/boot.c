@@ -60,6 +60,18 @@ static void print_fact(const json_t *status, const char *key, const char *label,
     printf("%-16s%s\n", label, text);
 }
 
+static void warn_if_old(const json_t *build)
+{
+    if (!text_at(build, "older_than"))
+        return;
+
+    g_autofree char *name = text_printable(text_at(build, "name"));
+
+    printf("\n%s is Xen %s, and lacks the fixes of this host's %s.\n"
+           "Repeat 'make xen' and 'xcmiss boot add' for it.\n",
+           name, text_at(build, "xen_version"), text_at(build, "older_than"));
+}
+
 static int show_status(struct grub *grub, const struct request *request)
 {
     json_auto_t *status = grub_status(grub);
@@ -88,6 +100,8 @@ static int show_status(struct grub *grub, const struct request *request)
     puts(table_row_count(table) ? "" : "\nNo builds have been added.");
     if (table_row_count(table))
         table_write(table, FORMAT_TEXT, stdout);
+    json_array_foreach (json_object_get(status, "builds"), i, build)
+        warn_if_old(build);
     return 0;
 }
 

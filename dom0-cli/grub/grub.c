@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "grub/entry.h"
+#include "grub/origin.h"
 
 #define BLOCK_BEGIN "### BEGIN xcmiss: 'xcmiss boot' rewrites this block ###\n"
 #define BLOCK_END "### END xcmiss ###\n"
@@ -250,13 +251,26 @@ static int store_custom(struct grub *grub, const char *text)
     return *text ? file_write(grub->custom_path, text, -1) : delete_file(grub->custom_path);
 }
 
+static int store_origin(const struct grub *grub, const char *name, const char *image)
+{
+    g_autofree char *folder = g_path_get_dirname(image);
+    g_autofree char *original = g_build_filename(folder, "origin", NULL);
+    g_autofree char *copy = g_build_filename(grub->builds_path, name, "origin", NULL);
+
+    return access(original, F_OK) ? delete_file(copy) : file_copy(original, copy);
+}
+
 static int store_build(struct grub *grub, const char *name, const char *source)
 {
     g_autofree char *image_path = g_build_filename(grub->builds_path, name, "xen.gz", NULL);
     g_autofree char *record_path = g_build_filename(grub->builds_path, name, "entry.json", NULL);
     g_autofree char *record = json_dumps(json_object_get(grub->builds, name), JSON_INDENT(2));
 
-    return file_copy(source, image_path) ? -1 : file_write(record_path, record, -1);
+    if (file_copy(source, image_path))
+        return -1;
+    if (store_origin(grub, name, source))
+        return -1;
+    return file_write(record_path, record, -1);
 }
 
 int grub_add(struct grub *grub, const char *name, const struct xen_build *build,
@@ -324,6 +338,7 @@ int grub_remove(struct grub *grub, const char *name)
     g_autofree char *folder = g_build_filename(grub->builds_path, name, NULL);
     g_autofree char *image_path = g_build_filename(folder, "xen.gz", NULL);
     g_autofree char *record_path = g_build_filename(folder, "entry.json", NULL);
+    g_autofree char *origin_path = g_build_filename(folder, "origin", NULL);
     g_autofree char *custom = NULL;
 
     if (check_known(grub, name))
@@ -339,6 +354,8 @@ int grub_remove(struct grub *grub, const char *name)
     if (delete_file(record_path))
         return -1;
     if (delete_file(image_path))
+        return -1;
+    if (delete_file(origin_path))
         return -1;
     rmdir(folder);
     rmdir(grub->builds_path);
@@ -393,10 +410,14 @@ json_t *grub_status(struct grub *grub)
 
     for (GList *name = names; name; name = name->next) {
         json_t *build = json_object_get(grub->builds, name->data);
+        g_autofree char *folder = g_build_filename(grub->builds_path, name->data, NULL);
 
-        json_array_append_new(builds, json_pack("{s:s, s:O, s:O}", "name", name->data, "build_id",
-                                                json_object_get(build, "build_id"), "xen_args",
-                                                json_object_get(build, "xen_args")));
+        json_array_append_new(builds,
+                              json_pack("{s:s, s:O, s:O, s:o, s:o}", "name", name->data, "build_id",
+                                        json_object_get(build, "build_id"), "xen_args",
+                                        json_object_get(build, "xen_args"), "xen_version",
+                                        text_or_null(origin_version(folder)), "older_than",
+                                        text_or_null(origin_newer_package(folder, grub->root))));
     }
     return json_pack(
         "{s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "schema", 1, "default",

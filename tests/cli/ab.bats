@@ -75,6 +75,28 @@ END
     diff -r runs/ab-source again/ab-source
 }
 
+@test "two builds that differ in more than the patch are refused, with the cure" {
+    for name in base mine; do
+        mkdir $name
+        sha1sum <<<$name | cut -c1-40 | tee $name/{xen.gz,build-id}
+    done
+    printf '[experiment]\nduration = 1s\n[variant a]\nxen = base\n[variant b]\nxen = mine\n' >x.ini
+    printf '%s\n' "Base: Debian's xen (4.17.1)" 'Series: 1-count (aa)' 'Series: 2-credit (bb)' 'Compiler: gcc 12' \
+        >base/origin
+    with_origin() { sed "$1" base/origin >mine/origin && "$XCMISS" ab x.ini --dry-run; }
+    run -0 with_origin '1a Patch: my.patch'
+    run -1 with_origin '/credit/d'
+    [[ $output == *NO_CREDIT=1* ]]
+    run -1 with_origin 's/aa/cc/'
+    [[ $output == *"versions of xcmiss's patches"* ]]
+    run -1 with_origin 's/gcc 12/gcc 14/'
+    [[ $output == *'gcc 14'*'gcc 12'* ]]
+    run -1 with_origin 's/4.17.1/4.17.2/'
+    [[ $output == *'[variant b] and [variant a]'*4.17.2*4.17.1*"build both again with 'make xen'"* ]]
+    sed -i '1a mixed-sources = yes' x.ini
+    run -0 with_origin 's/4.17.1/4.17.2/'
+}
+
 @test "wrong usage has status 2" {
     run -2 "$XCMISS" ab
     run -2 "$XCMISS" ab x.ini

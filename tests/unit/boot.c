@@ -14,6 +14,7 @@
 #include "base/fail.h"
 #include "commands/ab/guests.h"
 #include "commands/ab/service.h"
+#include "commands/doctor/checks.h"
 #include "grub/grub.h"
 #include "support/scratch.h"
 
@@ -277,6 +278,40 @@ static void a_build_that_is_the_default_follows_the_hosts_kernel(void **state G_
 
 #define on_root(test) cmocka_unit_test_setup_teardown(test, make_root, scratch_leave)
 
+/* What boot status says that the build is older than. doctor must agree. */
+static const char *older_than(const char *base)
+{
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct check_result));
+
+    scratch_write("mine/origin", "Release: 4.17\nBase: %s\n", base);
+    assert_int_equal(add("mine", ""), 0);
+    check_builds(findings, ".");
+
+    g_autoptr(Grub) grub = grub_open(".");
+    json_auto_t *status = grub_status(grub);
+    const json_t *build = json_array_get(json_object_get(status, "builds"), 0);
+    const char *newer = json_string_value(json_object_get(build, "older_than"));
+
+    assert_int_equal(findings_count(findings, VERDICT_WARNING), newer != NULL);
+    return g_intern_string(newer ?: "none");
+}
+
+static void a_build_older_than_the_hosts_xen_is_shown(void **state G_GNUC_UNUSED)
+{
+    g_setenv("PATH", "bin:/usr/bin", true);
+    assert_string_equal(older_than("Debian's xen (4.17.5+23-1)"), "none");
+    scratch_write("var/lib/dpkg/status",
+                  "Package: xen-hypervisor-4.17-amd64\nStatus: install ok installed\nSource: xen\n"
+                  "Architecture: amd64\nVersion: 4.17.5+72-1\nMaintainer: m\nDescription: d\n");
+    assert_string_equal(older_than("Debian's xen (4.17.5+9-1)"), "4.17.5+72-1");
+    assert_string_equal(older_than("Debian's xen (4.17.5+72-1)"), "none");
+    assert_string_equal(older_than("Debian's xen (4.17.10-1)"), "none");
+    assert_string_equal(older_than("Xen 4.17.3 at 0123abc"), "4.17.5+72-1");
+    assert_string_equal(older_than("Xen 4.17.6-pre"), "none");
+    assert_int_equal(apply(grub_remove, "mine"), 0);
+    assert_false(scratch_has("boot/xcmiss"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -289,6 +324,7 @@ int main(void)
         on_root(guests_that_start_with_the_host_must_be_named),
         on_root(a_build_that_is_the_default_follows_the_hosts_kernel),
         on_root(the_service_comes_and_goes),
+        on_root(a_build_older_than_the_hosts_xen_is_shown),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 #include "events/local.h"
 #include "events/portable.h"
 #include "events/spelling.h"
+#include "grub/origin.h"
 
 /* A boot option that every Xen has, by which we know that we can read the image. */
 #define COMMON_OPTION "loglvl"
@@ -114,6 +115,21 @@ static int check_build(const struct xen_build *build)
     return 0;
 }
 
+static int check_sources(const struct section *variant, const struct section *baseline)
+{
+    if (!variant->build.image || !baseline->build.image)
+        return 0;
+
+    g_autofree char *folder = g_path_get_dirname(variant->build.image);
+    g_autofree char *other = g_path_get_dirname(baseline->build.image);
+
+    if (origin_check_alike(folder, other))
+        return fail("and %s have builds that differ in more than your patch, as %s. To compare "
+                    "them as they are, set 'mixed-sources = yes' under [experiment]",
+                    baseline->title, failure_message());
+    return 0;
+}
+
 int checks_run(const struct experiment *experiment, const struct probe *probe)
 {
     g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
@@ -126,6 +142,9 @@ int checks_run(const struct experiment *experiment, const struct probe *probe)
         if (check_options(experiment, variant, checked))
             return fail_in(experiment, variant);
         if (g_hash_table_add(checked, (char *)variant->build.image) && check_build(&variant->build))
+            return fail_in(experiment, variant);
+        if (!experiment->general.mixed_sources &&
+            check_sources(variant, section_at(experiment->variants, 0)))
             return fail_in(experiment, variant);
     }
     return 0;

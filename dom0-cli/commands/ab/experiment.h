@@ -30,7 +30,7 @@ struct section {
     uint64_t pairs, seed;
     uint64_t warmup_ns, duration_ns;
     const char *events, *primary;
-    bool record;
+    bool record, mixed_sources;
     char **guests;
 
     /* [workload] */

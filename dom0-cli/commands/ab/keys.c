@@ -107,6 +107,7 @@ static const struct key {
     {"guests", EXPERIMENT | MAY_CHANGE, VALUE_NAMES, FIELD(guests), NULL},
     {"primary", EXPERIMENT, VALUE_TEXT, FIELD(primary), check_primary},
     {"record", EXPERIMENT, VALUE_FLAG, FIELD(record), NULL},
+    {"mixed-sources", EXPERIMENT | MAY_CHANGE, VALUE_FLAG, FIELD(mixed_sources), NULL},
     {"setup", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(setup), NULL},
     {"teardown", EXPERIMENT | VARIANT, VALUE_COMMANDS, FIELD(teardown), NULL},
     {"scheduler", EXPERIMENT | VARIANT | MAY_CHANGE, VALUE_TEXT, FIELD(scheduler), NULL},

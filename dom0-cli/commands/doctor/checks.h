@@ -18,6 +18,9 @@ void check_perf(GArray *findings, const struct probe *probe);
 void check_schedulers(GArray *findings, const struct host *host);
 void check_secure_boot(GArray *findings, const struct probe *probe, const char *sysfs);
 
+/* Adds a warning for each build below `root` that is older than the Xen package there. */
+void check_builds(GArray *findings, const char *root);
+
 /* Runs the self-test, if anything can count. Free `test`, which starts as {0}, either way. */
 void check_selftest(GArray *findings, const struct probe *probe, struct selftest *test);
 void check_backend(GArray *findings, struct backend *backend, struct selftest *test);

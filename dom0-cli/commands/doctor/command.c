@@ -90,6 +90,7 @@ int command_doctor(int argc, char **argv)
     check_counter_access(findings, &probe);
     check_schedulers(findings, host);
     check_secure_boot(findings, &probe, "/sys");
+    check_builds(findings, "/");
     check_perf(findings, &probe);
     if (!no_selftest)
         check_selftest(findings, &probe, &test);
