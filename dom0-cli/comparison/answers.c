@@ -56,17 +56,25 @@ static void append_value(GString *text, const struct finding *finding, int which
         g_string_append_printf(text, " %s", unit);
 }
 
+/* Beside a change that is beyond the margin, one within it is not worth a word. */
+static bool is_told(const struct finding *finding, const struct finding *largest)
+{
+    return finding_differs(finding) && (!finding->within_margin || largest->within_margin);
+}
+
 /* With several sides: which of them went each way. */
 static void append_sides(GString *text, const struct comparison *comparison,
-                         const struct question *question)
+                         const struct finding *largest)
 {
+    const struct question *question = largest->question;
     const char *before = "";
 
     for (enum verdict verdict = VERDICT_LOWER; verdict <= VERDICT_HIGHER; verdict++) {
         g_autoptr(GPtrArray) sides = g_ptr_array_new();
 
         for (guint side = 1; side < comparison->sides->len; side++)
-            if (question_finding(question, side)->verdict == verdict)
+            if (question_finding(question, side)->verdict == verdict &&
+                is_told(question_finding(question, side), largest))
                 g_ptr_array_add(sides, (char *)side_name(comparison, side));
         if (!sides->len)
             continue;
@@ -80,12 +88,12 @@ static void append_sides(GString *text, const struct comparison *comparison,
     }
 }
 
-static unsigned count_changes(const struct comparison *comparison, const struct question *question)
+static unsigned count_changes(const struct comparison *comparison, const struct finding *largest)
 {
     unsigned count = 0;
 
     for (guint side = 1; side < comparison->sides->len; side++)
-        count += finding_differs(question_finding(question, side));
+        count += is_told(question_finding(largest->question, side), largest);
     return count;
 }
 
@@ -95,9 +103,9 @@ static char *change_sentence(const struct comparison *comparison, const struct f
     GString *text = g_string_new(NULL);
 
     g_string_printf(text, "%s is ", what);
-    if (count_changes(comparison, largest->question) > 1) {
-        append_sides(text, comparison, largest->question);
-        g_string_append(text, ", and changes most with ");
+    if (count_changes(comparison, largest) > 1) {
+        append_sides(text, comparison, largest);
+        g_string_append(text, ". It changes most with ");
     } else {
         g_string_append_printf(text, "%s with ", show_move(largest).text);
     }
@@ -158,45 +166,67 @@ struct trade {
     const struct finding *saving, *latency, *score, *fairness;
 };
 
-/* Findings come with the primary ones first. A guest's goes before the host's. */
-static bool goes_before(const struct finding *later, const struct finding *earlier)
+/*
+ * Findings come with the primary ones first. Among those that are alike in that, the one of
+ * `preferred` goes first, and then a guest's before the host's.
+ */
+static bool goes_before(const struct finding *later, const struct finding *earlier,
+                        const struct row_subject *preferred)
 {
     const struct question *a = later->question, *b = earlier->question;
 
     if (a->primary != b->primary)
         return false;
+    if ((a->subject == preferred) != (b->subject == preferred))
+        return a->subject == preferred;
     if (a->subject->kind != b->subject->kind)
         return a->subject->kind < b->subject->kind;
     return a->measure->name == b->measure->name && finding_size(later) > finding_size(earlier);
 }
 
-static void keep_foremost(const struct finding **kept, const struct finding *finding)
+static const struct finding *largest_saving(const struct comparison *comparison, unsigned side)
 {
-    if (!*kept || goes_before(finding, *kept))
-        *kept = finding;
+    const struct finding *saving = NULL;
+
+    for (guint i = 0; i < comparison->questions->len; i++) {
+        const struct finding *finding = question_finding(comparison_question(comparison, i), side);
+        bool saves = finding->verdict == VERDICT_LOWER && !finding->length_moved &&
+                     measure_is_of_misses(finding->question->measure);
+
+        if (saves && (!saving || goes_before(finding, saving, NULL)))
+            saving = finding;
+    }
+    return saving;
+}
+
+/* Fairness is steady enough for a change in its third decimal to show, and that is no price. */
+static const struct finding *largest_price(const struct comparison *comparison,
+                                           const struct finding *saving, enum measure_kind kind)
+{
+    const struct finding *price = NULL;
+
+    for (guint i = 0; i < comparison->questions->len; i++) {
+        const struct finding *finding =
+            question_finding(comparison_question(comparison, i), saving->side);
+
+        if (finding->question->measure->kind != kind || finding_gain(finding) >= 0 ||
+            (kind == MEASURE_FAIRNESS && finding->within_margin))
+            continue;
+        if (!price || goes_before(finding, price, saving->question->subject))
+            price = finding;
+    }
+    return price;
 }
 
 static struct trade trade_of(const struct comparison *comparison, unsigned side)
 {
-    struct trade trade = {0};
+    const struct finding *saving = largest_saving(comparison, side);
 
-    for (guint i = 0; i < comparison->questions->len; i++) {
-        const struct finding *finding = question_finding(comparison_question(comparison, i), side);
-        const struct measure *measure = finding->question->measure;
-
-        if (finding->verdict == VERDICT_LOWER && measure_is_of_misses(measure) &&
-            !finding->length_moved)
-            keep_foremost(&trade.saving, finding);
-        if (finding_gain(finding) >= 0)
-            continue;
-        if (measure->kind == MEASURE_SCORE)
-            keep_foremost(&trade.score, finding);
-        else if (measure->kind == MEASURE_LATENCY)
-            keep_foremost(&trade.latency, finding);
-        else if (!finding->within_margin)
-            keep_foremost(&trade.fairness, finding);
-    }
-    return trade;
+    if (!saving)
+        return (struct trade){0};
+    return (struct trade){saving, largest_price(comparison, saving, MEASURE_LATENCY),
+                          largest_price(comparison, saving, MEASURE_SCORE),
+                          largest_price(comparison, saving, MEASURE_FAIRNESS)};
 }
 
 static char *move_text(const struct finding *finding)

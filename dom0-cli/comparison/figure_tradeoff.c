@@ -12,6 +12,7 @@ enum {
     LEFT = 50,
     RIGHT = CHART_WIDTH - 12,
     LONGEST_LABEL = 110,
+    LABEL_ROOM = 34, /* Beyond the last point. */
 };
 
 struct point {
@@ -106,7 +107,10 @@ static void draw_panel(struct drawing *drawing, const struct question *misses,
     chart_heading(chart, misses->subject->name);
 
     double top = chart->y + CHART_EDGE, bottom = top + PANEL_HEIGHT;
-    struct axis x = axis_from_zero(across, LEFT, RIGHT), y = axis_from_zero(up, bottom, top);
+    struct axis x = axis_from_zero(across, LEFT, RIGHT - LABEL_ROOM),
+                y = axis_from_zero(up, bottom, top);
+
+    axis_lengthen(&x, RIGHT);
 
     chart_text(chart, CHART_EDGE + 5, (top + bottom) / 2, TEXT_MIDDLE | TEXT_UPWARD, PANEL_HEIGHT,
                measure_title(misses->measure));

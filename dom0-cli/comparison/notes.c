@@ -47,7 +47,7 @@ static void note_cpu_moves(struct comparison *comparison)
     array_foreach (const struct finding, share, comparison->cpu_moves) {
         bool several = comparison->sides->len > 2;
 
-        if (!share->question->subject->fixed_work)
+        if (!share->question->subject->fixed_work && share->question->subject->kind != ABOUT_DOM0)
             mention(&moved, "%s%s%s (%s%% to %s%%)", share->question->subject->name,
                     several ? " in " : "",
                     several ? comparison_side(comparison, share->side)->name : "",

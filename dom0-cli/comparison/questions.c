@@ -60,7 +60,7 @@ static void survey_lengths(struct asker *asker)
 /* A domain with a fixed job runs about as many instructions, however long that takes it. */
 static bool did_fixed_work(const struct asker *asker, const struct row_subject *subject)
 {
-    if (!asker->instructions || !asker->sides_differ)
+    if (!asker->instructions || asker->lengths_agree)
         return false;
 
     gsl_rstat_workspace *totals = gsl_rstat_alloc(), *rates = gsl_rstat_alloc();

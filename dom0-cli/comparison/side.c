@@ -121,6 +121,7 @@ struct reading {
     const char *path;
     struct stored_run *run;
     unsigned runs, objects;
+    bool is_recording;
 };
 
 static int end_run(struct reading *reading)
@@ -150,6 +151,7 @@ static int take_json(struct reading *reading, json_t *json)
 
         reading->run =
             stored_run_new(reading->runs > 1 ? place : reading->path, reading->side->selection);
+        reading->run->is_recording = reading->is_recording;
     }
     return stored_run_add(reading->run, read) < 0 ? fail_in_object(reading) : 0;
 }
@@ -202,16 +204,13 @@ static int read_recording(struct reading *reading)
 {
     json_auto_t *json = recording_run(reading->path);
 
-    if (!json || take_json(reading, json) < 0)
-        return -1;
-    reading->run->is_recording = true;
-    return 0;
+    return json ? take_json(reading, json) : -1;
 }
 
 static int add_file(struct side *side, const char *path)
 {
-    struct reading reading = {.side = side, .path = path};
-    int status = is_recording_file(path) ? read_recording(&reading) : read_json_file(&reading);
+    struct reading reading = {.side = side, .path = path, .is_recording = is_recording_file(path)};
+    int status = reading.is_recording ? read_recording(&reading) : read_json_file(&reading);
 
     if (status == 0)
         return end_run(&reading);

@@ -568,19 +568,26 @@ static int check_kind(const json_t *json)
     return 0;
 }
 
-struct read_run *run_read(json_t *json)
+static int read_whole(struct read_run *run, json_t *json)
 {
     const json_t *experiment = json_object_get(json, "experiment");
-    g_autoptr(ReadRun) run = read_run_new();
 
     if (check_kind(json) < 0)
-        return NULL;
+        return -1;
     if (read_counts(run, json) < 0)
-        return NULL;
-    if (read_experiment(&run->experiment, experiment) < 0)
-        return NULL;
-    if (read_results(run, experiment) < 0)
-        return NULL;
+        return -1;
     read_origin(run, json);
-    return g_steal_pointer(&run);
+    if (read_experiment(&run->experiment, experiment) < 0)
+        return -1;
+    return read_results(run, experiment);
+}
+
+struct read_run *run_read(json_t *json)
+{
+    struct read_run *run = read_run_new();
+
+    if (read_whole(run, json) == 0)
+        return run;
+    read_run_free(run);
+    return NULL;
 }

@@ -146,6 +146,17 @@ struct axis axis_from_zero(struct extent extent, double from, double to)
     return axis;
 }
 
+void axis_lengthen(struct axis *axis, double to)
+{
+    double factor = (to - axis->from) / (axis->to - axis->from);
+
+    if (axis->logarithmic)
+        axis->high = axis->low * pow(axis->high / axis->low, factor);
+    else
+        axis->high = axis->low + (axis->high - axis->low) * factor;
+    axis->to = to;
+}
+
 bool axis_holds(const struct axis *axis, double value)
 {
     return value >= axis->low && value <= axis->high;
@@ -245,7 +256,8 @@ void chart_y_axis(struct chart *chart, const struct axis *axis, double left, dou
     for (unsigned i = 0; i < ticks.count; i++) {
         double y = axis_at(axis, ticks.values[i]);
 
-        chart_line(chart, STROKE_GRID, left, y, right, y);
+        if (ticks.values[i] > axis->low)
+            chart_line(chart, STROKE_GRID, left, y, right, y);
         chart_line(chart, STROKE_INK, left - 3, y, left, y);
         chart_text(chart, left - 5, y, TEXT_END | TEXT_SMALL, CHART_WIDTH,
                    show_tick(ticks.values[i]).text);

@@ -70,6 +70,9 @@ struct axis axis_around(struct extent extent, double from, double to);
 /* The same, but a linear one includes 0. */
 struct axis axis_from_zero(struct extent extent, double from, double to);
 
+/* Moves its end, and keeps its scale. */
+void axis_lengthen(struct axis *axis, double to);
+
 bool axis_holds(const struct axis *axis, double value);
 
 /* A value that is off the axis is at its end. */

@@ -72,3 +72,10 @@ SCORE='.experiment.scores = [{workload: "web", domain: "web1", value: (500 + $i)
     two_sides 'reduce range(30) as $n (.; guest("g\($n)"))'
     expect '(.answers | length) == 5 and said("27 more rows differ")' a b
 }
+
+@test "answers: one sentence covers all variants, and leaves out a trifling change" {
+    slice_sweep
+    side sweep/slice-2 "1010000 1030200 989800 1020100" paired
+    expect 'said("MPKI is lower with slice-5 and slice-10. It changes most with slice-10: 0.111, against 1.114")
+        and .comparisons[0].verdict == "higher"' sweep
+}
