@@ -163,7 +163,7 @@ struct session *monitor_session(struct monitor *monitor)
     return &monitor->session;
 }
 
-const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint16_t id)
+const struct domain *monitor_domain(struct monitor *monitor, uint32_t serial, uint16_t id)
 {
     if (totals_add_domain(&monitor->totals, serial, id) < 0)
         return NULL;

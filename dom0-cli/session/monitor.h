@@ -33,7 +33,7 @@ int monitor_track_shares(struct monitor *monitor);
 struct session *monitor_session(struct monitor *monitor);
 
 /* The domain with this serial and id, even if it is new. NULL on failure. Not for idle. */
-const struct domain *monitor_meet(struct monitor *monitor, uint32_t serial, uint16_t id);
+const struct domain *monitor_domain(struct monitor *monitor, uint32_t serial, uint16_t id);
 
 const struct event_set *monitor_events(const struct monitor *monitor);
 

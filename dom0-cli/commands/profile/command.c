@@ -104,7 +104,7 @@ static int store_samples(struct profile *profile)
         const struct domain *domain = NULL;
 
         if (sample->serial != IDLE_SERIAL &&
-            !(domain = monitor_meet(profile->monitor, sample->serial, sample->domid)))
+            !(domain = monitor_domain(profile->monitor, sample->serial, sample->domid)))
             return -1;
         if (perf_file_add(profile->file, sample, domain) < 0)
             return -1;
