@@ -57,5 +57,5 @@ holds() {
         def last_slice($name): map(select(.name == $name and .end == "preempted"))[-1];
         (last_slice("warm") | .tag == 1, (.cpu_ns | near(90e6; 0.01))),
         (last_slice("neighbour") | .tag == 2, (.wait_ns | near(90e6; 0.01))),
-        (map(select(.id == 0).tag) | unique == [0])'
+        (map(select(.id == null).tag) | unique == [0])'
 }

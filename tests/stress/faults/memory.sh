@@ -10,7 +10,7 @@ xl info free_memory >free.start
 capture refused xcmiss trace -d 0.1
 xl info free_memory >free.refused
 
-xl mem-set 0 900m
+xl mem-set 0 950m
 sleep 5
 xl info free_memory >free.ballooned
 xcmiss trace -d 0.1 --format json >trace.json
