@@ -48,7 +48,7 @@ extern const char *vendor_tables_path;
     {"format", 0, OPTION_FORMAT, target, choices, "default: by FILE's extension, else text"}
 #define BY_OPTION(target, choices) {"by", 0, OPTION_CHOICE, target, choices, "what a row stands for"}
 #define DOMAIN_OPTION(target) \
-    {"domain", 0, OPTION_STRING, target, "GLOB", "only these: names, patterns, ids or UUIDs, with commas"}
+    {"domain", 0, OPTION_STRING, target, "GLOB", "only these names, patterns, ids or UUIDs: a,b*,3"}
 #define DURATION_OPTION(target) \
     {"duration", 'd', OPTION_DURATION, target, "SECONDS", "stop after this long: 5, 0.5, 10ms, 2m"}
 /* clang-format on */
