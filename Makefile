@@ -7,7 +7,7 @@ BUILD ?= build
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean FORCE
+.PHONY: all clean help FORCE
 
 include mk/cli.mk
 include $(filter-out mk/cli.mk,$(sort $(wildcard mk/*.mk)))
@@ -20,3 +20,6 @@ packages-%: FORCE
 
 clean:
 	rm -rf $(BUILD)
+
+help:
+	@sed '/^#/d' mk/help.txt

@@ -101,3 +101,9 @@ on_system() {
         [[ $output == "Usage: tools/xen/$tool "*'--patch FILE'* ]]
     done
 }
+
+@test "make help names only targets that exist" {
+    make -sC "$ROOT" help | grep -oP 'make \K[a-z-]+\b(?!-)' | grep -v ^packages >targets
+    grep -x xen targets
+    while read -r target; do grep -qE "^([a-z -]+ )?$target( [a-z -]+)?:" "$ROOT"/{Makefile,mk/*.mk}; done <targets
+}

@@ -62,6 +62,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     sed '1s/^/\xef\xbb\xbf/; s/^ $//; s/$/\r/' absolute.patch >windows.patch
     (cd a/${CREDIT%/*} && cp credit.c my-credit.c && diff -u - my-credit.c --label credit.c <"$STOCK/$CREDIT") \
         >other-name.patch || true
+    tr '\n' '\r' <mail.patch >carriage-returns.patch
     as_mail base64 <mail.patch >base64.patch
     as_mail quoted-printable <mail.patch >quoted-printable.patch
     for patch in *.patch; do
@@ -170,6 +171,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     sed '/^+#/ p' good >bad && refused 'longer than'
     sed -i '100a /* mine */' b/$CREDIT
     diff -U0 {a,b}/$CREDIT >bad || refused 'no context'
+    sed 's/$/ /' good >bad && refused 'ends in spaces'
     iconv -t UTF-16 good >bad && refused 'save it as UTF-8'
     : >bad && refused 'no unified diff'
     printf -- '--- /dev/null\n+++ b/xen/common/../../../escaped\n@@ -0,0 +1 @@\n+x\n' >bad

@@ -17,7 +17,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-make_xen() { make -C "$ROOT" xen BUILD="$PWD/build" "$@"; }
+make_xen() { make -C "$ROOT" xen BUILD="$PWD/build" XEN_RELEASE=4.17 NO_UPDATE=1 "$@"; }
 
 @test "a patch, and a built tree with the same uncommitted edit, give the same hypervisor" {
     "$ROOT/tools/xen/series" checkout 4.17 tree
@@ -37,6 +37,7 @@ make_xen() { make -C "$ROOT" xen BUILD="$PWD/build" "$@"; }
     cd build/xen
     cmp {patched,edited}/xen.gz
     cmp {base,patched}/config
+    [ "$(grep -hE '^(Base|Series|Compiler):' base/origin)" = "$(grep -hE '^(Base|Series|Compiler):' edited/origin)" ]
     run -1 cmp {base,patched}/build-id
     [[ $(readelf -n patched/xen-syms) == *"Build ID: $(<patched/build-id)"* ]]
     cmp patched/changes.patch ../../'my change.patch'

@@ -30,6 +30,7 @@ old_left > 0 || new_left > 0 {
     next
 }
 
+/^(--- |\+\+\+ ).*[^ ] +$/ { refuse("ends in spaces, as when a patch is copied from a terminal") }
 /^[ \t]+@@ -[0-9]/ { refuse("starts a hunk but is indented") }
 /^@@/ { refuse("is no valid start of a hunk") }
 /^(--- |\+\+\+ |--+ ?$)/ { after_hunk = 0; next }

@@ -5,8 +5,8 @@
 # Neither the user's settings nor a repository around the folder may bear on a patch.
 bare_git() { GIT_DIR=/dev/null GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git "$@"; }
 
-# Without a byte order mark or carriage returns.
-plain_text() { LC_ALL=C sed -e '1s/^\xef\xbb\xbf//; s/\r*$//' -e "\$a\\" "$@"; }
+# With Unix line ends, and without a byte order mark.
+plain_text() { LC_ALL=C sed -e '1s/^\xef\xbb\xbf//; s/\r*$//; s/\r/\n/g' -e "\$a\\" "$@"; }
 
 # read_patch PATCH DIR: writes DIR/N.diff for each mail in PATCH that has a diff, or for all of it.
 read_patch() {
