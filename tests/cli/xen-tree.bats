@@ -206,7 +206,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     as_user commit -qam 'Raise the weight'
     echo '/* edited */' >>$CREDIT
     echo '/* new */' | tee xen/common/sched/mine.c >xen/common/sched/mine.o
-    cd ..
+    cd "$BATS_TEST_TMPDIR"
     before=$(fingerprint mine)
     prepare --src mine
     [ "$(fingerprint mine)" = "$before" ]
