@@ -146,7 +146,8 @@ const struct portable_event portable_events[] = {
         ROW(COVES, 0x0e13, "page walks completed for stores")}},
     {"itlb-loads", {NULL}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(WELLS, 0x6085, "fetches that hit the second level of the TLB, as in perf"),
-        ROW(SKYLAKE | ICE_LAKES, 0x2085, "fetches that hit the second level of the TLB, as in perf"),
+        ROW(SKYLAKE | ICE_LAKES, 0x2085,
+            "fetches that hit the second level of the TLB, as in perf"),
         ROW(ANY_ZEN, 0x0084, "fetches that hit the second level of the TLB, as in perf")}},
     {"itlb-misses", {"iTLB-load-misses"}, NOT_ARCHITECTURAL, EVENT_RARE, {
         ROW(OLDER_WALKS, 0x0e85, "page walks completed for code"),
