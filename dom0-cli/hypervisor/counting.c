@@ -176,11 +176,13 @@ int hypervisor_get_deaths(struct hypervisor *hypervisor, uint32_t reader, vcpu_s
     return 0;
 }
 
-uint32_t get_serial(struct hypervisor *hypervisor, unsigned domid)
+bool get_serial(struct hypervisor *hypervisor, unsigned domid, uint32_t *serial)
 {
     struct xen_xcmiss_op op = {.u.get_serial.domid = domid};
+    bool lives = !call(hypervisor, XEN_XCMISS_get_serial, &op);
 
-    return call(hypervisor, XEN_XCMISS_get_serial, &op) ? 0 : op.u.get_serial.serial;
+    *serial = lives ? op.u.get_serial.serial : 0;
+    return lives;
 }
 
 int hypervisor_allow_access(struct hypervisor *hypervisor, uint32_t reader, unsigned domid,

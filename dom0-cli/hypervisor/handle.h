@@ -25,8 +25,8 @@ struct hypervisor {
 /* Returns 0 or an errno. `xen_abi` is of use after EPROTO. */
 int get_info(struct hypervisor *hypervisor, struct xen_xcmiss_info *info, unsigned *xen_abi);
 
-/* Of the living domain with this id, or 0. Any thread may ask. */
-uint32_t get_serial(struct hypervisor *hypervisor, unsigned domid);
+/* Whether a living domain has this id. Its serial is 0 until it has a vCPU. Any thread may ask. */
+bool get_serial(struct hypervisor *hypervisor, unsigned domid, uint32_t *serial);
 
 /* What shows others that a new reader's process lives, until the handle is closed. */
 struct xen_xcmiss_owner owner_claim(struct hypervisor *hypervisor);

@@ -75,6 +75,17 @@ static void announce(struct store *store, struct name_change change)
     eventfd_write(store->names_fd, 1);
 }
 
+static void announce_name(struct store *store, unsigned domid, const char *name)
+{
+    uint32_t serial;
+    bool lives = get_serial(store->hypervisor, domid, &serial);
+
+    /* A domain that is being built must not name a dead one. It is asked again once it is listed.
+     */
+    if (!lives || serial)
+        announce(store, (struct name_change){domid, serial, g_strdup(name)});
+}
+
 static void fetch(struct store *store, struct xs_handle *xs, const char *path, bool watched)
 {
     bool births = !strcmp(path, BIRTHS_PATH);
@@ -93,8 +104,7 @@ static void fetch(struct store *store, struct xs_handle *xs, const char *path, b
         return;
     /* NOLINTNEXTLINE(cert-err34-c): the path is one of ours. */
     if (value && sscanf(path, NAME_PATH, &domid) == 1)
-        announce(store, (struct name_change){domid, get_serial(store->hypervisor, domid),
-                                             g_strdup(value)});
+        announce_name(store, domid, value);
     else if (births)
         announce(store, (struct name_change){.domid = NEW_DOMAIN});
 }
