@@ -12,5 +12,4 @@ xen:
 	@tools/xen/make-xen "$(BUILD)/xen"
 
 patches: packages-xen
-	@release=$${XCMISS_MAKE_XEN_RELEASE:-4.17}; \
-	tools/xen/series export "$$release" "$(BUILD)/patches/$$release"
+	@tools/xen/make-patches "$(BUILD)/patches"

@@ -8,7 +8,7 @@ CREDIT=xen/common/sched/credit.c
 
 setup_file() {
     export ROOT=$BATS_TEST_DIRNAME/../..
-    export SERIES=${XCMISS_PATCHES:-$ROOT/xen-patches}/4.17
+    export SERIES=${XCMISS_PATCHES:-$ROOT/xen-patches}
     export STOCK=$BATS_FILE_TMPDIR/stock BASE=$BATS_FILE_TMPDIR/base
     "$ROOT/tools/install-packages" xen
     "$ROOT/tools/xen/prepare" "$STOCK" --stock
@@ -120,7 +120,7 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
 
 @test "an edit beside one of our hunks keeps the credit patch" {
     pair "$STOCK" $CREDIT
-    line=$(sed -n "\,^+++ b/$CREDIT,,\$ s/^@@ -\([0-9]*\).*/\1/p" "$SERIES"/*credit*.patch | tail -n 1)
+    line=$(sed -n "\,^+++ b/$CREDIT,,\$ s/^@@ -\([0-9]*\).*/\1/p" "$SERIES"/*credit*.patch | head -n 1)
     [ "$line" -gt 0 ]
     sed -i "${line}s,\$, /* mine */," b/$CREDIT
     make_patch >my.patch
@@ -139,14 +139,41 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     mv out mine
     prepare --no-credit
     [ "$(diff -rq mine/xen out/xen)" = "Files mine/$CREDIT and out/$CREDIT differ" ]
+    [ "$(grep ^Series: mine/origin)" = "$(grep ^Series: out/origin)" ]
 }
 
-@test "any other conflict names the patch, the file and the hunk" {
-    patch=$(grep -l '^+++ b/xen/arch/x86/domain.c' "$SERIES"/*.patch | head -n 1)
-    rival_of "$patch" | sed -n '\,^--- a/xen/arch/x86/domain.c,,/^diff/p' >my.patch
-    run -1 prepare --patch my.patch
-    [[ $output == *my.patch*"${patch##*/}"*'xen/arch/x86/domain.c: hunk #1, at line '[1-9]* ]]
+@test "a hook with no certain place stops the build, which lists each such hook" {
+    cp -r "$STOCK" mine
+    sed -i 's/^    set_current(next);/    mine();\n&/' mine/xen/arch/x86/domain.c
+    sed -i 's/^    case VMEXIT_MONITOR:/    case VMEXIT_MINE:\n&/' mine/xen/arch/x86/hvm/svm/svm.c
+    cat "$STOCK/xen/arch/x86/smp.c" >>mine/xen/arch/x86/smp.c
+    run -1 prepare --src mine
+    [[ $output == *charge*'x86/domain.c: hunk #2: no place fits'*'before: set_current(next);'* ]]
+    [[ $output == *hide*'svm.c: hunk #1: no place'*'smp.c: hunk #1: several places'*'make patches'* ]]
     [ ! -e out ]
+    run -2 make -C "$ROOT" patches BUILD="$PWD/build" XEN_SRC="$PWD/mine"
+    [[ $output == *x86/domain.c*svm.c*smp.c* ]]
+    [ ! -e build/patches ]
+}
+
+@test "a later Xen needs no option, and may lack Xenoprof and the documentation's lines" {
+    cp -r "$STOCK" mine
+    sed -i 's/^\(export XEN_SUBVERSION *= \)17/\125/' mine/xen/Makefile
+    sed -i 's/^    ASSERT(prev != next);/&\n    mine();/; s/^    if ( (per_cpu(curr_vcpu, cpu) == next) ||/& mine() ||/' \
+        mine/xen/arch/x86/domain.c
+    rm mine/xen/common/xenoprof.c
+    echo rewritten >mine/docs/misc/xen-command-line.pandoc
+    run -0 prepare --src mine
+    [ "$output" = '' ]
+    grep -x 'Release: 4.25' out/origin
+    grep -A2 'xcmiss_switch(' out/xen/arch/x86/domain.c | grep set_current
+
+    run -0 make -C "$ROOT" patches BUILD="$PWD/build" XEN_SRC="$PWD/mine"
+    [[ $output == *-docs-*'is left out'* ]]
+    cd mine
+    git init -q && git add -f . && as_user commit -qm mine
+    as_user am ../build/patches/4.25/*.patch
+    diff -r -x .config xen ../out/xen
 }
 
 @test "a patch that does not fit, or is damaged, is refused with the reason" {
@@ -228,15 +255,12 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     [[ $output == *'already holds the series'* ]]
 }
 
-@test "the release of a user's tree is detected" {
-    cp -r "$STOCK" mine
-    run -1 prepare --src mine --release 4.20
-    [[ $output == *'is Xen 4.17, not 4.20' ]]
-    sed -i 's/^\(export XEN_SUBVERSION *= \)17/\118/' mine/xen/Makefile
+@test "a tree that is too old, or none of Xen's, is refused" {
+    mkdir -p mine/xen
+    touch mine/Config.mk
+    printf 'export XEN_VERSION = 4\nexport XEN_SUBVERSION = 9\n' >mine/xen/Makefile
     run -1 prepare --src mine
-    [[ $output == *'is Xen 4.18'*XEN_RELEASE* ]]
-    run -0 prepare --src mine --release 4.17
-    [[ $output == *untested* ]]
+    [[ $output == *'is Xen 4.9, and the series needs 4.17 or later' ]]
     run -1 prepare --src .
     [[ $output == *'no Xen source tree'* ]]
 }
@@ -273,20 +297,22 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
 }
 
 @test "git am takes what make patches exports, and gives the tree that we build" {
-    make -C "$ROOT" patches BUILD="$PWD/build"
+    make -C "$ROOT" patches BUILD="$PWD/build" XEN_RELEASE=4.17
     cp -r "$STOCK" xen
     cd xen
     git init -q
     git add -f .
     as_user commit -qm stock
     as_user am --whitespace=error ../build/patches/4.17/*.patch
-    diff -r -x .git -x .config -x origin -x changes.patch . "$BASE"
+    diff -r -x .git -x .config -x origin -x changes.patch -x docs . "$BASE"
+    grep -q '^### xcmiss' docs/misc/xen-command-line.pandoc
+    grep -q '^Subject: .PATCH 00/' ../build/patches/4.17/0000-cover-letter.txt
     [ "$(git rev-list --count HEAD)" = $(($(grep -c '^[^#]' "$SERIES/series") + 1)) ]
     [[ $(git log --format=%B) != *Adds:* ]]
 }
 
 @test "the series survives checkout, an edit and save" {
-    cp -r "$SERIES/.." patches
+    cp -r "$SERIES" patches
     export XCMISS_PATCHES=$PWD/patches
     "$ROOT/tools/xen/series" checkout 4.17 'my xen'
     change_weight "my xen/$CREDIT"
@@ -294,7 +320,9 @@ fingerprint() { find "$1" -printf '%p %y %s %m %T@\n' | sort | sha256sum; }
     [[ $output == *uncommitted* ]]
     as_user -C 'my xen' commit -qam 'xen/sched: Raise the weight'
     "$ROOT/tools/xen/series" save 4.17 'my xen'
-    [[ $(tail -n 1 patches/4.17/series) == 00??-xen-sched-raise-the-weight.patch ]]
+    # Line numbers move with each update of Debian's.
+    diff <(cat "$SERIES"/0*.patch | grep -v '^@@') <(sed '$d' patches/series | (cd patches && xargs cat) | grep -v '^@@')
+    [[ $(tail -n 1 patches/series) == 00??-xen-sched-raise-the-weight.patch ]]
     prepare
     expect_only_weight_changed
 

@@ -1,11 +1,9 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each series applies without fuzz, builds after every patch, and builds in other configurations.
+# On each of Debian's releases, the series builds after every patch, and in other configurations.
 # XEN_RELEASE limits the run to one release.
 
 bats_require_minimum_version 1.5.0
-
-RELEASES=${XEN_RELEASE:-4.17 4.20}
 
 setup() {
     # shellcheck source=../../tools/lib/common.sh
@@ -17,6 +15,7 @@ setup() {
     # shellcheck source=../../tools/xen/lib/compile.sh
     . "$ROOT/tools/xen/lib/compile.sh"
     need_packages xen
+    RELEASES=${XEN_RELEASE:-$(debian_releases)}
     cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -36,11 +35,11 @@ builds_with() {
 has_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" -gt 0 ]; }
 lacks_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" = 0 ]; }
 
-@test "every patch applies without fuzz, and Xen builds after each" {
+@test "Xen builds after each patch" {
     for release in $RELEASES; do
         tree=$PWD/$release
         "$ROOT/tools/xen/prepare" "$tree" --release "$release" --stock
-        mapfile -t patches < <(series_patches "$release")
+        mapfile -t patches < <(series_patches)
         [ "${#patches[@]}" -gt 0 ]
         for patch in "${patches[@]}"; do
             echo "$patch"
@@ -65,6 +64,7 @@ lacks_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" = 0 ]; }
 
 @test "it builds with the feature off, and nothing of it is left" { builds_with lacks_our_code XCMISS=n; }
 @test "it builds without HVM" { builds_with has_our_code HVM=n; }
+@test "it builds without PV" { builds_with has_our_code PV=n; }
 @test "it builds with Flask" { builds_with has_our_code XSM=y XSM_FLASK=y; }
 @test "it builds without its optional parts" { builds_with has_our_code XCMISS_GUEST=n XCMISS_SAMPLING=n; }
 
@@ -73,7 +73,7 @@ lacks_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" = 0 ]; }
         suite=$(debian_suite "$release")
         mkdir "$suite"
         (unpack_source "$suite" "xen/$suite" "$suite")
-        mapfile -t patches < <(series_patches "$release")
+        mapfile -t patches < <(series_patches)
         for patch in "${patches[@]}"; do apply_series_patch "$suite/tree" "$patch"; done
         grep xcmiss_domain_kill "$suite/tree/xen/common/domain.c"
     done

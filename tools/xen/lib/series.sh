@@ -1,58 +1,70 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Reading and applying xen-patches/RELEASE/series. Source common.sh and debian.sh first.
+# Reading and applying xen-patches/series. Source common.sh first.
 
 PATCHES=${XCMISS_PATCHES:-$ROOT/xen-patches}
+OLDEST_RELEASE=4.17
 
-# series_patches RELEASE: the path of each patch, in order.
+# The path of each patch, in order.
 series_patches() {
     local name
-    [[ -f $PATCHES/$1/series ]] || return 0
     while read -r name; do
-        [[ -f $PATCHES/$1/$name ]] || die "$PATCHES/$1/series lists $name, which does not exist"
-        printf '%s\n' "$PATCHES/$1/$name"
-    done < <(awk '{ sub(/#.*/, ""); sub(/\r/, "") } NF { print $1 }' "$PATCHES/$1/series")
+        [[ -f $PATCHES/$name ]] || die "$PATCHES/series lists $name, which does not exist"
+        printf '%s\n' "$PATCHES/$name"
+    done < <(awk '{ sub(/#.*/, ""); sub(/\r/, "") } NF { print $1 }' "$PATCHES/series")
 }
 
 is_credit_patch() { [[ ${1##*/} == *credit* ]]; }
 
+is_docs_patch() { [[ ${1##*/} == *-docs-* ]]; }
+
+# patch_field PATCH NAME: the values of the lines "NAME: VALUE" in the message of PATCH.
+patch_field() { sed -nE "/^(---|diff )/q; s/^$2: *//p" "$1"; }
+
 # added_files PATCH: the files of xen-patches/src that PATCH brings.
-added_files() { sed -nE '/^(---|diff )/q; s/^Adds: *//p' "$1"; }
+added_files() { patch_field "$1" Adds; }
 
-# changed_files PATCH: the files that a -p1 patch changes.
-changed_files() { sed -nE 's,^\+\+\+ [^/]+/([^\t]*).*,\1,p' "$1"; }
+# changed_files PATCH
+changed_files() { sed -n 's,^+++ b/,,p' "$1"; }
 
-# add_files TREE PATCH
-add_files() {
+# tree_needs TREE PATCH: false if PATCH is for a feature that this Xen does not have.
+tree_needs() {
     local file
+    file=$(patch_field "$2" Needs)
+    [[ -e $1/$file ]]
+}
+
+# check_release NAME RELEASE
+check_release() {
+    printf '%s\n' "$OLDEST_RELEASE" "$2" | sort -CV ||
+        die "'$1' is Xen $2, and the series needs $OLDEST_RELEASE or later"
+}
+
+# apply_series_patch TREE PATCH: makes all of its changes to Xen's files, or prints those that have
+# no place and makes none.
+apply_series_patch() {
+    local placed file status=0
+    placed=$(mktemp -d)
+    changed_files "$2" | sed "s,[^/]*$,.," | (cd "$placed" && xargs -r mkdir -p)
+    if TREE=$1 OUT=$placed LC_ALL=C awk -f "$ROOT/tools/xen/lib/place.awk" "$2"; then
+        find "$placed" -mindepth 1 -maxdepth 1 -exec cp -r -t "$1" {} + || status=1
+    else
+        status=1
+    fi
+    rm -rf "$placed"
     while read -r file; do
         [[ -f $PATCHES/src/$file ]] || die "${2##*/} adds $file, which $PATCHES/src lacks"
-        install -Dm644 "$PATCHES/src/$file" "$1/$file"
     done < <(added_files "$2")
+    added_files "$2" | (cd "$PATCHES/src" && xargs -r cp --parents --no-preserve=mode -t "$1") || status=1
+    return $status
 }
 
-# apply_diff TREE PATCH [OPTION...]: all of PATCH or none, with no fuzz: a hunk that lands in the
-# wrong place may still compile. On failure it prints each hunk that does not fit, with its file.
-apply_diff() {
-    local tree=$1 patch=$2 output
-    shift 2
-    grep -q '^@@ ' "$patch" || return 0
-    set -- patch -d "$tree" -p1 --fuzz=0 --force --no-backup-if-mismatch --reject-file=- "$@"
-    if output=$("$@" --dry-run <"$patch" 2>&1); then
-        "$@" --silent <"$patch"
-        return
-    fi
-    awk '/^checking file / { file = substr($0, 15) }
-        /^Hunk .* FAILED/ { print "  " file ": hunk " $2 ", at line " $5 + 0 }
-        /^\|\+\+\+ / { file = $2; sub(/^[^\/]*\//, "", file) }
-        /^No file to patch/ { print "  " file ": no such file" }
-        /^patch: |already exists|^Not deleting|^File .* not a regular/ { print "  " $0 }' <<<"$output"
-    return 1
-}
-
-# apply_series_patch TREE PATCH: for trees that the series was made for.
-apply_series_patch() {
-    local rejects
-    rejects=$(apply_diff "$1" "$2") || die "${2##*/} does not apply:"$'\n'"$rejects"
-    add_files "$1" "$2"
+# What to do about hooks that have no place.
+way_forward() {
+    cat <<END
+Xen is not built without these hooks, as it would then count wrongly or show guests the counters.
+Each needs the lines 'after' and 'before' it to be neighbours, in one place. Either move your change
+from between them, or add the hooks by hand: 'make patches' writes the series for git am, and a tree
+that holds the series is built as it is. See "Your tree" in docs/building-xen.md.
+END
 }

@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # Finding the Xen source to build: the distribution's, or a user's tree. Source debian.sh first.
 
+# make leaves a ~ in its variables as it is.
+expand_home() { printf '%s\n' "${1/#\~\//$HOME/}"; }
+
 # tree_release TREE: such as 4.17.
 tree_release() { awk '/^export XEN_(SUB)?VERSION[ \t]/ { print $NF + 0 }' "$1/xen/Makefile" | paste -sd.; }
 

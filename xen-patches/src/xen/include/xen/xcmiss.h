@@ -38,6 +38,9 @@ struct xcmiss_reading {
 
 #define XCMISS_RECENT_NS 30000000
 
+/* In xenoprof.c, where Xen still has that. */
+bool xenoprof_has_counters(void);
+
 #ifdef CONFIG_XCMISS
 
 /*
@@ -139,6 +142,11 @@ void xcmiss_vcpu_destroy(struct vcpu *v);
 /* The domain must be paused for good. */
 void xcmiss_domain_kill(struct domain *d);
 
+/* Makes RDPMC exit, and handles the exits. */
+void xcmiss_hvm_vcpu_init(struct vcpu *v);
+void xcmiss_vmx_rdpmc(struct cpu_user_regs *regs);
+void xcmiss_svm_rdpmc(struct cpu_user_regs *regs);
+
 /* For the boot CPU, alone and with interrupts off. */
 void xcmiss_suspend(void);
 void xcmiss_resume(void);
@@ -181,6 +189,7 @@ static inline void xcmiss_note_capped(const struct sched_unit *unit,
 static inline int xcmiss_vcpu_init(struct vcpu *v) { return 0; }
 static inline void xcmiss_vcpu_destroy(struct vcpu *v) {}
 static inline void xcmiss_domain_kill(struct domain *d) {}
+static inline void xcmiss_hvm_vcpu_init(struct vcpu *v) {}
 static inline void xcmiss_suspend(void) {}
 static inline void xcmiss_resume(void) {}
 static inline void xcmiss_halt(void) {}
@@ -202,11 +211,9 @@ static inline bool xcmiss_read(const struct vcpu *v,
 /* Whether this domain's programs may be using RDPMC. */
 #define xcmiss_had_access(d)        ((d)->xcmiss.had_access)
 
-/* The bits that this PV vCPU needs in the real CR4. */
-#define xcmiss_pv_cr4(v)            ((v)->arch.pv.xcmiss_cr4)
-
-void xcmiss_guest_cpuid(const struct domain *d, unsigned int subleaf,
-                        struct cpuid_leaf *res);
+/* For a domain that has had access.  True if the leaf is that of xcmiss. */
+bool xcmiss_guest_cpuid(const struct domain *d, unsigned int leaf,
+                        unsigned int subleaf, struct cpuid_leaf *res);
 
 /* Current executed RDPMC.  True if it is to do so again, natively. */
 bool xcmiss_guest_rdpmc(void);
@@ -218,11 +225,14 @@ bool xcmiss_guest_pv_fault(struct cpu_user_regs *regs);
 
 #define xcmiss_reads_counters(v)    ((void)(v), false)
 #define xcmiss_had_access(d)        ((void)(d), false)
-#define xcmiss_pv_cr4(v)            ((void)(v), 0)
-static inline void xcmiss_guest_cpuid(const struct domain *d,
-                                      unsigned int subleaf,
-                                      struct cpuid_leaf *res) {}
 static inline bool xcmiss_guest_rdpmc(void) { return false; }
+
+static inline bool xcmiss_guest_cpuid(const struct domain *d, unsigned int leaf,
+                                      unsigned int subleaf,
+                                      struct cpuid_leaf *res)
+{
+    return false;
+}
 
 static inline bool xcmiss_guest_pv_fault(struct cpu_user_regs *regs)
 {

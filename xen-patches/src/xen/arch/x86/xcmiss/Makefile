@@ -2,6 +2,7 @@
 obj-y += accessor.o
 obj-y += deaths.o
 obj-$(CONFIG_XCMISS_GUEST) += guest.o
+obj-$(CONFIG_HVM) += hvm.o
 obj-y += pmu.o
 obj-y += pmu-amd.o
 obj-y += pmu-intel.o

@@ -84,18 +84,14 @@ static void xcmiss_set_native(struct vcpu *v, bool native)
 #ifdef CONFIG_HVM
     if ( is_hvm_vcpu(v) )
     {
-        hvm_set_rdpmc_exiting(v, !native);
+        xcmiss_hvm_intercept_rdpmc(v, !native);
         hvm_update_guest_cr(v, 4);
     }
 #endif
 
 #ifdef CONFIG_PV
-    if ( is_pv_vcpu(v) )
-    {
-        xcmiss_pv_cr4(v) = native ? X86_CR4_PCE : 0;
-        if ( v == current )
-            write_cr4(pv_make_cr4(v));
-    }
+    if ( is_pv_vcpu(v) && v == current )
+        write_cr4(pv_make_cr4(v));
 #endif
 }
 
@@ -190,14 +186,15 @@ static void xcmiss_cpuid_terms(const struct xen_xcmiss_label *label,
         res->c = xcmiss_hook.rdpmc[label->slots[2]];
 }
 
-void xcmiss_guest_cpuid(const struct domain *d, unsigned int subleaf,
-                        struct cpuid_leaf *res)
+bool xcmiss_guest_cpuid(const struct domain *d, unsigned int leaf,
+                        unsigned int subleaf, struct cpuid_leaf *res)
 {
+    unsigned int base = is_viridian_domain(d) ? 0x40000100 : 0x40000000;
     const struct xcmiss_access *access = d->xcmiss.access;
 
     /* Only the domain's own vCPUs keep its access from being freed. */
-    if ( !xcmiss_had_access(d) || d != current->domain )
-        return;
+    if ( leaf != base + XEN_XCMISS_CPUID_LEAF || d != current->domain )
+        return false;
 
     if ( !xcmiss_access_in_force(d) )
     {
@@ -218,6 +215,8 @@ void xcmiss_guest_cpuid(const struct domain *d, unsigned int subleaf,
     else
         xcmiss_cpuid_terms(
             xcmiss_label(access, subleaf - XEN_XCMISS_CPUID_TERMS), res);
+
+    return true;
 }
 
 void xcmiss_access_drop(struct domain *d)

@@ -31,6 +31,10 @@
 
 #include "pmu.h"
 
+/* Linux's numbers, which Xen's errno.h lacks. */
+#define EPROTO                  71
+#define ESTALE                  116
+
 /* Bounds the time for which one request holds the sysctl lock. */
 #define XCMISS_MAX_ENTRIES      256U
 
@@ -189,6 +193,16 @@ static inline void xcmiss_access_spoil(void) {}
 static inline void xcmiss_guest_load(struct xcmiss_cpu *c,
                                      const struct vcpu *v) {}
 #endif
+
+/* hvm.c: whether new vCPUs get the intercept.  Settled before dom0 is built. */
+extern bool xcmiss_hide_counters;
+
+/* v is current, or not running. */
+void xcmiss_hvm_intercept_rdpmc(struct vcpu *v, bool enable);
+
+/* For an NMI taken in Xen: did it arrive while current ran, and where? */
+bool xcmiss_hvm_nmi_guest_ip(const struct cpu_user_regs *regs,
+                             unsigned long *ip);
 
 /* readers.c */
 int xcmiss_join(struct xen_xcmiss_join *op);

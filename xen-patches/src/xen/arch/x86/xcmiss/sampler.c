@@ -186,7 +186,7 @@ static void sampler_locate(const struct cpu_user_regs *regs,
 
 #ifdef CONFIG_HVM
     if ( is_hvm_vcpu(curr) && !from_guest )
-        from_guest = hvm_nmi_guest_ip(regs, &ip);
+        from_guest = xcmiss_hvm_nmi_guest_ip(regs, &ip);
 
     if ( is_hvm_vcpu(curr) && from_guest )
         sample->mode = hvm_get_cpl(curr) == 3 ? XEN_XCMISS_MODE_GUEST_USER

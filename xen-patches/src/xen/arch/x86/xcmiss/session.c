@@ -12,9 +12,6 @@
 #include <xen/errno.h>
 #include <xen/init.h>
 #include <xen/timer.h>
-#ifdef CONFIG_XENOPROF
-#include <xen/xenoprof.h>
-#endif
 
 #include "private.h"
 

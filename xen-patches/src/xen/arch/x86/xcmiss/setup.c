@@ -7,7 +7,6 @@
 #include <xen/notifier.h>
 #include <xen/param.h>
 
-#include <asm/hvm/hvm.h>
 #include <asm/vpmu.h>
 
 #include "private.h"
@@ -226,7 +225,7 @@ static int __init cf_check xcmiss_init(void)
 
     if ( opt_xcmiss_off || !xcmiss_hook.cpus )
         xcmiss_pmu.status = XEN_XCMISS_STATUS_OFF;
-    else if ( vpmu_configured() )
+    else if ( vpmu_mode != XENPMU_MODE_OFF ) /* dom0 cannot have changed it. */
         xcmiss_pmu.status = XEN_XCMISS_STATUS_VPMU;
 
     for ( cpu = 0; xcmiss_hook.cpus && cpu < nr_cpu_ids; cpu++ )
@@ -246,7 +245,7 @@ static int __init cf_check xcmiss_init(void)
     }
 
 #ifdef CONFIG_HVM
-    hvm_hide_pmcs = true;
+    xcmiss_hide_counters = true;
 #endif
 
     xcmiss_session_init();
