@@ -32,15 +32,15 @@ void check_counter_access(GArray *findings, const struct probe *probe)
     if (probe->obstacle || !(probe->pmu.flags & XEN_XCMISS_INFO_ACCESS))
         return;
 
-    json_auto_t *grants = access_list(probe->hypervisor);
+    json_auto_t *allowed = access_list(probe->hypervisor);
     g_autoptr(GString) domains = g_string_new(NULL);
-    const json_t *grant;
+    const json_t *domain;
     size_t index;
 
-    json_array_foreach (grants, index, grant)
-        g_string_append_printf(domains, "%s%s (%d)", index ? ", " : "", text_at(grant, "name"),
-                               (int)integer_at(grant, "id"));
-    if (!grants)
+    json_array_foreach (allowed, index, domain)
+        g_string_append_printf(domains, "%s%s (%d)", index ? ", " : "", text_at(domain, "name"),
+                               (int)integer_at(domain, "id"));
+    if (!allowed)
         finding(findings, "grants", VERDICT_SKIPPED, NULL, "%s", failure_message());
     else if (domains->len)
         finding(findings, "grants", VERDICT_NOTE,
