@@ -18,6 +18,7 @@
 #include "commands/ab/changes.h"
 #include "commands/ab/folder.h"
 #include "commands/ab/sequence.h"
+#include "commands/ab/watch.h"
 #include "support/fake_hypervisor.h"
 #include "support/scratch.h"
 
@@ -29,6 +30,8 @@ static int boot(void **state)
     fake_boot(&(struct fake_config){.flush_ns = 1000000});
     fake_create(0, "Domain-0", 1);
     fake_create(1, "web1", 1);
+    /* The machine that runs the tests may be busy. */
+    watch_stall_us = G_TIME_SPAN_HOUR;
     return scratch_enter(state);
 }
 
@@ -356,20 +359,20 @@ static void a_workload_may_wait_for_its_guest_to_end(void **state G_GNUC_UNUSED)
 
 static enum domain_state state_after_a_stall(unsigned domid G_GNUC_UNUSED)
 {
-    if (!unlink("stall"))
-        g_usleep(G_USEC_PER_SEC * 5 / 4);
+    if (!unlink("stall")) {
+        watch_stall_us = G_USEC_PER_SEC / 10;
+        g_usleep(G_USEC_PER_SEC * 3 / 4);
+    }
     return DOMAIN_RUNNING;
 }
 
 static void a_run_fails_if_xcmiss_is_starved(void **state G_GNUC_UNUSED)
 {
     fake.state_of = state_after_a_stall;
-    assert_int_equal(run(ONE_PAIR VARIANTS
-                         "[workload w]\ndomain = web1\n"
-                         "run = [ $XCMISS_VARIANT = a ] || { : >stall; sleep 30; }"),
+    assert_int_equal(run(ONE_PAIR VARIANTS "[workload w]\ndomain = web1\nrun = : >stall; sleep 30"),
                      -1);
     assert_contains(scratch_read("runs/b/001.failed"), "xcmiss was held up for");
-    assert_true(scratch_has("runs/a/001.json"));
+    assert_false(scratch_has("runs/b/001.json"));
 }
 
 static void any_later_experiment_undoes_a_killed_one(void **state G_GNUC_UNUSED)

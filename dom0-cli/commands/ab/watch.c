@@ -3,7 +3,7 @@
 
 #include "base/fail.h"
 
-#define STALL_US G_USEC_PER_SEC
+gint64 watch_stall_us = G_USEC_PER_SEC;
 
 /* Each look wakes dom0, which disturbs the guests a little: so long runs get fewer. */
 #define MIN_STEP_US (G_USEC_PER_SEC / 10)
@@ -123,7 +123,7 @@ int watch_check(struct watch *watch, struct job *const *jobs, bool last)
         fail("xcmiss was stopped during the run");
         return RUN_FAILED;
     }
-    if (late > STALL_US) {
+    if (late > watch_stall_us) {
         fail("xcmiss was held up for %s during the run: give dom0 a CPU of its own",
              show_time(late / 1e6).text);
         return RUN_FAILED;

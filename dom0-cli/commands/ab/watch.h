@@ -4,6 +4,9 @@
 
 #include "commands/ab/runner.h"
 
+/* To wake later than this is to have been held up. Tests change it. */
+extern gint64 watch_stall_us;
+
 struct watch {
     struct runner *runner;
     GArray *guests;
