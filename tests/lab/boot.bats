@@ -45,7 +45,7 @@ info() { sed -n "s/^$2 *: //p" "info.$1"; }
 @test "no reboot for a mistyped event or option, the wrong scheduler, or guests of xendomains" {
     [ "$(cat event.status scheduler.status option.status autostart.status | xargs)" = "1 1 1 1" ]
     grep -q "cannot count 'llc-mises'" event.err
-    grep -q 'expects the scheduler credit, but would boot with credit2' scheduler.err
+    grep -q 'expects the scheduler credit2, but would boot with credit:' scheduler.err
     grep -q "the boot option 'shced'" option.err
     grep -q "xendomains would start guests that the file does not name: 'mail'" autostart.err
 }

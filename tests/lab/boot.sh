@@ -34,15 +34,16 @@ END
     capture unasked xcmiss ab panic.ini -o runs
     capture volatile xcmiss ab panic.ini -o /tmp/runs --allow-reboot
     sed 's/^duration/events = llc-mises\n&/' panic.ini >event.ini
-    sed 's/^duration/scheduler = credit\n&/' panic.ini >scheduler.ini
+    sed 's/^duration/scheduler = credit2\n&/' panic.ini >scheduler.ini
     sed 's/smt=0/shced=credit/' panic.ini >option.ini
     capture event xcmiss ab event.ini -o runs --allow-reboot
     capture scheduler xcmiss ab scheduler.ini --dry-run
     capture option xcmiss ab option.ini --dry-run
-    mkdir -p /etc/xen/auto
+    mkdir -p /etc/xen/auto /etc/rc5.d
+    ln -s ../init.d/xendomains /etc/rc5.d/S20xendomains
     echo 'name = "mail"' >/etc/xen/auto/mail.cfg
-    capture autostart xcmiss ab panic.ini -o runs --allow-reboot
-    rm /etc/xen/auto/mail.cfg
+    capture autostart xcmiss ab panic.ini --dry-run
+    rm /etc/rc5.d/S20xendomains
     guest start named sleep ms=1000
     guest start stranger sleep ms=1000
     capture stranger xcmiss ab panic.ini -o runs --allow-reboot
