@@ -7,9 +7,14 @@
 
 #include "base/text.h"
 
-/* Runs of equal length would meet the scheduler in the same phase each time. This is credit's
- * slice. */
-#define MAX_DELAY_US 30000
+/*
+ * Runs of equal length would meet the scheduler in the same phase each time, and so always cut the
+ * same guest's turn short. A delay of up to a few time slices makes that noise instead of a bias.
+ */
+static int max_delay_us(const struct experiment *experiment)
+{
+    return CLAMP(experiment->general.duration_ns / NS_PER_US / 5, 30000, 300000);
+}
 
 GArray *plan_runs(const struct experiment *experiment, uint32_t seed)
 {
@@ -23,7 +28,9 @@ GArray *plan_runs(const struct experiment *experiment, uint32_t seed)
         array_foreach (const struct section, variant, experiment->variants)
             g_array_append_vals(
                 plan,
-                &(struct planned_run){pair, variant, g_rand_int_range(delays, 0, MAX_DELAY_US)}, 1);
+                &(struct planned_run){pair, variant,
+                                      g_rand_int_range(delays, 0, max_delay_us(experiment))},
+                1);
         gsl_ran_shuffle(random, plan_at(plan, plan->len - width), width,
                         sizeof(struct planned_run));
     }
