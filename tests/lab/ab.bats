@@ -4,7 +4,11 @@
 # shellcheck disable=SC2016 # jq's variables
 load lab
 
-setup_file() { lab_boot ab ab.sh --xen-args dom0_vcpus_pin; }
+setup_file() {
+    cp -r "$LAB_ROOT/tests/data/v1-experiment" "$LAB_IN"
+    lab_boot ab ab.sh --xen-args dom0_vcpus_pin
+}
+
 setup() { cd "$LAB_RESULTS/ab" || return; }
 
 GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left", "right")))]'
@@ -51,6 +55,13 @@ GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left",
 @test "a changed file does not resume" {
     [ "$(tail -n 1 scored.status)" = 1 ]
     grep -qF '[variant heavy] setup has changed' scored.err
+}
+
+@test "a folder from 0.1.0 resumes, and keeps its runs" {
+    [ "$(cat old.status)" = 0 ]
+    grep -q 'resuming: 2 of 4 runs are done' old.err
+    cmp old/heavy/001.json "$LAB_ROOT/tests/data/v1-experiment/heavy/001.json"
+    assert_json old.out '.comparisons[] | select(.workload == "bench") | .n_a == 2 and .n_b == 2'
 }
 
 @test "a second ab is kept off the host" {

@@ -125,6 +125,12 @@ ab spread --aa
 : >hurry
 ab stopped
 
+# A folder from 0.1.0 that lacks a run. Only its Xen is to differ from this host's.
+cp -r /in/v1-experiment old
+cp old/experiment.ini old.ini
+jq --arg line "$(xl info xen_commandline)" '.xen.boot_line = $line' /in/v1-experiment/ab-state.json >old/ab-state.json
+ab old --format json
+
 cat >wrong.ini <<'END'
 [experiment]
 duration = 100ms
