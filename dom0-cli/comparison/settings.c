@@ -174,13 +174,31 @@ static const char *list_text(GPtrArray *values)
     return known ? g_intern_string(text->str) : NULL;
 }
 
+/*
+ * An experiment that began with 0.1.0, whose runs have no kernel, can only be resumed on a new
+ * build. So its earlier runs and its later ones must each agree among themselves.
+ */
+static void note_build(struct survey *survey, const char *what, const char *text)
+{
+    const struct read_experiment *experiment = &survey->run->experiment;
+
+    if (!experiment->id) {
+        note(survey, ONE_PER_SIDE, "Xen ", what, text);
+        return;
+    }
+    note(survey, MAY_VARY, "Xen ", what, text);
+    note(survey, ONE_PER_SIDE | UNLISTED, experiment->dom0_kernel ? "the Xen " : "the first Xen ",
+         what, text);
+}
+
 static void note_machine(struct survey *survey, const struct host *host)
 {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     bool pooled = false;
 
-    note(survey, ONE_PER_SIDE, "Xen ", "version", host->xen.version);
-    note(survey, ONE_PER_SIDE, "Xen ", "build id", host->xen.build_id);
+    note_build(survey, "version", host->xen.version);
+    note_build(survey, "build id", host->xen.build_id);
+    note(survey, OPTIONAL, "dom0 ", "kernel", survey->run->experiment.dom0_kernel);
     note(survey, MAY_VARY, "Xen ", "boot line", host->xen.boot_line);
     note(survey, ONE_OVERALL | OPTIONAL, "CPU ", "vendor", host->cpu.vendor);
     note(survey, ONE_PER_SIDE, "CPU", "", host->cpu.brand);

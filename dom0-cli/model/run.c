@@ -502,6 +502,7 @@ static int read_experiment(struct read_experiment *experiment, const json_t *jso
     experiment->sweep = name_at(json_object_get(json, "sweep"), "name");
     experiment->value = name_at(json_object_get(json, "sweep"), "value");
     experiment->recording = name_at(json, "recording");
+    experiment->dom0_kernel = name_at(json, "dom0_kernel");
     if (!is_absent(pair) && !json_is_number(pair))
         return fail("the experiment's \"pair\" must be a number, without quotes");
     if (!experiment->id && !is_absent(json_object_get(json, "id")))

@@ -86,6 +86,7 @@ struct read_experiment {
     const char *id, *variant, *setup;
     double pair; /* NAN for none. */
     const char *sweep, *value;
+    const char *dom0_kernel;
     const char *recording;          /* A path from the run's folder. */
     GPtrArray *primaries, *domains; /* The latter are the guests of the workloads. */
 };

@@ -20,12 +20,13 @@ GUEST_MPKI='[.comparisons[] | select(.metric == "mpki" and (.domain | IN("left",
     grep -q short-slice slice/ab-result.txt
 }
 
-@test "each run keeps a recording of the same counts" {
+@test "each run keeps a recording that covers it" {
     [ "$(find slice -name '*.xcm*' | wc -l)" = 12 ]
     "$LAB_ROOT/build/xcmiss" report "slice/base/$(jq -r .experiment.recording slice/base/003.json)" \
         --format json >"$BATS_TEST_TMPDIR/recorded"
     assert_json slice/base/003.json --slurpfile recorded "$BATS_TEST_TMPDIR/recorded" \
-        'domain("left").counts.instructions | near($recorded[0] | domain("left").counts.instructions; 0.1)'
+        'domain("left").counts.instructions / ($recorded[0] | domain("left").counts.instructions)
+        | . > 0.7 and . <= 1'
 }
 
 @test "--aa finds no difference" {

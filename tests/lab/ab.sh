@@ -129,7 +129,9 @@ ab stopped
 cp -r /in/v1-experiment old
 cp old/experiment.ini old.ini
 jq --arg line "$(xl info xen_commandline)" '.xen.boot_line = $line' /in/v1-experiment/ab-state.json >old/ab-state.json
+xl sched-credit -s -t 30
 ab old --format json
+xl sched-credit -s -t 20
 
 cat >wrong.ini <<'END'
 [experiment]

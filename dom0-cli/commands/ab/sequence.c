@@ -38,6 +38,10 @@ static int check_same_xen(struct runner *runner, bool begun)
         /* Its Xen has an interface that this program cannot use. 0.1.0 noted none. */
         bool upgraded = MAX(integer_at(state, "interface"), 1) != XEN_XCMISS_ABI_VERSION;
 
+        if (upgraded && !g_ascii_strcasecmp(host->cpu.vendor ?: "", "amd"))
+            return fail("the runs in '%s' lack the prefetcher's misses, which xcmiss now counts on "
+                        "AMD: give -o a new folder",
+                        runner->folder.path);
         if (!upgraded || !agree_at(xen_then, json_object_get(now, "xen"), "boot_line"))
             return fail(
                 "the runs in '%s' were made on another Xen build or boot line: boot that one to "
