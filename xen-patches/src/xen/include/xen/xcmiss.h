@@ -208,6 +208,9 @@ static inline bool xcmiss_read(const struct vcpu *v,
 /* Whether RDPMC runs natively on this vCPU. */
 #define xcmiss_reads_counters(v)    ((v)->xcmiss_reads)
 
+/* Kept ready, so that a switch needs no test. */
+#define xcmiss_pv_cr4(v)            ((v)->xcmiss_cr4)
+
 /* Whether this domain's programs may be using RDPMC. */
 #define xcmiss_had_access(d)        ((d)->xcmiss.had_access)
 
@@ -225,6 +228,7 @@ bool xcmiss_guest_pv_fault(struct cpu_user_regs *regs);
 
 #define xcmiss_reads_counters(v)    ((void)(v), false)
 #define xcmiss_had_access(d)        ((void)(d), false)
+#define xcmiss_pv_cr4(v)            ((void)(v), 0)
 static inline bool xcmiss_guest_rdpmc(void) { return false; }
 
 static inline bool xcmiss_guest_cpuid(const struct domain *d, unsigned int leaf,

@@ -80,6 +80,7 @@ void xcmiss_guest_load(struct xcmiss_cpu *c, const struct vcpu *v)
 static void xcmiss_set_native(struct vcpu *v, bool native)
 {
     v->xcmiss_reads = native;
+    v->xcmiss_cr4 = native ? X86_CR4_PCE : 0;
 
 #ifdef CONFIG_HVM
     if ( is_hvm_vcpu(v) )
