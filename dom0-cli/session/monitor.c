@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/fail.h"
+#include "session/entitlements.h"
 #include "session/rings.h"
-#include "session/shares.h"
 
 enum {
     UPKEEP_US = G_USEC_PER_SEC,
@@ -29,7 +29,7 @@ struct monitor {
     uint64_t read_at;   /* Xen's time. */
     gint64 upkeep_due, update_due;
 
-    struct shares shares;
+    struct entitlements entitlements;
     struct usage carried; /* What monitor_wait has read since the caller last did. */
     gint64 shares_due;
 };
@@ -137,7 +137,7 @@ void monitor_close(struct monitor *monitor)
     rings_close(&monitor->rings);
     totals_close(&monitor->totals);
     session_leave(&monitor->session);
-    host_unref(monitor->shares.host);
+    host_unref(monitor->entitlements.host);
     usage_free(&monitor->carried);
     g_free(monitor);
 }
@@ -155,7 +155,7 @@ GHashTable *monitor_domains(const struct monitor *monitor)
 int monitor_track_shares(struct monitor *monitor)
 {
     monitor->totals.keeps_dead = !monitor->rings.sink;
-    return shares_describe(&monitor->shares, monitor->session.hypervisor);
+    return entitlements_describe(&monitor->entitlements, monitor->session.hypervisor);
 }
 
 struct session *monitor_session(struct monitor *monitor)
@@ -182,7 +182,8 @@ struct host *monitor_host_brief(struct monitor *monitor)
 
 struct host *monitor_host_of_read(struct monitor *monitor)
 {
-    return monitor->shares.fresh ? host_ref(monitor->shares.host) : monitor_host_brief(monitor);
+    return monitor->entitlements.fresh ? host_ref(monitor->entitlements.host)
+                                       : monitor_host_brief(monitor);
 }
 
 bool monitor_lapsed(const struct monitor *monitor)
@@ -217,10 +218,10 @@ static int read_totals(struct monitor *monitor, struct usage *usage, bool last)
 
 static int entitle(struct monitor *monitor, struct usage *usage)
 {
-    if (!monitor->shares.host)
+    if (!monitor->entitlements.host)
         return 0;
-    return shares_entitle(&monitor->shares, monitor->session.hypervisor, usage,
-                          monitor->totals.domains);
+    return entitlements_add(&monitor->entitlements, monitor->session.hypervisor, usage,
+                            monitor->totals.domains);
 }
 
 static int carry(struct monitor *monitor)
