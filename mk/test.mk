@@ -31,22 +31,25 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/core.a
 test:
 	@tools/install-packages build test lab xen qemu disk
 	@$(MAKE) --no-print-directory -j"$$(nproc)" all $(UNIT_TESTS) $(BUILD)/sanitized/xcmiss
-	@$(MAKE) --no-print-directory -j1 test-unit test-cli test-lab
+	@$(MAKE) --no-print-directory -j"$$(nproc)" --output-sync test-unit
+	@$(MAKE) --no-print-directory -j1 test-cli test-lab
 
-test-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+test-unit: $(addsuffix .run,$(UNIT_TESTS))
+
+$(BUILD)/unit/%.run: $(BUILD)/unit/% FORCE
+	@$<
 
 test-cli: TESTED := sanitized/xcmiss
 test-cli: all $(BUILD)/sanitized/xcmiss
-	$(BATS) tests/cli
+	$(PARALLEL_BATS) tests/cli
 
 # An emulator takes one core, so that many test files run at a time.
 LAB_JOBS ?= $(shell nproc)
-LAB_BATS = $(BATS) $(if $(filter-out 1,$(LAB_JOBS)),--jobs $(LAB_JOBS) --no-parallelize-within-files)
+PARALLEL_BATS = $(BATS) $(if $(filter-out 1,$(LAB_JOBS)),--jobs $(LAB_JOBS) --no-parallelize-within-files)
 
 test-lab: all $(BUILD)/sanitized/xcmiss
-	$(LAB_BATS) tests/lab
+	$(PARALLEL_BATS) tests/lab
 
 stress: packages-build packages-test all
-	$(LAB_BATS) tests/stress
+	$(PARALLEL_BATS) tests/stress
 	LAB_FIRMWARE=uefi $(BATS) tests/lab/boot.bats

@@ -79,7 +79,7 @@ int command_allow(int argc, char **argv)
         .synopsis = "[OPTION...] [DOMAIN]",
         .description =
             "Lets programs in DOMAIN, a name or an id, read their vCPU's counts with RDPMC.\n"
-            "Allow only a domain that you trust: RDPMC also shows every other running counter.\n"
+            "Allow only a domain that you trust: RDPMC shows all other running counters too.\n"
             "With no DOMAIN, lists the domains that have this counter access.",
         .options = (const struct option_spec[]){EVENTS_OPTION(&events),
                                                 {"revoke", 0, OPTION_FLAG, &revoke, NULL,
