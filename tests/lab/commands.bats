@@ -23,9 +23,10 @@ assert_both() {
 }
 
 @test "stat, record and profile charge a sweep its misses" {
+        # The guest's own start, and Xen's handling of the samples, add about 1%.
     for file in stat.json report.json; do
-        assert_both $file "domain(\"pv\").counts[\"llc-misses\"] | near($SWEPT_LINES; 0.01)"
-        lab_assert newest $file "domain(\"pvh\").counts[\"llc-misses\"] | near($SWEPT_LINES; 0.01)"
+        assert_both $file "domain(\"pv\").counts[\"llc-misses\"] | near($SWEPT_LINES; 0.02)"
+        lab_assert newest $file "domain(\"pvh\").counts[\"llc-misses\"] | near($SWEPT_LINES; 0.02)"
     done
     assert_both profile.json "domain(\"pv\").samples * 10007 | near($SWEPT_LINES; 0.05)"
 }

@@ -21,7 +21,7 @@ setup_file() {
 
 assert_misses() { lab_assert "$1" "$2.json" "domain(\"$3\").counts[\"llc-misses\"] | near($4; 0.01)"; }
 
-@test "a sweep is charged its arithmetic misses, among six events" {
+@test "a sweep is charged its arithmetic misses, with six counters in use" {
     assert_misses counting alone sweeper $((2 * LINES_IN_32M))
     lab_assert counting alone.json "domain(\"sweeper\").counts[\"l1d-misses\"] | near(2 * $LINES_IN_32M; 0.02)"
 }

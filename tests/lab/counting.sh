@@ -29,7 +29,11 @@ measure user 'stream resident yield sleep' -e instructions:u,llc-misses:u
 lab-model >user.model
 
 ready sweeper stream size=32M passes=2 cpus=1
-measure alone sweeper -e cycles,instructions,llc-references,llc-misses,l1d-misses,l2-misses
+# As many events as fit: on AMD, those of the last level take two counters each.
+events=cycles,instructions,llc-references,llc-misses,l1d-misses,l2-misses
+if xl info virt_caps | grep -q hvm; then events=cycles,instructions,llc-misses,l1d-misses,branches; fi
+measure alone sweeper -e $events
+
 
 # Three guests with one id live and die inside the one interval that this measures.
 xcmiss stat -e llc-misses:u --format json -o brief.json -- /in/churn /usr/lib/lab/guests/pv 3 1
