@@ -56,16 +56,19 @@ holds() { grep -E "$2" "$3.$1"; }
     each_domain result old 'row("16 MiB").events["llc-misses"].min | near(262144; 0.02)'
 }
 
-@test "a pair of calls takes at most 120 instructions, and its own cost is subtracted" {
+@test "a pair of calls takes at most 120 instructions, 150 with a sum, and its own cost is subtracted" {
+        lab_each regions.intel result cases 'row("pair").events.instructions.p50 <= 120' Domain-0
+
     each_domain result cases '
-        (row("pair").events.instructions.p50 | . > 50 and . <= 120),
+        (row("pair").events.instructions.p50 | . > 50 and . <= 150),
         (row("inner").events | .instructions.p50 < 5 and .instructions.own_cost > 10)'
 }
 
+# A call that follows a page fault or a preemption begins by a slightly longer path.
 @test "the minimum and the percentiles are those of a known ramp" {
     each_domain result cases '
         row("ramp") | .calls == 100,
-        (.events.instructions | (.min | near(200; 0.03)), (.p50 | near(10000; 0.1)), .max >= 20000)'
+        (.events.instructions | (.min | . >= 194 and . <= 230), (.p50 | near(10000; 0.1)), .max >= 20000)'
 }
 
 @test "threads' calls all count, and a region that left its vCPU is disturbed, also if it came back" {

@@ -20,11 +20,11 @@ xcmiss profile -e instructions -c 100003 -o split.data --format json \
     --symbols split-pvh=pvh --symbols split-hvm=pvh -- \
     sh -ec "$live_out" - split-pvh split-hvm >split.json
 
-# probe FILE: the prober's next results for its 15 indexes, past what its console had in hand.
+# probe FILE: the prober's next results for its 15 indexes, past the 2 KiB in its console's ring.
 probe() {
     : >$LOGS/guest-prober.log
-    until [ "$(wc -l <$LOGS/guest-prober.log)" -ge 45 ]; do sleep 0.1; done
-    sed -n 31,45p $LOGS/guest-prober.log >"$1"
+    until [ "$(wc -l <$LOGS/guest-prober.log)" -ge 135 ]; do sleep 0.1; done
+    sed -n 121,135p $LOGS/guest-prober.log >"$1"
 }
 
 await() { until grep -qs "^$1" $LOGS/guest-linux.log; do sleep 0.1; done; }

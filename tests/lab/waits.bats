@@ -16,27 +16,37 @@ both() {
     lab_assert waits "credit2.$1" "${@:2}"
 }
 
-# agrees_with_xentrace SCHEDULER.COMMAND: xentrace stamps a switch some 2.5 us after the decision.
+# agrees_with_xentrace SCHEDULER.COMMAND DOMAIN SLACK_NS
 agrees_with_xentrace() {
-    lab_assert waits "$1.json" --slurpfile traced "$1.waits" '
-        domain("sleeper", "busy1") as $domain | [$traced[] | select(.id == $domain.id)] as $waits
+    lab_assert waits "$1.json" --slurpfile traced "$1.waits" --arg name "$2" --argjson slack "$3" '
+        domain($name) as $domain | [$traced[] | select(.id == $domain.id)] as $waits
         | [$domain.latency, $waits], [$domain.wakeup_latency, ($waits | map(select(.woken)))]
         | select(.[1] != []) | .[0] as $ours | (.[1] | map(.ns) | sort) as $ns | ($ns | length) as $n
         | ($ours.count - $n | . == 0 or . == 1),
           ([$ours.p50_ns, 0.5], [$ours.p99_ns, 0.99], [$ours.max_ns, 1]
-           | $ns[$n * .[1] | ceil - 1] as $truth | (.[0] - $truth | fabs) <= 0.05 * $truth + 3000)'
+           | $ns[$n * .[1] | ceil - 1] as $truth | (.[0] - $truth | fabs) <= 0.05 * $truth + $slack)'
     lab_assert waits "$1.json" 'domain("sleeper").wakeup_latency.count >= 99'
 }
 
 @test "percentiles are within 5% of xentrace's, with the rings off" {
-    agrees_with_xentrace credit.stat
-    agrees_with_xentrace credit2.stat
+        agrees_with_xentrace credit.stat sleeper 0
+    agrees_with_xentrace credit2.stat sleeper 0
+
 }
 
 @test "and from a recording" {
-    agrees_with_xentrace credit.record
-    agrees_with_xentrace credit2.record
+        agrees_with_xentrace credit.record sleeper 0
+    agrees_with_xentrace credit2.record sleeper 0
 }
+
+# xentrace stamps a switch after the decision: by 2.5 us as a rule, and by 12 us with a cold cache.
+@test "short waits, and those of a busy guest, differ by no more than xentrace's delay" {
+    for scheduler in credit credit2; do
+        agrees_with_xentrace $scheduler.prompt sleeper 15000
+        agrees_with_xentrace $scheduler.prompt busy1 15000
+    done
+}
+
 
 @test "waits add up to the time that Xen calls runnable" {
     both stat.json 'domain("sleeper", "busy1") | .wait_ns as $runnable

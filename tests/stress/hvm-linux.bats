@@ -5,7 +5,7 @@
 
 load ../lab/lab
 
-LAB_CPUS=amd
+export LAB_CPUS=amd
 
 setup_file() {
     lab_cc workload -static "$LAB_ROOT/tests/lab/pmu-model/workload.c"
