@@ -91,7 +91,7 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
 @test "the screen has every column at 80 columns, with the worst guest first" {
     needs watch.amd
     check() {
-        has screen-first '^ID NAME +CPU% +WAIT% +MISS/s +SHARE% +MPKI +MISS% +IPC +SW/s +MIG/s TREND'
+        has screen-first '^ID NAME +CPU% +WAIT% +P99 +MISS/s +SHARE% +MPKI +MISS% +IPC +SW/s +MIG/s TREND'
         has screen-first '^Scheduler: credit '
         has screen-first '\(host\) .* 100\.0 .*█'
         [[ $(rows screen-first) == "busy "* ]]

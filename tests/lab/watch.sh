@@ -93,7 +93,7 @@ screen() {
     shot first '(host)' run-shell -d 0.5
     shot paused PAUSED send-keys p
     shot still PAUSED run-shell -d 0.25
-    shot by-name 'by NAME, reversed' send-keys Left Left Left r
+    shot by-name 'by NAME, reversed' send-keys Left Left Left Left r
     shot vcpus '5 vCPUs' send-keys v
     shot help 'any key' send-keys h
     shot small '1-2 of 5' send-keys x ';' resize-window -x 50 -y 10
