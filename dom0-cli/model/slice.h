@@ -14,16 +14,16 @@
  */
 struct slice {
     uint64_t start_ns, end_ns; /* Since the measurement began. */
-    uint64_t wait_ns;          /* Runnable before the slice began. In its first piece alone. */
     uint32_t serial;           /* Of the domain; IDLE_SERIAL for idle. */
     uint16_t vcpu;
     uint16_t cpu;
     uint16_t from_cpu; /* In the first piece after a migration; else XEN_XCMISS_NO_CPU. */
-    uint16_t tag;      /* From xcmiss_tag() in a scheduler; else 0. */
-    bool woken;        /* The wait began with a wake-up. */
     uint8_t end;       /* XEN_XCMISS_END_*, never START. */
     uint8_t pick;      /* XEN_XCMISS_PICK_* */
+    uint16_t tag;      /* From xcmiss_tag() in a scheduler; else 0. */
+    bool woken;        /* The wait began with a wake-up. */
     uint64_t counts[XEN_XCMISS_MAX_EVENTS]; /* In the order of the event set. */
+    uint64_t wait_ns; /* Runnable before the slice began. In its first piece alone. */
 };
 
 /* Takes what one CPU did next: first `lost` records that were dropped, then `count` slices. */

@@ -104,6 +104,14 @@ static bool has_bottleneck(const struct claim *claim, const struct claim *claims
     return false;
 }
 
+/* Each CPU with a chance of one in four. */
+static unsigned some_cpus(GRand *random)
+{
+    unsigned half = g_rand_int_range(random, 0, 1 << CPUS);
+
+    return half & g_rand_int_range(random, 0, 1 << CPUS);
+}
+
 static void any_division_fits_and_is_fair(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -116,7 +124,7 @@ static void any_division_fits_and_is_fair(void **state G_GNUC_UNUSED)
             unsigned set = 1 << g_rand_int_range(random, 0, CPUS);
             GArray *cpus = g_array_new(FALSE, FALSE, sizeof(unsigned));
 
-            set |= g_rand_int_range(random, 0, 1 << CPUS) & g_rand_int_range(random, 0, 1 << CPUS);
+            set |= some_cpus(random);
             for (unsigned cpu = 0; cpu < CPUS; cpu++)
                 if (set >> cpu & 1)
                     g_array_append_val(cpus, cpu);

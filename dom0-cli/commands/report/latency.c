@@ -146,7 +146,7 @@ static int end_chunk(struct view *view)
         const struct idle_times *times;
         const struct wait *last;
     };
-    g_autofree struct seen *seen = g_new0(struct seen, ids->len);
+    struct seen *seen = g_new0(struct seen, ids->len);
 
     begin_chunk(latency);
     follow_host(latency);
@@ -166,6 +166,7 @@ static int end_chunk(struct view *view)
         if (seen[who].last)
             g_hash_table_insert(latency->last_cpus, GSIZE_TO_POINTER(vcpus[who].key),
                                 GUINT_TO_POINTER(seen[who].last->cpu + 1));
+    g_free(seen);
     find_holders(latency);
     g_array_set_size(latency->waits, 0);
     latency->in_chunk = false;

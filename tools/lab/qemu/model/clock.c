@@ -174,7 +174,7 @@ void lab_clock_run(void)
  */
 void lab_clock_gen_instruction(const DisasContextBase *block)
 {
-    const int offset = offsetof(X86CPU, parent_obj.icount_budget) - offsetof(X86CPU, env);
+    const int offset = (int)offsetof(X86CPU, parent_obj.icount_budget) - (int)offsetof(X86CPU, env);
     bool plain = !(block->tb->flags & HF_LAB_MODEL_MASK);
     static TCGOp *subtraction;
 
