@@ -129,7 +129,7 @@ unrolled struct xcmiss_tally *existing_tally(unsigned label)
 unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned events,
                   unsigned terms, bool expire_mark)
 {
-        uint64_t now[XCMISS_MAX_EVENTS], term[2 * XCMISS_MAX_EVENTS], last_read = 0;
+    uint64_t now[XCMISS_MAX_EVENTS], term[2 * XCMISS_MAX_EVENTS], last_read = 0;
 
     /* Terms first: one may well stay at zero, and a last read of zero costs a trap to Xen. */
     fence();
@@ -140,7 +140,6 @@ unrolled void end(const struct xcmiss_region *region, unsigned label, unsigned e
     fence();
     for (unsigned i = 0; i < terms; i++)
         now[xcmiss_events.terms[i].event] += term[i];
-
 
     uint32_t cpu = FROM_RSEQ(uint32_t, cpu_id);
 
