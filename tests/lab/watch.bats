@@ -128,7 +128,7 @@ rows() { awk 'NR > 5 && $1 ~ /^[0-9]+$/ { printf "%s ", $2 }' "$1"; }
 @test "trace takes --domain, -e and --format, and ends with its reader" {
     needs watch.intel
     check() {
-        has trace.csv '^time_ns,cpu,lost,.*,end,llc-misses$'
+        has trace.csv '^time_ns,cpu,lost,.*,end,llc-misses,wait_ns,tag,woken$'
         [[ $(tail -n +2 trace.csv | cut -d, -f5 | sort -u) == calm ]]
         has trace.txt 'TIME CPU +ID NAME'
         has enabled-after-pipe '^0$'
