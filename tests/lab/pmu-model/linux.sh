@@ -107,7 +107,7 @@ case $(grep -m1 'model name' /proc/cpuinfo) in
     measure cpu_atom 3c 4f2e 412e 124 8d1 280 e08 c4 c5 3f24
     prefetched cpu_core near all=412e
     prefetched cpu_atom near demand=412e
-    access constrained 38f=ff c4=0 c5=0 189=430151 18a=430151 189=0 18a=0 c4 c5
+    access constrained 38f=ff c4=0 c5=0 189=430151 18a=430151 miss 189=0 18a=0 c4 c5
     ;;
 esac
 dmesg >kernel.log

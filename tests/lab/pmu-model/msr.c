@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * msr STEP...: works on CPU 0's registers. A step is NUMBER (read), NUMBER=VALUE (write) or
- * pmcINDEX (RDPMC), all in hex. Prints a value for each read, and "fault" for each fault.
+ * pmcINDEX (RDPMC), all in hex, or "miss", which misses the first-level cache. Prints a value for
+ * each read, and "fault" for each fault.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -30,12 +31,24 @@ static bool read_pmc(int index, uint64_t *value)
     return true;
 }
 
+static void miss(void)
+{
+    static volatile char buffer[128 * 1024];
+
+    for (size_t i = 0; i < sizeof(buffer); i += 64)
+        buffer[i]++;
+}
+
 static bool run_step(int device, const char *step)
 {
     char *rest;
     off_t number = strtoul(step, &rest, 16);
     uint64_t value;
 
+    if (!strcmp(step, "miss")) {
+        miss();
+        return true;
+    }
     if (*rest == '=') {
         value = strtoull(rest + 1, NULL, 16);
         return pwrite(device, &value, sizeof(value), number) > 0;
