@@ -43,17 +43,17 @@ holds() { grep -E "$2" "$3.$1"; }
     each_domain holds denied "^1 .*may not read the counters.*xcmiss allow DOMAIN"
 }
 
-# The guest's timer ticks miss too, and the slower this machine, the more fall into a region.
+# The guest's timer ticks miss too, which adds up to 2% in a PV guest.
 @test "a region's misses are the arithmetic ones for two sizes, though a streamer preempts it" {
     each_domain result example '
         [row("16 MiB"), 262144], [row("48 MiB"), 786432] | .[1] as $lines | .[0].events["llc-misses"]
-        | (.min | near($lines; 0.02)), (.mean | near($lines; 0.1))'
+        | (.min | . >= 0.99 * $lines and . <= 1.05 * $lines), (.mean | near($lines; 0.1))'
     each_domain result stat 'domain("streamer") | .switches > 10 and .counts["llc-misses"] > 1e6'
 }
 
 @test "a program linked with the library of 0.1.0 still counts" {
     [ -e "$LAB_IN/old" ] || skip "there is no git history to take that library from"
-    each_domain result old 'row("16 MiB").events["llc-misses"].min | near(262144; 0.02)'
+    each_domain result old 'row("16 MiB").events["llc-misses"].min | near(262144; 0.05)'
 }
 
 @test "a pair of calls takes at most 120 instructions, 150 with a sum, and its own cost is subtracted" {

@@ -77,10 +77,12 @@ assert_split() {
     assert_split split-hvm
 }
 
+# A period that spans a switch goes to one domain, so a domain's few hundred samples are less exact.
 @test "samples times the period are what was counted" {
     lab_assert vmx split.json '.lost == 0, .throttles == 0,
+                (.domains | (map(.counted) | add) as $counted | map(.samples) | add * 100003 | near($counted; 0.02)),
         (domain("split-pvh"), domain("split-hvm") | .counted as $counted
-        | .samples * 100003 | near($counted; 0.03))'
+        | .samples * 100003 | near($counted; 0.1))'
 }
 
 @test "what Bochs cannot do is refused with status 2" {
