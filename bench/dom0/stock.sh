@@ -16,6 +16,16 @@ window_under_xentrace() {
     kill "$tracer" && wait "$tracer" && rm "/tmp/$1" && return "$result"
 }
 
+# The guests are paused at both ends, or xenalyze would stop at the seam where the file is repeated.
+# shellcheck disable=SC2317 # step calls it
+trace_mixed() {
+    xentrace -D -S "$PAGES" -e 0x2f000 mixed.xentrace &
+    sleep 0.2
+    mixed unpause && sleep 1 && mixed pause || return
+    kill -INT $!
+    wait $!
+}
+
 step start_pair pair 1
 step /in/window stock $WINDOW_MS
 step window_under_xentrace xentrace-runstates 0x21000
@@ -23,7 +33,6 @@ step window_under_xentrace xentrace-all 0x2f000
 step each destroy pair-a pair-b
 
 step create_mixed
-step mixed unpause
-step xentrace -D -S $PAGES -e 0x2f000 -T 1 mixed.xentrace
-step mixed pause
+step trace_mixed
+
 finish
