@@ -52,11 +52,11 @@ END
 
 @test "each link in the manual leads to a file, and to a heading in it" {
     cd "$TREE"
-    grep -oE '\]\([^):]+\)' docs/*.md >"$BATS_TEST_TMPDIR/links"
+    grep -oE '\]\([^):]+\)' README.md CHANGELOG.md docs/*.md >"$BATS_TEST_TMPDIR/links"
     while IFS=: read -r page link; do
         echo "$page $link"
         IFS='#' read -r file anchor <<<"${link:2:-1}"
-        file=docs/${file:-${page##*/}}
+        file=$(dirname "$page")/${file:-${page##*/}}
         [ -e "$file" ]
         [ -z "$anchor" ] || anchors "$file" | grep -qxe "$anchor"
     done <"$BATS_TEST_TMPDIR/links"
