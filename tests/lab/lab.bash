@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # The harness of the lab tests. A file boots in setup_file, its dom0 script writes to /out, and its
-# tests examine those files on this machine. docs/lab.md has an example.
+# tests examine those files on this machine. docs/development.md has an example.
 #
 #   XEN_RELEASE  the release to boot (4.17)
 #   LAB_XEN      the build to boot, as for --xen (patched)
