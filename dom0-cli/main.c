@@ -31,11 +31,13 @@ static const struct command {
 static void print_usage(FILE *out)
 {
     fputs("Usage: xcmiss COMMAND [OPTION...]\n\n"
-          "Cache misses of each Xen domain. Commands:\n",
+          "Count the cache misses of each Xen domain, and tell whether a change to the\n"
+          "scheduler moves them. Start with 'xcmiss doctor', then try 'xcmiss top'.\n\n"
+          "Commands:\n",
           out);
     for (const struct command *command = commands; command->name; command++)
         fprintf(out, "  %-9s%s\n", command->name, command->summary);
-    fputs("\n'xcmiss COMMAND --help' lists a command's options.\n", out);
+    fputs("\n'xcmiss COMMAND --help' gives a command's examples and options.\n", out);
 }
 
 static int dispatch(int argc, char **argv)

@@ -65,7 +65,7 @@ int analysis_need_mpki(const struct analysis *analysis, const char *view)
 
     if (analysis->instructions >= 0)
         return 0;
-    return fail("%s needs misses and instructions, both with the same :u or :k if any, and the "
+    return fail("%s needs misses and instructions (with the same :u or :k, if any), but the "
                 "recording has %s: %srecord with the default events",
                 view, names, analysis->misses < 0 ? "name the misses with --misses, or " : "");
 }

@@ -78,20 +78,21 @@ static char *explain_nobody(const GArray *suspects, const char *victim, const ch
         g_string_printf(text, "There is no evidence that a neighbour causes any of %s.", misses);
     if (same_load)
         g_string_append_printf(text,
-                               " They move with those of %s, but so does the use that %s itself "
-                               "makes of the cache.",
+                               " They rise and fall with the misses of %s, but %s also uses the "
+                               "cache more at those times, so its own load may explain them.",
                                name_of(same_load), victim);
     if (steady && !tangled)
-        g_string_append_printf(
-            text, " %s misses too steadily to tell: pause it now and then to find out.",
-            name_of(steady));
+        g_string_append_printf(text,
+                               " The miss rate of %s hardly changes, so its effect cannot be seen: "
+                               "pause it now and then to find out.",
+                               name_of(steady));
     return g_string_free(text, FALSE);
 }
 
 char *blame_finding(const struct samples *samples, const GArray *suspects, const char *victim)
 {
     if (!samples->added)
-        return g_strdup_printf("There is no sample in which %s ran.", victim);
+        return g_strdup_printf("%s did not run long enough to tell who causes its misses.", victim);
     if (!suspects->len)
         return g_strdup_printf("No other domain ran on a cache that %s used.", victim);
 

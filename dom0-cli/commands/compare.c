@@ -54,7 +54,8 @@ static void warn_of_loose_runs(char **paths, int count)
         if (g_file_test(paths[i], G_FILE_TEST_IS_DIR))
             return;
     if (count > 2)
-        notice("each of the %d files is a side; to compare sets of runs, give their folders",
+        notice("each of the %d files is a side of its own; to compare sets of runs, give their "
+               "folders",
                count);
 }
 
@@ -113,12 +114,22 @@ static char *describe(void)
     g_autofree char *metrics = g_regex_replace(line_end, names, -1, 0, "\\1\n", 0, NULL);
 
     return g_strconcat(
-        "Compares the variants of an experiment's folder, or each SIDE with BASELINE. A\n"
-        "side is a run ('xcmiss stat --format json'), a recording, or a folder of them.\n"
-        "A verdict needs two runs a side or more. It needs neither Xen nor root.\n\n"
-        "Metrics: an event, switches or migrations (the total; with /s, per second; with\n"
-        "/ki, per 1000 instructions), seconds, score, score:WORKLOAD, a score's name, or\n",
-        metrics, ".\nDefault: mpki, the misses, latency-p99, score, cpu, wait and fairness.", NULL);
+        "Tell whether a change moved each guest's misses, and what it did to latency.\n"
+        "Give the folder that 'xcmiss ab' made, or else one folder of runs for each side\n"
+        "of the comparison, the baseline first. A run is a recording, or the JSON output\n"
+        "of 'xcmiss stat'. Each side needs at least two runs for a verdict. This command\n"
+        "needs neither Xen nor root.\n\n"
+        "Examples:\n"
+        "  xcmiss compare results                # the variants of an experiment\n"
+        "  xcmiss compare base mine              # two folders of runs\n"
+        "  xcmiss compare results -o table.tex   # a table for a paper\n"
+        "  xcmiss compare results --figure tradeoff -o cost.pdf\n\n"
+        "Metrics:\n"
+        "The default is mpki, the miss counts, latency-p99, score, cpu, wait, fairness.\n"
+        "An event's name, switches or migrations gives the total. Add /s for the count\n"
+        "per second, or /ki for the count per 1,000 instructions. A workload's result is\n"
+        "score, score:WORKLOAD or the score's own name. The other metrics are seconds,\n",
+        metrics, ".", NULL);
 }
 
 int command_compare(int argc, char **argv)
@@ -129,16 +140,17 @@ int command_compare(int argc, char **argv)
     bool force = false;
     const struct option_spec options[] = {
         {"primary", 0, OPTION_JOINED, &wanted.primaries, "QUESTIONS",
-         "the main questions, as in web1:mpki,web1:score"},
+         "the rows that matter most, as in web1:mpki,web1:score"},
         {"metric", 0, OPTION_JOINED, &wanted.metrics, "NAMES",
-         "compare these, separated by commas"},
-        {"margin", 0, OPTION_STRING, &margin, "PERCENT", "what counts as equivalent (default 5%)"},
+         "the metrics to compare, separated by commas"},
+        {"margin", 0, OPTION_STRING, &margin, "PERCENT",
+         "a smaller change counts as equivalent (default 5%)"},
         DOMAIN_OPTION(&wanted.domain),
         BY_OPTION(&request.by, "domain|run"),
         {"figure", 0, OPTION_CHOICE, &request.figure, FIGURE_NAMES,
          "what an SVG, PDF or PNG shows"},
         {"part", 0, OPTION_CHOICE, &request.part, "tabular|method",
-         "only LaTeX's tabular, or the paragraph on the method"},
+         "write only the LaTeX tabular, or only the method"},
         FORMAT_OPTION(&request.format, COMPARE_FORMATS "|pdf|png"),
         OUTPUT_OPTION(&path),
         FORCE_OPTION(&force),

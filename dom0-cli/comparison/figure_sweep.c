@@ -263,8 +263,8 @@ int draw_sweep(struct drawing *drawing)
             g_ptr_array_add(sweeps, (char *)sweep);
     }
     if (!sweeps->len)
-        return fail("these runs are of no sweep: see 'sweep' in 'man xcmiss-ab', or choose another "
-                    "--figure");
+        return fail("these runs do not come from a sweep: see 'sweep' in 'man xcmiss-ab', or "
+                    "choose another --figure");
     choose_questions(drawing, &curves);
     chart_legend(curves.chart, (const char **)domains->pdata, domains->len);
     for (guint i = 0; i < sweeps->len; i++)

@@ -158,8 +158,8 @@ int draw_tradeoff(struct drawing *drawing)
         draw_panel(drawing, misses, latency);
     }
     if (!g_hash_table_size(drawn))
-        return fail("the trade-off needs a domain's misses and its latency among the rows; runs "
-                    "from xcmiss 0.1.0 have no latency");
+        return fail("the trade-off needs both the misses and the latency of a domain: if you give "
+                    "--metric, include both. Runs from xcmiss 0.1.0 have no latency");
     caption_means(drawing);
     return 0;
 }

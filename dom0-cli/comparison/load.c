@@ -34,8 +34,8 @@ static json_t *read_variants(const char *folder)
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         fail("%s names no variants: give their folders, the baseline's first", path);
     else
-        fail_usage("a side is missing: give two or more, or the folder of an experiment, which "
-                   "'%s' is not",
+        fail_usage("a side is missing: '%s' is not an experiment's folder, so give at least one "
+                   "more file or folder to compare it with",
                    folder);
     return NULL;
 }
@@ -93,7 +93,8 @@ struct comparison *compare_paths(char *const *paths, const struct compare_option
 
     if (comparison && empty->len)
         comparison_note(comparison,
-                        "No good run yet, so left out: %s. 'xcmiss ab' makes the missing runs.",
+                        "Some variants have no good run yet, so they are left out: %s. 'xcmiss ab' "
+                        "makes the missing runs.",
                         names);
     return comparison;
 }

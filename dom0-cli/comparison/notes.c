@@ -54,8 +54,8 @@ static void note_cpu_moves(struct comparison *comparison)
                     show_value(share->estimate.mean[0]).text,
                     show_value(share->estimate.mean[1]).text);
     }
-    conclude(comparison, &moved, "CPU share moved",
-             "A guest that runs less also misses less, so go by its MPKI and its score");
+    conclude(comparison, &moved, "These guests got a different share of the CPU",
+             "A guest that runs less also misses less, so judge it by its MPKI and its score");
 }
 
 /* By default, the count that does compare stands just above the one that does not. */
@@ -73,9 +73,12 @@ static void note_lengths(struct comparison *comparison)
                 mention(question->subject->fixed_work ? &rates : &totals, "%s",
                         question->subject->name);
     }
-    conclude(comparison, &totals, "The runs differ in length, and nothing shows the same work in",
-             "Compare counts per second, with --metric EVENT/s");
-    conclude(comparison, &rates, "The runs differ in length, for the same work in",
+    conclude(
+        comparison, &totals,
+        "The runs differ in length, and these domains may have done more work in the longer ones",
+        "Compare counts per second, with --metric EVENT/s");
+    conclude(comparison, &rates,
+             "The runs differ in length, but these domains did the same work in each",
              "Compare totals, with --metric EVENT");
 }
 
@@ -95,13 +98,16 @@ static void note_sides(struct comparison *comparison)
         for (guint j = 0; j < side->skipped->len; j++)
             mention(&copies, "%s", (char *)side->skipped->pdata[j]);
     }
-    conclude(comparison, &single, "One run shows no noise",
-             "For a verdict, give a folder of several");
-    conclude(comparison, &itself, "Not tested, as these are the baseline's own runs",
+    conclude(comparison, &single, "These sides have only one run, so their noise is unknown",
+             "For a verdict, give a folder of several runs");
+    conclude(comparison, &itself,
+             "These sides were not tested, because they hold the baseline's own runs",
              "Check the paths");
-    conclude(comparison, &uniform, "These runs are equal in every figure, as copies are",
+    conclude(comparison, &uniform,
+             "The runs of these sides are equal in every figure, so they look like copies",
              "Measure each run anew");
-    conclude(comparison, &copies, "Left out, as copies of other runs", "Remove them");
+    conclude(comparison, &copies, "These files are copies of other runs, and are left out",
+             "Remove them");
 }
 
 static void note_runs(struct comparison *comparison)
@@ -120,15 +126,16 @@ static void note_runs(struct comparison *comparison)
         for (guint j = 0; j < run->rebooted->len; j++)
             mention(&rebooted, "%s in %s", (char *)run->rebooted->pdata[j], run->path);
     }
-    conclude(comparison, &intervals, "Intervals are not samples, so each file is one run",
+    conclude(comparison, &intervals,
+             "These files hold the intervals of one measurement, so each counts as one run",
              "For latency and fairness, measure with 'xcmiss stat'");
     conclude(comparison, &incomplete,
-             "Incomplete recordings or runs, which count as far as they go",
+             "These runs ended early, and only the part that was measured counts",
              "Repeat them if the workload has phases");
     conclude(comparison, &changed, "Pools or scheduler settings changed during the run",
              "Repeat it, unless the workload is meant to do that");
     conclude(comparison, &rebooted, "A guest rebooted during the run, and its counts were added up",
-             "Repeat the run, unless it was meant to");
+             "Repeat the run, unless the reboot was intended");
 }
 
 static void note_findings(struct comparison *comparison)
@@ -154,11 +161,13 @@ static void note_findings(struct comparison *comparison)
                             own->name);
             }
     }
-    conclude(comparison, &one_sided, "Absent, idle or not measured",
+    conclude(comparison, &one_sided, "These domains were absent, idle or not measured",
              "Check that the sides ran the same guests");
-    conclude(comparison, &gaps, "Absent, idle or not measured in some runs",
-             "Those runs are left out of its rows, so check that it was meant to run");
-    conclude(comparison, &unpaired, "Runs left out because their partner is missing",
+    conclude(
+        comparison, &gaps, "These domains were absent, idle or not measured in some runs",
+        "Those runs are left out of their rows, so check that the domains ran as you intended");
+    conclude(comparison, &unpaired,
+             "Some runs are left out, because the other run of their pair is missing",
              "'xcmiss ab' makes the missing runs");
 }
 

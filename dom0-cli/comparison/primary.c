@@ -27,8 +27,8 @@ int primary_check(const char *typed, const char *const *names)
             return 0;
     if (is_measure_name(typed, names))
         return 0;
-    return fail("'%s' names no metric: write DOMAIN:METRIC, with an event that is counted, score, "
-                "a score's name, or one of %s",
+    return fail("'%s' names no metric: write DOMAIN:METRIC, as in web1:mpki. METRIC is a counted "
+                "event, 'score', the name of a score, or one of %s",
                 typed, metrics);
 }
 
@@ -75,7 +75,7 @@ static int parse_primary(const struct comparison *comparison, const char *typed,
     if (failure.message)
         return fail_again(failure);
     if (strchr(typed, ':'))
-        return fail("no domain that is compared matches '%s'",
+        return fail("no domain in the comparison matches '%s'",
                     domain_before(typed, strchr(typed, ':')));
     return -1;
 }

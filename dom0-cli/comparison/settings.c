@@ -10,7 +10,9 @@
 #include "base/units.h"
 #include "comparison/phrases.h"
 
-#define MIXED_SIDE "these runs are no samples of one thing, so give each kind a side of its own"
+#define MIXED_SIDE                                                                                 \
+    "the runs of one side must be made under the same conditions, so put each kind in a folder "   \
+    "of its own"
 #define MIXED_COUNTS                                                                               \
     "the counts mean different things, so measure every side with the same events on the same "    \
     "kind of CPU"

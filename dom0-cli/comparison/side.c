@@ -100,7 +100,7 @@ int side_add(struct side *side, struct stored_run *run)
         return fail("%s and %s both belong to %s: a side takes the runs of one variant",
                     rival->path, run->path, run->pair);
     if (other_piece(side, run))
-        return fail("%s and %s are pieces of one measurement, and intervals are not samples: "
+        return fail("%s and %s are intervals of one measurement, so they are not independent runs: "
                     "repeat the measurement for each run",
                     other_piece(side, run)->path, run->path);
     if (run->recording)

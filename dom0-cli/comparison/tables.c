@@ -220,7 +220,10 @@ char *marks_text(const struct comparison *comparison)
         return NULL;
     for (guint side = 1; side < comparison->sides->len; side++)
         lengths_differ |= comparison_length_change(comparison, side) != 0;
-    return g_strdup_printf("A change is from %s; = is equivalent, and ? inconclusive.%s",
-                           comparison_side(comparison, 0)->name,
-                           lengths_differ ? " * is a count that the runs' length moves." : "");
+    return g_strdup_printf(
+        "Changes are relative to %s. '=' means equivalent, and '?' inconclusive.%s",
+        comparison_side(comparison, 0)->name,
+        lengths_differ
+            ? " '*' marks a count that would differ anyway, because the runs differ in length."
+            : "");
 }

@@ -106,7 +106,8 @@ static void read_recordings(struct comparison *comparison, GHashTable *by_domain
     }
     if (failures)
         comparison_note(comparison,
-                        "%u of the recordings cannot be read, and explain nothing. The first: %s.",
+                        "%u of the recordings cannot be read, so they are left out of the "
+                        "explanation. The first: %s.",
                         failures, first_failure);
 }
 

@@ -75,7 +75,7 @@ static const char *cost_change(const struct beginning_figures figures[2])
         return "at a higher cost each";
     if (figures[0].at_least > figures[1].at_most)
         return "at a lower cost each";
-    return "at a cost each that the recordings cannot tell apart";
+    return "with no clear change in the cost of each";
 }
 
 static void append_cause(GString *text, const struct explanation *explanation,
@@ -139,7 +139,7 @@ char *explanation_text(const struct comparison *comparison, const struct explana
         g_string_append_printf(text, "%smisses %s while its cache is warm", before,
                                warm_change > 0 ? "more" : "less");
     else if (!*before)
-        g_string_append(text, "changed for no cause that the recordings single out");
+        g_string_append(text, "changed, but the recordings do not show why");
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 

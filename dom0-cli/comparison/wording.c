@@ -158,12 +158,12 @@ char *method_text(const struct comparison *comparison)
                            "logarithms of the runs' values.",
                            comparison_side(comparison, 0)->name, test_titles[paired][welch]);
     if (zeros)
-        g_string_append(text, " Where a value is zero or negative, means are arithmetic and the "
-                              "interval is Fieller's.");
+        g_string_append(text, " A metric with a zero or negative value has no logarithm, so it "
+                              "uses arithmetic means and Fieller's interval for the ratio.");
     append_correction(text, comparison);
     g_string_append_printf(text,
-                           " Intervals are not corrected. Equivalent means that two one-sided "
-                           "tests put the ratio within %g%% of 1.",
+                           " The intervals are not corrected for multiple tests. Equivalent means "
+                           "that two one-sided tests put the ratio within %g%% of 1.",
                            100 * comparison->margin);
     return g_string_free(text, FALSE);
 }

@@ -474,8 +474,9 @@ static int read_score(struct read_run *run, const json_t *json)
     if (is_absent(value))
         return 0;
     if (!is_usable(value))
-        return fail("the score of '%s' must be 0 or a number of a size from 1e-30 to 1e30",
-                    score.workload);
+        return fail(
+            "the score of '%s' must be 0, or a number whose magnitude is from 1e-30 to 1e30",
+            score.workload);
     g_array_append_val(run->scores, score);
     return 0;
 }

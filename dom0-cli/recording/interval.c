@@ -119,8 +119,9 @@ static int fail_empty_window(const struct interval *interval)
     if (interval->window.from_ns >= recording->duration_ns)
         return fail("--from is past the end: %s holds %.3f s", recording->path,
                     recording->duration_ns / 1e9);
-    return fail("the window is too short: totals are exact only between checkpoints, such as at "
-                "%.3f and %.3f s. Widen it, or record with a shorter --period",
+    return fail("the window is too short. A recording stores its totals only at checkpoints, such "
+                "as at %.3f and %.3f s, and both ends of the window round to the same one. Widen "
+                "the window, or record with a shorter --period",
                 recording->start_ns / 1e9, recording->end_ns / 1e9);
 }
 
@@ -236,7 +237,7 @@ char *interval_change_note(const struct interval *interval)
         g_string_append_printf(note, "%s%s", i ? ", " : "the weight, cap, pinning or pool of ",
                                (char *)names->pdata[i]);
     g_string_append(note, names->len > MOST_NAMED ? " and more." : ".");
-    g_string_append(note, " --from and --to choose a part.");
+    g_string_append(note, " Use --from and --to to look at the time before or after the change.");
     return g_string_free(note, FALSE);
 }
 
@@ -250,7 +251,7 @@ char *interval_loss_note(const struct interval *interval, bool uses_slices)
     return g_strdup_printf(
         "%s of %s records were lost (%s). Totals by domain and vCPU are exact%s.",
         show_count(interval->lost).text, show_count(interval->lost + interval->slices).text, losses,
-        uses_slices ? ", but views built on slices are incomplete" : "");
+        uses_slices ? ", but views that need every slice are incomplete" : "");
 }
 
 json_t *interval_json(const struct interval *interval, const struct summary *summary,

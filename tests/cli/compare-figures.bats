@@ -49,7 +49,7 @@ has_dot() {
     has_dot "$(x_of 2)" "$(y_of 2)"
     run -1 has_dot "$(x_of 5)" "$(y_of 2)"
     two_sides
-    refused 1 'no sweep' a b --figure sweep -o none.svg
+    refused 1 'do not come from a sweep' a b --figure sweep -o none.svg
     [[ ! -e none.svg ]]
 }
 

@@ -37,7 +37,7 @@ HOST='.host = {xen: {version: "4.17.5", build_id: "aaaa"}, cpu: {brand: "Test CP
     cat a/*.json >a.json
     cat b/*.json >b.json
     expect '(misses | (.a | round) == 401000 and .n_a == 1 and .verdict == null)
-        and .sides[0].mean_seconds == 12 and noted("Intervals are not samples")' a.json b.json
+        and .sides[0].mean_seconds == 12 and noted("each counts as one run")' a.json b.json
 }
 
 @test "compare: runs that stat or top appended to one file are samples" {
@@ -47,11 +47,11 @@ HOST='.host = {xen: {version: "4.17.5", build_id: "aaaa"}, cpu: {brand: "Test CP
     expect '[.sides[] | .runs, .mean_seconds] == [4, 3, 2, 6]' a.json b.json
 }
 
-@test "compare: pieces of one measurement in separate files are not samples" {
+@test "compare: intervals of one measurement in separate files are not samples" {
     two_sides '.interval = $i + 1'
-    refused 1 'a/0.json and a/1.json are pieces of one measurement' a b
+    refused 1 'a/0.json and a/1.json are intervals of one measurement' a b
     two_sides '.started = "2026-01-01T00:00:00Z" | .recording = {seconds: 12, from: (3 * $i)}'
-    refused 1 'pieces of one measurement' a b
+    refused 1 'intervals of one measurement' a b
 }
 
 @test "compare: a folder's logs, failed runs and hidden files are not runs" {
@@ -178,7 +178,7 @@ EOF
 
 @test "compare: a recording that is incomplete, or whose settings changed, is pointed out" {
     two_sides '.recording.complete = ($i != 2)'
-    expect 'noted("Incomplete recordings") and noted("a/2.json")' a b
+    expect 'noted("runs ended early") and noted("a/2.json")' a b
     two_sides "$HOST"' | .host_at_end = .host | .host_at_end.pools[0].settings.timeslice_ms = 1'
     expect 'noted("changed during the run")' a b
 }
@@ -194,7 +194,7 @@ EOF
     cp "$BATS_TEST_DIRNAME/../data/v1.xcm" whole/no-suffix
     head -c -100 whole/no-suffix >cut.xcm
     "$XCMISS" report whole/no-suffix --format json >whole/report.json
-    expect '.sides[0].runs == 1 and noted("copies") and noted("Incomplete recordings")
+    expect '.sides[0].runs == 1 and noted("copies") and noted("runs ended early")
         and (row("(host)"; "llc-misses").a | round) == '"$(jq '.total.counts["llc-misses"]' whole/report.json)" \
         whole cut.xcm --metric llc-misses
 }

@@ -61,7 +61,7 @@ load compare
     two_sides
     expect 'misses | (.ratio | near(0.8)) and .verdict == null and .ci == null and .p == null' \
         a/0.json b/0.json
-    expect '(misses | .verdict == null) and noted("One run")' a b/0.json
+    expect '(misses | .verdict == null) and noted("only one run")' a b/0.json
 }
 
 @test "compare: a longer run is not more misses" {
@@ -82,7 +82,7 @@ load compare
             == [["web1", "llc-misses", false], ["web1", "llc-misses/s", true],
                 ["busy", "llc-misses/s", false], ["busy", "llc-misses", true]]
         and (misses.ratio | near(0.9)) and (row("(host)"; "seconds").ratio | near(0.8))' a b
-    expect 'noted("for the same work in: web1.")' a b --metric llc-misses/s --domain web1,busy
+    expect 'noted("did the same work in each: web1.")' a b --metric llc-misses/s --domain web1,busy
 }
 
 @test "compare: runs that differ a little in length get no note" {
@@ -93,7 +93,7 @@ load compare
 @test "compare: a starved guest is pointed out, whatever the metric" {
     side a "100000 102000 98000"
     side b "50000 51000 49000" '.domains[0] |= (.cpu_ns /= 2 | .counts.instructions /= 2)'
-    expect 'misses.cpu_moved and noted("CPU share moved") and (row("web1"; "mpki").ratio | near(1))' a b
+    expect 'misses.cpu_moved and noted("got a different share of the CPU") and (row("web1"; "mpki").ratio | near(1))' a b
     run -0 "$XCMISS" compare a b --metric llc-misses
     [[ $output == *'lower, CPU% moved'*'web1 (96.67% to 48.33%)'* ]]
 }
@@ -109,7 +109,7 @@ load compare
 @test "compare: a run without its partner is left out, unless most are" {
     side a "100000 200000 400000 800000 1600000" paired
     side b "90000 181000 359000 722000" paired
-    expect '(misses | .n_a == 4 and (.ratio | near(0.901))) and noted("partner is missing: 1 of a")' a b
+    expect '(misses | .n_a == 4 and (.ratio | near(0.901))) and noted("their pair is missing: 1 of a")' a b
     side c "90000 181000 359000 722000 1000000 1100000" 'if $i < 2 then paired else . end'
     expect 'misses | .test == "welch" and .n_a == 5 and .n_b == 6' a c
 }

@@ -56,7 +56,7 @@ offers() {
     for file in "$ROOT"/docs/man/*.roff; do
         [ -e "$USR/share/man/man1/$(basename "$file" .roff).1" ]
     done
-    sed 's/\\-/-/g; s/ -- .*//; s/|.*//' "$ROOT"/docs/man/*.roff | grep '^xcmiss [a-z]' >examples
+    sed 's/\\-/-/g; s/ -- .*//; s/[|#].*//' "$USR"/share/man/man1/* | grep '^xcmiss [a-z]' >examples
     while read -ra words; do
         options=$(options_of "${words[1]}")
         for word in "${words[@]}"; do

@@ -393,7 +393,8 @@ static void a_steady_streamer_is_blamed_only_for_a_rewarm_cost(void **state G_GN
         if (cost)
             assert_only_culprit(run, "guest1", 3, 0.1);
         else
-            assert_non_null(strstr(text_of(run, "finding"), "guest1 misses too steadily"));
+            assert_non_null(
+                strstr(text_of(run, "finding"), "The miss rate of guest1 hardly changes"));
     }
 }
 

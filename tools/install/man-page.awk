@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Turns the text of `xcmiss [COMMAND] --help` into the SYNOPSIS, DESCRIPTION and OPTIONS or COMMANDS
-# of a man page.
+# Turns the text of `xcmiss [COMMAND] --help` into the first sections of a man page. A line such as
+# "Examples:" or "Options:" begins a section.
 
 function roff(text,    parts, count, i) {
     count = split(text, parts, /\\/)
@@ -24,8 +24,14 @@ NR == 1 {
     next
 }
 
-page == "xcmiss" && sub(/ *Commands:$/, "") { print roff($0) "\n.SH COMMANDS"; part = "commands"; next }
-/^Options:$/ { end_block(); print ".SH OPTIONS"; part = "options"; blank = 0; next }
+/^[A-Z][a-z]+:$/ {
+    end_block()
+    part = tolower(substr($0, 1, length($0) - 1))
+    print ".SH " toupper(part)
+    blank = 0
+    next
+}
+
 /^$/ { blank = NR > 2; next }
 
 part == "commands" && /^  / {

@@ -11,13 +11,14 @@ static int choose_subject(struct report_request *request, int by, bool rewarm, b
     int asked = (by >= 0) + rewarm + latency + !!request->victim;
 
     if (request->format == FORMAT_PERFETTO && (asked || request->window.interval_ns))
-        return fail_usage("a timeline takes no --by, --latency, --rewarm, --victim or --interval");
+        return fail_usage("a Perfetto timeline takes no --by, --latency, --rewarm, --victim or "
+                          "--interval: leave them out");
     if (asked > 1 && request->format != FORMAT_HTML)
         return fail_usage("give one of --by, --latency, --rewarm and --victim: --format html shows "
                           "them all");
     if (by == SUBJECT_SLICE && (request->window.interval_ns || request->format == FORMAT_HTML))
-        return fail_usage("--by slice gives one list, as text, CSV or JSON: leave out --interval "
-                          "and html");
+        return fail_usage("--by slice gives one list of all slices, so it cannot be used with "
+                          "--interval or --format html");
     request->subject = MAX(by, 0);
     if (latency)
         request->subject = SUBJECT_LATENCY;
@@ -44,13 +45,13 @@ int command_report(int argc, char **argv)
          "find the neighbours that cause DOMAIN's misses"},
         DOMAIN_OPTION(&request.glob),
         {"from", 0, OPTION_OFFSET, &request.window.from_ns, "SECONDS",
-         "start at the checkpoint nearest this time"},
+         "start about this long into the recording"},
         {"to", 0, OPTION_OFFSET, &request.window.to_ns, "SECONDS",
-         "stop at the checkpoint nearest this time"},
+         "stop about this long into the recording"},
         {"interval", 0, OPTION_DURATION, &request.window.interval_ns, "SECONDS",
-         "a table for each interval of this length"},
+         "print a table for each interval of this length"},
         {"misses", 0, OPTION_STRING, &request.misses, "EVENT",
-         "the event to analyse slices for (default llc-misses)"},
+         "analyse this event in place of llc-misses"},
         FORMAT_OPTION(&request.format, "text|json|csv|html|perfetto"),
         OUTPUT_OPTION(&path),
         FORCE_OPTION(&force),
@@ -58,8 +59,15 @@ int command_report(int argc, char **argv)
     };
     struct command_line line = {
         .synopsis = "[OPTION...] RECORDING",
-        .description = "Explains where the misses in a recording come from. Needs neither Xen nor "
-                       "root.\nWith no option, it prints the table of 'xcmiss stat'.",
+        .description =
+            "Explain where the misses in a recording come from. Make the recording with\n"
+            "'xcmiss record'. This command needs neither Xen nor root.\n\n"
+            "Examples:\n"
+            "  xcmiss report run.xcm                 # each domain's totals\n"
+            "  xcmiss report run.xcm --victim web1   # which neighbour causes web1's misses\n"
+            "  xcmiss report run.xcm --rewarm        # the misses that a preemption costs\n"
+            "  xcmiss report run.xcm --by reason     # misses by why each vCPU was picked\n"
+            "  xcmiss report run.xcm -o run.html     # all views on one page, with plots",
         .options = options,
         .min_operands = 1,
         .max_operands = 1,

@@ -325,7 +325,7 @@ static void end_interval(struct view *view, struct view_output *output)
     count_unfinished(latency, output->interval);
     write_domains(latency, output);
     write_distribution(output->summary,
-                       view_add_table(output, "wait_distribution", "How many waits were how long"));
+                       view_add_table(output, "wait_distribution", "Number of waits, by length"));
     write_worst(latency, view_add_table(output, "worst_waits", "The longest waits"));
     g_array_set_size(latency->worst, 0);
     g_array_set_size(latency->idle_ns, 0);
@@ -360,7 +360,8 @@ struct view *latency_view(struct analysis *analysis)
                 .key = "waits",
                 .title = "Waits for a CPU",
                 .caption = "BESIDE IDLE is the time that a domain waited while a CPU that it could "
-                           "use was idle. HELD BY is who had the CPU that the vCPU then got.",
+                           "use was idle. HELD BY names who ran during the wait on the CPU that "
+                           "the vCPU finally got.",
                 .analysis = analysis,
                 .take_batch = take_batch,
                 .end_chunk = end_chunk,

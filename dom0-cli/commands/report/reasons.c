@@ -196,8 +196,8 @@ struct view *reasons_view(const struct analysis *analysis)
     reasons->view = (struct view){
         .key = "reasons",
         .title = "By reason",
-        .caption =
-            "Each slice counts once in each part. Only the credit scheduler tells priorities.",
+        .caption = "The same slices are split three ways: by how they began, by priority and by "
+                   "length. Only credit and credit2 report a priority.",
         .analysis = analysis,
         .take_batch = take_batch,
         .end_interval = end_interval,

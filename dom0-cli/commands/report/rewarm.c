@@ -111,7 +111,8 @@ static void end_interval(struct view *view, struct view_output *output)
         add_rows(output, costs);
     g_clear_pointer(&view->finding, g_free);
     if (!table_row_count(output->table))
-        view->finding = g_strdup("No slice followed another vCPU's, or a migration.");
+        view->finding = g_strdup("No vCPU had to re-warm its cache: none ran after another vCPU, "
+                                 "or moved to another CPU.");
 }
 
 static void rewarm_free(struct view *view)
@@ -128,10 +129,10 @@ struct view *rewarm_view(const struct analysis *analysis)
     rewarm->view = (struct view){
         .key = "rewarm",
         .title = "Re-warm cost",
-        .caption =
-            "The misses that a slice has because another guest or dom0 had its CPU before it, "
-            "or because it moved. There is a single figure only where it is within 20% of "
-            "both bounds. EXPLAINS% is their share of the domain's misses.",
+        .caption = "A vCPU must refill its cache after another guest or dom0 has used its CPU, or "
+                   "after it has moved. The misses that this costs each slice lie between AT LEAST "
+                   "and AT MOST. EXTRA MISSES is the middle, shown only if it is within 20% of "
+                   "both. EXPLAINS% is the share of the domain's misses that went on refilling.",
         .analysis = analysis,
         .take_batch = take_batch,
         .end_interval = end_interval,

@@ -120,9 +120,10 @@ int write_tables(struct report *report)
     if (view && report->request->format != FORMAT_JSON)
         write_note(report, view->caption);
     if (interval->window.interval_ns && longest_ns / 3 > interval->window.interval_ns / 2)
-        write_note(report,
-                   "Some intervals are longer than --interval asks, as totals are exact only "
-                   "between checkpoints. 'xcmiss record --period' sets those.");
+        write_note(
+            report,
+            "Some intervals are longer than --interval asks, because the recording did not store "
+            "its totals that often. For shorter ones, record with a shorter --period.");
     write_note(report, file_note);
     return 0;
 }

@@ -125,8 +125,8 @@ struct view *tags_view(const struct analysis *analysis)
     tags->view = (struct view){
         .key = "tags",
         .title = "By the scheduler's tag",
-        .caption =
-            "MEAN to MAX are the waits before these slices. Tag 0 means that none was given.",
+        .caption = "The columns from MEAN to MAX show how long vCPUs waited before these slices. "
+                   "Tag 0 means that the scheduler gave no tag.",
         .analysis = analysis,
         .take_batch = take_batch,
         .end_interval = end_interval,

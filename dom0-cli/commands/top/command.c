@@ -14,8 +14,8 @@
 #define LAPSE_NOTE "xcmiss was held up for too long, so one interval is left out"
 
 static const struct foreign_option xentop_options[] = {
-    {'n', "networks", "xcmiss has no figures of networks. xentop can run beside it"},
-    {'x', "vbds", "xcmiss has no figures of disks. xentop can run beside it"},
+    {'n', "networks", "xcmiss does not measure networks. xentop can run beside it"},
+    {'x', "vbds", "xcmiss does not measure disks. xentop can run beside it"},
     {'r', "repeat-header", "each table has one header, and --format json names every figure"},
     {'p', "pcpus", "for physical CPUs, use 'xcmiss record' and 'xcmiss report --by cpu'"},
     {'z', "dom0-first", "rows are in the order of their misses, and --domain 0 shows dom0 alone"},
@@ -28,9 +28,9 @@ static int parse(struct top *top, int argc, char **argv)
     bool vcpus = false;
     const struct option_spec options[] = {
         {"batch", 'b', OPTION_FLAG, &top->batch, NULL,
-         "print table after table, as without a terminal"},
+         "print one table after another, with no full screen"},
         {"delay", 'd', OPTION_DURATION, &top->delay_ns, "SECONDS",
-         "each interval (default 1; 5 for prometheus)"},
+         "time between updates (default 1; 5 for prometheus)"},
         {"iterations", 'i', OPTION_COUNT, &top->iterations, "N", "stop after N intervals"},
         EVENTS_OPTION(&top->events),
         DOMAIN_OPTION(&top->glob),
@@ -45,8 +45,13 @@ static int parse(struct top *top, int argc, char **argv)
     };
     struct command_line line = {
         .synopsis = "[OPTION...]",
-        .description = "Show each domain's cache misses, live. Press h for the keys and columns.\n"
-                       "With --format prometheus, keep FILE current for node_exporter.",
+        .description =
+            "Show each domain's cache misses, live, as xentop shows its CPU time. Press h\n"
+            "to see what the keys do and what the columns mean.\n\n"
+            "Examples:\n"
+            "  xcmiss top                                   # watch every domain\n"
+            "  xcmiss top -i 60 --domain 'web*' -o web.csv  # log some domains for a minute\n"
+            "  xcmiss top --format prometheus -o xen.prom   # keep a file for node_exporter",
         .options = options,
         .foreign_tool = "xentop",
         .foreign = xentop_options,

@@ -224,7 +224,9 @@ void prometheus_write(const struct prometheus *prometheus, const struct summary 
     write_events(out, "idle_events_total", "", events, &summary->idle.tally);
     write_family(out, "idle_seconds_total", "Time that CPUs were idle.");
     fprintf(out, "xcmiss_idle_seconds_total %.6f\n", summary->idle.tally.cpu_ns / 1e9);
-    write_family(out, "host_events_total", "Hardware events of idle and all domains, dead or not.");
+    write_family(
+        out, "host_events_total",
+        "Hardware events of the whole host, including idle CPUs and domains that have ended.");
     write_events(out, "host_events_total", "", events, &prometheus->host);
 }
 

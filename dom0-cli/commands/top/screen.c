@@ -513,12 +513,12 @@ static void draw_help(struct screen *screen)
         g_ptr_array_add(
             lines,
             g_strdup_printf("%-13s %s", "LLC",
-                            "the last-level caches that it ran on; * for many, or if it moved"));
+                            "the last-level caches that it ran on; * if many, or if it moved"));
     for (unsigned i = 0; i < rows->column_count; i++)
         g_ptr_array_add(
             lines, g_strdup_printf("%-13s %s", rows->columns[i].heading, rows->columns[i].meaning));
-    g_ptr_array_add(lines, g_strdup_printf("%-13s recent %s, from 0 to the row's own peak", "TREND",
-                                           rows->columns[rows->trend_column].heading));
+    g_ptr_array_add(lines, g_strdup_printf("%-13s recent %s, scaled from 0 to this row's own peak",
+                                           "TREND", rows->columns[rows->trend_column].heading));
     draw_page((char **)lines->pdata, lines->len, &screen->first_help_line,
               "Press any key to go back");
 }
