@@ -27,7 +27,18 @@ probe() {
     sed -n 121,135p $LOGS/guest-prober.log >"$1"
 }
 
-await() { until grep -qs "^$1" $LOGS/guest-linux.log; do sleep 0.1; done; }
+# await WORD: until the Linux guest has printed it, which takes a few seconds of the lab's time.
+await() {
+    tries=0
+    until grep -qs "^$1" $LOGS/guest-linux.log; do
+        tries=$((tries + 1))
+        if [ $tries = 200 ]; then
+            guest output linux
+            return 1
+        fi
+        sleep 0.1
+    done
+}
 
 # The counters run for as long as the Linux guest may read them.
 guest start linux linux dir=/in script=/in/vmx-guest.sh type=pvh cpus=1 memory=160

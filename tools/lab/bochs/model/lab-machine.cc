@@ -32,8 +32,13 @@ static bool run_turn(BX_CPU_C *cpu)
     turn_ended = false;
     cpu->sync_icount();
     /* An instruction that faults or causes a VM exit takes time, but does not retire. */
-    if (setjmp(BX_CPU_C::jmp_buf_env))
+        if (setjmp(BX_CPU_C::jmp_buf_env)) {
         faults++;
+        /* Or a VM exit before the handler's first instruction would undo the jump to it. */
+        cpu->prev_rip = cpu->gen_reg[BX_64BIT_REG_RIP].rrx;
+        cpu->speculative_rsp = false;
+    }
+
     while (!turn_ended && cpu->get_icount() - start + faults < TURN) {
         cpu->cpu_run_trace();
         if (cpu->activity_state != BX_CPU_C::BX_ACTIVITY_STATE_ACTIVE)
