@@ -73,6 +73,9 @@ static GArray *list_suspects(const struct samples *samples)
 /*
  * A neighbour that always runs before the victim, and always misses, shows in no fit. The victim's
  * re-warm cost proves the harm. What the fit leaves of it goes to those that missed meanwhile.
+ *
+ * Dividing it by their misses is only a guess: the others may miss because of the same culprit. So
+ * each may have caused all of it, and at least what is left if every other miss evicted a line.
  */
 static void blame_by_rewarm(const struct samples *samples, GArray *suspects,
                             struct rewarm_mpki rewarm)
@@ -95,6 +98,8 @@ static void blame_by_rewarm(const struct samples *samples, GArray *suspects,
 
     array_foreach (struct suspect, suspect, suspects) {
         double misses = suspect->neighbour->total.misses_meanwhile, share = misses / all;
+        double others = metric_of(METRIC_MPKI, all - misses, samples->total.activity.instructions);
+        double least = fmin(left.at_least - others, share * left.at_least);
 
         if (!(likely > 0) || !misses || misses < MINOR * largest ||
             share * likely > MAX_EVICTIONS_OF_HITS * suspect_own_mpki(samples, suspect))
@@ -104,8 +109,8 @@ static void blame_by_rewarm(const struct samples *samples, GArray *suspects,
         if (!suspect_is_blamed(suspect))
             continue;
         suspect->added = fmin(suspect->added + share * likely, mpki);
-        suspect->at_least = fmin(suspect->at_least + share * fmax(left.at_least, 0), mpki);
-        suspect->at_most = fmin(suspect->at_most + share * left.at_most, mpki);
+        suspect->at_least = fmin(suspect->at_least + fmax(least, 0), mpki);
+        suspect->at_most = fmin(suspect->at_most + left.at_most, mpki);
     }
 }
 

@@ -45,7 +45,7 @@ suspects() {
 @test "the culprit among seven is blamed for most misses, beside the victim or on its CPU" {
     for recording in beside.xcm shared.xcm; do
         suspects $recording victim 'length == 7 and $mpki > 0.3 and
-            (.[0] | .name == "culprit" and .added_mpki > $mpki / 2 and .added_mpki_high > 0.9 * $mpki) and
+            (.[0] | .name == "culprit" and .added_mpki > $mpki / 2 and .added_mpki_high > 0.99 * $mpki) and
             all(.[1:][]; .added_mpki == null)'
     done
 }

@@ -398,6 +398,25 @@ static void a_steady_streamer_is_blamed_only_for_a_rewarm_cost(void **state G_GN
     }
 }
 
+/* The small guests miss because the streamer evicts them too, or because they also stream. */
+static void the_interval_holds_however_the_rewarm_cost_divides(void **state G_GNUC_UNUSED)
+{
+    begin(9, 5, 1, 1);
+    for (unsigned round = 0; round < 100; round++) {
+        run_turn(VICTIM + 1, 0, 300000);
+        for (unsigned i = 2; i <= 5; i++)
+            run_turn(VICTIM + i, 0, 40000);
+        run_turn(VICTIM, 30000, 100 * (1 + 0.05 * draw()));
+    }
+
+    json_auto_t *run = finish();
+    json_t *first = row_at(run, 0);
+
+    assert_string_equal(text_of(first, "name"), "guest1");
+    assert_true(row_number(first, "added_mpki_low") == 0);
+    assert_true(row_number(first, "added_mpki_high") > 2.9);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -413,6 +432,7 @@ int main(void)
         cmocka_unit_test(lost_records_do_not_count_as_absence),
         cmocka_unit_test(the_culprit_may_share_the_victims_cpu_with_six_others),
         cmocka_unit_test(a_steady_streamer_is_blamed_only_for_a_rewarm_cost),
+        cmocka_unit_test(the_interval_holds_however_the_rewarm_cost_divides),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
