@@ -58,6 +58,28 @@ lab_make() { MAKEFLAGS='' flock "$LAB_ROOT/build/lab.lock" make -s -j"$(nproc)" 
 # lab_sanitizers_are_quiet FOLDER: fails if ASan or UBSan has left a report there.
 lab_sanitizers_are_quiet() { ! find "$1" -name 'sanitizer.*' -exec cat {} + | grep .; }
 
+# lab_emulator_in FOLDER: succeeds while an emulator runs in a folder under that one.
+lab_emulator_in() {
+    find /proc/[0-9]*/cwd -maxdepth 0 -lname "$1/*" -execdir cat comm \; 2>/dev/null | grep -E 'qemu|bochs'
+}
+
+# lab_emulator_dies_with_runner OPTION...: kills tools/lab/run. Standard input is a script with no end.
+lab_emulator_dies_with_runner() {
+    TMPDIR=$BATS_TEST_TMPDIR "$LAB_ROOT/tools/lab/run" --xcmiss none \
+        --xen-release "${XEN_RELEASE:-4.17}" "$@" <&0 3>&- &
+    local runner=$! deadline
+    until lab_emulator_in "$BATS_TEST_TMPDIR"; do
+        kill -0 "$runner"
+        sleep 0.1
+    done
+    kill -KILL "$runner"
+    deadline=$((SECONDS + LAB_TIMEOUT / 10))
+    while lab_emulator_in "$BATS_TEST_TMPDIR" && ((SECONDS < deadline)); do
+        sleep 0.1
+    done
+    run -1 lab_emulator_in "$BATS_TEST_TMPDIR"
+}
+
 # lab_boot NAME SCRIPT [OPTION...]: boots and runs SCRIPT, a path from the test file's folder. The
 # results land in $LAB_RESULTS/NAME, with the script's `stdout` and `stderr`. Fails unless the
 # script succeeds, the console is clean and no sanitizer reports.

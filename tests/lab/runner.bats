@@ -54,22 +54,8 @@ setup_file() {
     rmdir "$BATS_TEST_TMPDIR/tmp"
 }
 
-emulator_of() { find /proc/[0-9]*/cwd -maxdepth 0 -lname "$1/*" -execdir cat comm \; 2>/dev/null | grep qemu; }
-
 @test "the emulator dies with a runner that is killed" {
-    TMPDIR=$BATS_TEST_TMPDIR "$LAB_ROOT/tools/lab/run" --xen none --xcmiss none \
-        --xen-release "${XEN_RELEASE:-4.17}" --clock real <<<"sleep 1000" 3>&- &
-    local runner=$! deadline
-    until emulator_of "$BATS_TEST_TMPDIR"; do
-        kill -0 "$runner"
-        sleep 0.1
-    done
-    kill -KILL "$runner"
-    deadline=$((SECONDS + LAB_TIMEOUT / 10))
-    while emulator_of "$BATS_TEST_TMPDIR" && ((SECONDS < deadline)); do
-        sleep 0.1
-    done
-    run -1 emulator_of "$BATS_TEST_TMPDIR"
+    lab_emulator_dies_with_runner --xen none --clock real <<<"sleep 1000"
 }
 
 @test "wrong usage is refused with status 2" {

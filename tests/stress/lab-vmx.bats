@@ -43,28 +43,14 @@ EOF
     [[ $output == *"Panic on CPU 0"*"crashed or shut down"* ]]
 }
 
-emulator_of() { find /proc/[0-9]*/cwd -maxdepth 0 -lname "$1/*" -execdir cat comm \; 2>/dev/null | grep bochs; }
-
 @test "a hang ends at the time-out, and leaves no emulator and no files" {
     mkdir "$BATS_TEST_TMPDIR/tmp"
     TMPDIR=$BATS_TEST_TMPDIR/tmp run -1 vmx_run --timeout 3 <<<"while :; do :; done"
     [[ $output == *"last lines"*"timed out after 3 seconds"* ]]
-    run -1 emulator_of "$BATS_TEST_TMPDIR"
+    run -1 lab_emulator_in "$BATS_TEST_TMPDIR"
     rmdir "$BATS_TEST_TMPDIR/tmp"
 }
 
 @test "the emulator dies with a runner that is killed" {
-    TMPDIR=$BATS_TEST_TMPDIR "$LAB_ROOT/tools/lab/run" --cpu intel-vmx --xcmiss none \
-        --xen-release "${XEN_RELEASE:-4.17}" <<<"while :; do :; done" 3>&- &
-    local runner=$! deadline
-    until emulator_of "$BATS_TEST_TMPDIR"; do
-        kill -0 "$runner"
-        sleep 0.1
-    done
-    kill -KILL "$runner"
-    deadline=$((SECONDS + LAB_TIMEOUT / 10))
-    while emulator_of "$BATS_TEST_TMPDIR" && ((SECONDS < deadline)); do
-        sleep 0.1
-    done
-    run -1 emulator_of "$BATS_TEST_TMPDIR"
+    lab_emulator_dies_with_runner --cpu intel-vmx <<<"while :; do :; done"
 }
