@@ -4,8 +4,8 @@
 .PHONY: demo-ab
 
 # As typed: neither make nor a shell expands them.
-demo-ab: export XCMISS_MAKE_PATCH = $(value PATCH)
-demo-ab: export XCMISS_MAKE_PAIRS = $(value PAIRS)
+$(foreach name,PATCH PAIRS XEN_RELEASE XEN_SRC, \
+	$(eval demo-ab: export XCMISS_MAKE_$(name) = $$(value $(name))))
 
 demo-ab:
 	@tools/lab/demo-ab/run "$(BUILD)"

@@ -6,6 +6,8 @@
 
 debian_releases() { awk '!/^#/ { print $1 }' "$ROOT/tools/lib/releases"; }
 
+debian_ships() { debian_releases | grep -xF -- "$1" >/dev/null; }
+
 # debian_suite XEN_RELEASE: the Debian release that ships that Xen.
 debian_suite() {
     awk -v release="$1" '$1 "" == release { print $2 }' "$ROOT/tools/lib/releases" | grep . ||

@@ -2,12 +2,13 @@
 # shellcheck shell=bash
 # Finding or building the two programs under test. Source debian-tree.sh first.
 
-# hypervisor_image XEN_RELEASE CHOICE: prints the file that --xen CHOICE stands for.
+# hypervisor_image XEN_RELEASE CHOICE [TREE]: prints the file that --xen CHOICE stands for.
 hypervisor_image() {
-    local image=$2
+    local image=$2 from=(--release "$1")
+    [[ -z ${3-} ]] || from=(--src "$3")
     case $2 in
-    patched) image=$("$ROOT/tools/xen/build" --release "$1") ;;
-    stock | debug) image=$("$ROOT/tools/xen/build" --release "$1" "--$2") ;;
+    patched) image=$("$ROOT/tools/xen/build" "${from[@]}") ;;
+    stock | debug) image=$("$ROOT/tools/xen/build" "${from[@]}" "--$2") ;;
     esac
     if [[ -f $image/xen ]]; then
         image=$image/xen
