@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Each file in mk/ holds the targets of one concern.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 
 .DEFAULT_GOAL := all

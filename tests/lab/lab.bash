@@ -19,6 +19,8 @@ mkdir -p "$LAB_IN" "$LAB_RESULTS"
 cp "$LAB_ROOT/tests/lab/capture.sh" "$LAB_IN"
 # In real seconds. It only ends a hang, so it is far above what any boot needs on a loaded machine.
 LAB_TIMEOUT=1800
+# shellcheck disable=SC2034 # for the tests of upgrades
+RELEASE_0_1_0=b9b8d62
 
 # lab_run [OPTION...] SCRIPT: tools/lab/run with the release and build under test. dom0 gets one
 # vCPU, which is quicker to emulate; a test's own --xen-args can ask for more.

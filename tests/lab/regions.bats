@@ -6,14 +6,12 @@
 
 load lab
 
-RELEASE_0_1_0=b9b8d62
-
 # The example with the library of 0.1.0, where this copy of the project has its history.
 compile_old_example() {
     local old=$BATS_FILE_TMPDIR/old headers=xen-patches/src/xen/include/public
-    git -C "$LAB_ROOT" cat-file -e $RELEASE_0_1_0 2>/dev/null || return 0
+    git -C "$LAB_ROOT" cat-file -e "$RELEASE_0_1_0" 2>/dev/null || return 0
     mkdir "$old"
-    git -C "$LAB_ROOT" archive $RELEASE_0_1_0 tools/region $headers | tar -x -C "$old"
+    git -C "$LAB_ROOT" archive "$RELEASE_0_1_0" tools/region $headers | tar -x -C "$old"
     cp "$old/$headers/xcmiss.h" "$old/tools/region"
     sed -i 's/<\(xcmiss.*h\)>/"\1"/' "$old"/tools/region/*.c
     lab_cc old "$old"/tools/region/*.c
