@@ -43,7 +43,8 @@ static bool add_value(struct json_stream *stream, json_t *value)
         return refuse(stream, "a number is too large, or a text is not UTF-8");
     if (!stream->depth) {
         stream->root = value;
-        return json_is_object(value) || json_is_array(value) || refuse(stream, "no object begins");
+        return json_is_object(value) || json_is_array(value) ||
+               refuse(stream, "expected an object, starting with {");
     }
 
     json_t *parent = stream->open[stream->depth - 1];

@@ -152,9 +152,8 @@ static int follow_extension(const struct command_line *line, const char *const g
     if (!file_names_a_format(path))
         return 0;
     if (line->own_extension && g_ascii_strcasecmp(strrchr(path, '.'), line->own_extension))
-        return fail_usage(
-            "-o %s: %s writes a format of its own, and no %s file. End the name in %s", path,
-            command, strrchr(path, '.'), line->own_extension);
+        return fail_usage("-o %s: %s writes a format of its own, not a %s file. End the name in %s",
+                          path, command, strrchr(path, '.'), line->own_extension);
     for (int i = 0; !line->own_extension && line->options[i].name; i++) {
         const struct option_spec *spec = &line->options[i];
 

@@ -38,19 +38,19 @@ extern const char *vendor_tables_path;
 /* clang-format off */
 #define VENDOR_TABLES_OPTION \
     {"vendor-tables", 0, OPTION_STRING, &vendor_tables_path, "PATH", \
-     "Intel's or perf's JSON tables of event names"}
+     "take event names from Intel's or perf's JSON tables"}
 #define EVENTS_OPTION(target) \
     {"events", 'e', OPTION_JOINED, target, "EVENTS", \
-     "what to count, with commas between: see xcmiss list"}, VENDOR_TABLES_OPTION
+     "comma-separated events to count: see 'xcmiss list'"}, VENDOR_TABLES_OPTION
 #define OUTPUT_OPTION(target) {"output", 'o', OPTION_STRING, target, "FILE", "write to FILE"}
 #define FORCE_OPTION(target) {"force", 0, OPTION_FLAG, target, NULL, "replace FILE if it exists"}
 #define FORMAT_OPTION(target, choices) \
-    {"format", 0, OPTION_FORMAT, target, choices, "default: by FILE's extension, else text"}
-#define BY_OPTION(target, choices) {"by", 0, OPTION_CHOICE, target, choices, "what a row stands for"}
+    {"format", 0, OPTION_FORMAT, target, choices, "output format (default: FILE's extension, else text)"}
+#define BY_OPTION(target, choices) {"by", 0, OPTION_CHOICE, target, choices, "what to print a row for"}
 #define DOMAIN_OPTION(target) \
-    {"domain", 0, OPTION_STRING, target, "GLOB", "only these names, patterns, ids or UUIDs: a,b*,3"}
+    {"domain", 0, OPTION_STRING, target, "GLOB", "only these domains, by name, id or UUID: web,db*,3"}
 #define DURATION_OPTION(target) \
-    {"duration", 'd', OPTION_DURATION, target, "SECONDS", "stop after this long: 5, 0.5, 10ms, 2m"}
+    {"duration", 'd', OPTION_DURATION, target, "SECONDS", "stop after this long, as in 5, 0.5, 10ms or 2m"}
 /* clang-format on */
 
 /* An option of another tool, which people type out of habit. */

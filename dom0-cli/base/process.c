@@ -41,7 +41,9 @@ int process_start(GPid *pid, char *const *argv, const struct process_options *op
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (error == ENOEXEC)
-        return fail_with(126, "cannot run '%s': it is no program; a script needs a #! line", *argv);
+        return fail_with(
+            126, "cannot run '%s': it is not a program. If it is a script, it needs a #! line",
+            *argv);
     if (error)
         return fail_with(error == ENOENT ? 127 : 126, "cannot run '%s': %s", *argv,
                          strerror(error));

@@ -39,8 +39,9 @@ static int allow(unsigned domid, const char *events)
     session_leave(&session);
     if (!names)
         return -1;
-    printf("Domain %u may read %s.\nThese are counted until 'xcmiss allow --revoke %u'.\n", domid,
-           names, domid);
+    printf("Domain %u may read %s.\n"
+           "Xen counts these until you run 'xcmiss allow --revoke %u'.\n",
+           domid, names, domid);
     return 0;
 }
 
@@ -78,9 +79,13 @@ int command_allow(int argc, char **argv)
     struct command_line line = {
         .synopsis = "[OPTION...] [DOMAIN]",
         .description =
-            "Lets programs in DOMAIN, a name or an id, read their vCPU's counts with RDPMC.\n"
-            "Allow only a domain that you trust: RDPMC shows all other running counters too.\n"
-            "With no DOMAIN, lists the domains that have this counter access.",
+            "Let programs in DOMAIN (a name or an id) count the misses of their own code, by\n"
+            "reading the counters with RDPMC. Allow only a domain that you trust, because\n"
+            "RDPMC can read every other running counter too.\n\n"
+            "Examples:\n"
+            "  xcmiss allow web1            # give web1 access to the counters\n"
+            "  xcmiss allow                 # list the domains that have access\n"
+            "  xcmiss allow --revoke web1   # take it away again",
         .options = (const struct option_spec[]){EVENTS_OPTION(&events),
                                                 {"revoke", 0, OPTION_FLAG, &revoke, NULL,
                                                  "take the access away: RDPMC then reads 0"},

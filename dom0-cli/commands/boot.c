@@ -121,22 +121,27 @@ int command_boot(int argc, char **argv)
 {
     struct request request = {0};
     const struct option_spec options[] = {
-        {"name", 0, OPTION_STRING, &request.name, "NAME", "for add; default: the folder's name"},
+        {"name", 0, OPTION_STRING, &request.name, "NAME",
+         "for add: the entry's name (default: that of DIR)"},
         {"xen-args", 0, OPTION_STRING, &request.xen_args, "TEXT",
-         "for add: options to follow the host's Xen boot line"},
+         "for add: options to append to Xen's boot line"},
         {"format", 0, OPTION_FORMAT, &request.format, "text|json", "for status"},
         {0},
     };
     struct command_line line = {
         .synopsis = "add DIR | once NAME | status | refresh | remove NAME",
         .description =
-            "Manages GRUB entries for Xen builds, with the host's kernel and boot line.\n"
-            "It never changes the default entry, and never reboots.\n\n"
+            "Try your own build of Xen on this host. Each build gets a GRUB entry, with the\n"
+            "host's kernel and boot line. This command never changes the default entry, and\n"
+            "never reboots.\n\n"
             "  add DIR      copy a build from 'make xen' to /boot, and give it an entry\n"
             "  once NAME    boot it the next time only\n"
             "  status       show the builds, and what boots next\n"
             "  refresh      give the entries the host's current kernel\n"
-            "  remove NAME  delete the build and its entry",
+            "  remove NAME  delete the build and its entry\n\n"
+            "Examples:\n"
+            "  xcmiss boot add build/xen/mine --xen-args sched=credit\n"
+            "  xcmiss boot once mine   # then reboot",
         .options = options,
         .min_operands = 1,
         .max_operands = 2,

@@ -57,9 +57,11 @@ static void print_text(const struct probe *probe, const GArray *entries, bool co
     array_foreach (const struct catalogue_entry, entry, entries)
         print_entry(probe, entry);
     if (complete)
-        puts("\nAdd :u for user mode, which takes in a PV guest's kernel, or :k for Xen and the\n"
-             "kernels of HVM and PVH guests. Raw codes work too. \"xcmiss list '*'\" adds the\n"
-             "vendor's names, of which --vendor-tables gives more.");
+        puts("\n"
+             "Add :u to an event to count only user mode, which includes a PV guest's kernel.\n"
+             "Add :k to count only Xen and the kernels of HVM and PVH guests. Raw codes work\n"
+             "too. \"xcmiss list '*'\" also lists the CPU vendor's own names, and\n"
+             "--vendor-tables adds more of them.");
 }
 
 static struct table *table_of(const struct probe *probe, const GArray *entries)
@@ -100,11 +102,16 @@ int command_list(int argc, char **argv)
     struct command_line line = {
         .synopsis = "[OPTION...] [PATTERN]",
         .description =
-            "Lists the portable events: their codes, what they count on this CPU, and the\n"
-            "free counters. PATTERN, a part of a name or a glob, searches the vendor's\n"
-            "names too.",
+            "List the events that -e takes, what each counts on this CPU, and which counters\n"
+            "are free. Without PATTERN, it lists the portable events, whose names are the\n"
+            "same on every CPU. PATTERN is a part of a name or a shell pattern, and searches\n"
+            "the CPU vendor's own names too.\n\n"
+            "Examples:\n"
+            "  xcmiss list       # the portable events\n"
+            "  xcmiss list tlb   # every event with 'tlb' in its name\n"
+            "  xcmiss list --vendor-tables ~/perfmon l2_rqsts",
         .options = (const struct option_spec[]){{"format", 0, OPTION_FORMAT, &format,
-                                                 "text|json|csv", "default: text"},
+                                                 "text|json|csv", "output format (default: text)"},
                                                 VENDOR_TABLES_OPTION,
                                                 {0}},
         .max_operands = 1,
@@ -129,8 +136,8 @@ int command_list(int argc, char **argv)
         return fail("no event of %s matches '%s': \"xcmiss list '*'\" shows them all",
                     cpu_model_name(&probe.pmu), pattern);
     if (probe.obstacle)
-        notice(
-            "nothing can be counted yet ('xcmiss doctor' says why), so these are only the codes");
+        notice("nothing can be counted yet ('xcmiss doctor' says why), so this list does not show "
+               "which counters are free");
     if (format == FORMAT_TEXT)
         print_text(&probe, entries, !pattern);
     else if (format == FORMAT_JSON)

@@ -40,8 +40,12 @@ static int parse(struct trace *trace, int argc, char **argv)
     };
     struct command_line line = {
         .synopsis = "[OPTION...]",
-        .description = "Print a line for each vCPU switch, with the counts of the slice that it\n"
-                       "ends, until Ctrl-C. To keep every switch of a busy host, use record.",
+        .description =
+            "Watch the scheduler at work. Each time a vCPU leaves a CPU, this prints how\n"
+            "long it ran, why it stopped and what it counted, until you press Ctrl-C. A busy\n"
+            "host switches faster than lines can be printed: use 'xcmiss record' there.\n\n"
+            "Examples:\n"
+            "  xcmiss trace -d 1 --domain web1   # one second of web1's switches",
         .options = options,
     };
 

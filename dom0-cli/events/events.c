@@ -87,7 +87,8 @@ static int add_event(struct event_set *set, const char *typed, const struct xen_
     const struct event *namesake = find_name(set, event.name);
 
     if (namesake && event_raw_name(namesake) != event_raw_name(&event))
-        return fail_usage("two events are called '%s': give name= another", event.name);
+        return fail_usage("two events are called '%s': choose another name= for one of them",
+                          event.name);
     if (namesake)
         return 0;
     if (set->count == MAX_EVENTS)

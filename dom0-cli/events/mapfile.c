@@ -67,8 +67,8 @@ static char *look_up(const char *root, const struct xen_xcmiss_info *pmu, bool a
         if (is_for(columns, pmu, atom))
             return g_build_filename(root, columns[COLUMN_PATH], NULL);
     }
-    fail("%s has no table for %s: get newer tables, or the other vendor's", map,
-         cpu_model_name(pmu));
+    fail("%s has no table for %s: get newer tables, and check that they are for this CPU's vendor",
+         map, cpu_model_name(pmu));
     return NULL;
 }
 

@@ -99,7 +99,8 @@ static int encode_raw(struct resolver *resolver, uint64_t *codes, unsigned count
     struct event *event = resolver->event;
 
     if (count > resolver->model.type_count)
-        return fail("two codes are for a CPU with two types of core, and this one has one");
+        return fail("a pair of codes is for a CPU with two types of core, but this one has one "
+                    "type: give one code");
     if (clean_codes(codes, count) < 0)
         return -1;
     for (unsigned type = 0; type < resolver->model.type_count; type++)
@@ -259,7 +260,7 @@ int event_resolve(const char *name, const struct xen_xcmiss_info *pmu, struct ev
     const struct portable_event *namesake = spelling->label ? portable_find(spelling->label) : NULL;
 
     if (namesake && g_strcmp0(namesake->name, event->portable))
-        return fail_usage("'%s' is the name of another event: give name= a new one",
+        return fail_usage("'%s' is the name of another event: choose another name=",
                           spelling->label);
     return 0;
 }

@@ -38,7 +38,7 @@ static int number_at(const json_t *entry, const char *key, uint64_t *value)
     if (text)
         *value = g_ascii_strtoull(text, &end, strpbrk(text, "xX") ? 16 : 10);
     if (*end && *end != ',' && *end != ' ')
-        return fail("its %s is no number", key);
+        return fail("its %s is not a number", key);
     return 0;
 }
 
@@ -91,8 +91,8 @@ static int check_against_ours(const struct reader *reader, const struct vendor_e
                    !on_fixed_counter;
 
     if (differs || names_find(reader->core & ANY_AMD ? ANY_INTEL : ANY_AMD, event->name, &ours))
-        return fail("it shows that the table is not for %s. Give the folder with mapfile.csv, "
-                    "which chooses the table",
+        return fail("its entry shows that the table is not for %s. Give --vendor-tables the folder "
+                    "that holds mapfile.csv, so that xcmiss can choose the right table",
                     cpu_model_name(reader->pmu));
     return 0;
 }
@@ -128,7 +128,7 @@ static int add_entry(const struct reader *reader, const json_t *entry)
 
     if (formula)
         event.refusal =
-            "it is one of perf's formulas, and no event: name the events that it is made of";
+            "it is one of perf's formulas, not an event: name the events that it is made of";
     else if (!of_cores)
         event.refusal = belongs_to_no_core;
     else if (!json_object_get(entry, "EventCode") && !json_object_get(entry, "UMask"))
@@ -148,7 +148,8 @@ static int read_table(const struct reader *reader, const char *path)
     if (stat(path, &status) < 0)
         return fail_on_file("read", path);
     if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE_MIB << 20)
-        return fail("%s is no table: those are files of at most %d MiB", path, LARGEST_FILE_MIB);
+        return fail("%s is not a table of events, which is a regular file of at most %d MiB", path,
+                    LARGEST_FILE_MIB);
 
     g_autofree char *text = NULL;
 

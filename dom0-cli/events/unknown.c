@@ -27,7 +27,7 @@ static const struct {
      "((page|minor|major|alignment|emulation)-)?faults|dummy|bpf-output|cgroup-switches|software/",
      "Linux counts that in software, which Xen does not see: run perf in the guest for it"},
     {ANY_CPU, "(sched|irq|kvm|xen|syscalls|raw_syscalls|block|kmem|tlb|power):.*",
-     "it is a tracepoint of Linux, and no counter of the CPU. 'xcmiss trace' shows Xen's switches"},
+     "it is a tracepoint of Linux, not a counter of the CPU. 'xcmiss trace' shows Xen's switches"},
     {ANY_CPU,
      "(uncore_.*|amd_(l3|df|umc.*|iommu.*)|power|cstate_pkg)/|(.*::)?unc_.*|.*_(l3|unc.*)::.*",
      belongs_to_no_core},

@@ -56,8 +56,8 @@ static int check_libpfm(const struct core_type *type, const char *full_name)
         if (!names_find(type->core, name, &ours))
             continue;
         if (libpfm_find(type->libpfm, name, &theirs, NULL) > 0 && theirs.code != ours.code)
-            return fail("libpfm4 has a wrong code for %s: write just that name, which xcmiss "
-                        "corrects, or a raw code",
+            return fail("libpfm4 has a wrong code for %s: write that name on its own, so that "
+                        "xcmiss can correct it, or give a raw code",
                         name);
     }
     return 0;

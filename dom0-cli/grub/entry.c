@@ -44,7 +44,8 @@ int entry_check_xen_args(const char *xen_args)
     for (char **word = words; *word; word++) {
         if (matches("[^!-~]|['\"\\\\]|^--$", *word))
             return fail_usage(
-                "'%s' is no Xen boot option: use ASCII, without quotes or backslashes", *word);
+                "'%s' is not a valid Xen boot option: use ASCII, without quotes or backslashes",
+                *word);
         if (halts_on_panic(*word))
             return fail_usage("with '%s' a panic could not fall back to the host's own Xen: leave "
                               "it out",

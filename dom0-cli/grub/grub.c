@@ -169,8 +169,8 @@ static int check_tools(const struct grub *grub, const char *release)
 static int check_menu(const struct grub *grub)
 {
     if (!menu_host_xen(grub->menu, grub->saved_entry))
-        return fail("%s/grub.cfg has no entry that boots Xen, to take the boot line from: install "
-                    "xen-system-amd64, or run update-grub",
+        return fail("%s/grub.cfg has no entry that boots Xen, so there is no boot line to copy: "
+                    "install xen-system-amd64, or run update-grub",
                     grub->folder);
     if (!grub->menu->has_custom)
         return fail("%s/grub.cfg does not read custom.cfg: make /etc/grub.d/41_custom executable, "

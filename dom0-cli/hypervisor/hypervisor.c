@@ -49,9 +49,8 @@ static enum obstacle explain_refusal(int error)
         return OBSTACLE_NO_DRIVER;
     }
     if (error == EPERM) {
-        fail("the call to Xen was denied. Under Flask that is how an unpatched Xen answers: boot a "
-             "patched one, with a policy that gives dom0 'pmu_ctrl'. A locked-down kernel denies "
-             "it too");
+        fail("the call to Xen was denied. If Xen uses Flask, boot a patched Xen with a policy that "
+             "gives dom0 'pmu_ctrl'. If dom0's kernel is locked down, turn Secure Boot off");
         return OBSTACLE_DENIED;
     }
     fail("cannot talk to Xen: %s", strerror(error));
@@ -69,9 +68,10 @@ static enum obstacle check_library(struct hypervisor *hypervisor)
 
     int version = xc_version(hypervisor->xc, XENVER_version, NULL);
 
-    fail_with_cure("install that release's libxen-dev, and build xcmiss again",
-                   "this xcmiss uses the libxenctrl of another release than the running Xen %d.%d",
-                   version >> 16, version & 0xffff);
+    fail_with_cure(
+        "install that release's libxen-dev, and build xcmiss again",
+        "this xcmiss was built with a libxenctrl that does not match the running Xen %d.%d",
+        version >> 16, version & 0xffff);
     return OBSTACLE_LIBRARY_MISMATCH;
 }
 
@@ -136,13 +136,13 @@ static int explain_status(uint32_t status)
             "use a physical Intel or AMD host, or have the outer hypervisor expose its PMU",
             "this CPU offers Xen no usable performance counters (no PMU)");
     case XEN_XCMISS_STATUS_MSR_FAULT:
-        return fail_with_cure("have it expose its PMU, or use a physical host",
+        return fail_with_cure("have that hypervisor expose its PMU, or use a physical host",
                               "the CPU advertises performance counters, but their registers fault, "
-                              "as under another hypervisor that hides them");
+                              "probably because Xen runs under another hypervisor that hides them");
     case XEN_XCMISS_STATUS_NOT_COUNTING:
-        return fail_with_cure("have it expose its PMU, or use a physical host",
-                              "the CPU advertises performance counters, but they do not count, as "
-                              "under another hypervisor that fakes them");
+        return fail_with_cure("have that hypervisor expose its PMU, or use a physical host",
+                              "the CPU advertises performance counters, but they do not count, "
+                              "probably because Xen runs under another hypervisor that fakes them");
     case XEN_XCMISS_STATUS_VPMU:
         return fail_with_cure("take vpmu off its boot line, and reboot",
                               "Xen was booted with vpmu, which gives the counters to guests");

@@ -19,8 +19,8 @@ static int explain(int error, unsigned domid)
         return fail("domain %u would have more than %d events: revoke its access first", domid,
                     XEN_XCMISS_MAX_EVENTS);
     case EOPNOTSUPP:
-        return fail("domain %u cannot have the counters: that takes a CPU with full-width counter "
-                    "writes, and a guest without nested virtualisation",
+        return fail("domain %u cannot have the counters: counter access needs a CPU with "
+                    "full-width counter writes, and a guest without nested virtualisation",
                     domid);
     default:
         return fail("Xen refused the request: %s", strerror(error));

@@ -46,7 +46,7 @@ static int start(struct monitor *monitor, slice_sink *sink, void *context)
     g_autoptr(Host) host G_GNUC_UNUSED = hypervisor_describe(hypervisor, false);
 
     if (!hypervisor_await_names(hypervisor))
-        notice("xenstore does not answer, so domains go by their ids until it does");
+        notice("xenstore does not answer, so new domains are named by their ids until it does");
     if (totals_update_names(&monitor->totals) < 0)
         return -1;
     return sink ? rings_open(&monitor->rings, &monitor->totals, sink, context) : 0;

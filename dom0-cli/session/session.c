@@ -23,11 +23,11 @@ int session_check(struct session *session, int error)
         return 0;
     case ESTALE:
         return fail("counting stopped, because xcmiss was suspended for more than %d minutes: "
-                    "measure again, and let it run",
+                    "measure again, and keep xcmiss running",
                     XEN_XCMISS_LEASE_MS / 60000);
     case EOVERFLOW:
-        return fail("more domains died than Xen remembers while xcmiss was held up, so counts are "
-                    "missing: measure again, and let it run");
+        return fail("counts are missing, because more domains ended while xcmiss was held up than "
+                    "Xen can remember: measure again, and keep xcmiss running");
     case EIO:
         return fail("counting stopped, because a CPU lost one of its counters: see 'xl dmesg' and "
                     "'xcmiss doctor'");

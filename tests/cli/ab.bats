@@ -56,7 +56,7 @@ END
         [[ $output == *"$2"* ]]
     }
     refused 's/pairs = 10/events = cycles, llc-mises/' "cannot count 'llc-mises'"
-    refused 's/pairs = 10/scheduler = credti/' "the scheduler 'credti', which is none of"
+    refused 's/pairs = 10/scheduler = credti/' "the scheduler 'credti', which Xen does not have"
     refused 's/pairs = 10/xen-args = sched=credti/' "sched=credti, which Xen would ignore"
     refused 's/pairs = 10/xen-args = sched=credit2\nscheduler = credit/' "would boot with credit2"
     refused 's/pairs = 10/primary = web1:score, web1:mkpi/' "'web1:mkpi' names no metric"
@@ -114,14 +114,14 @@ END
     for file in guide*.ini; do "$XCMISS" ab "$file" --dry-run; done
 }
 
-@test "the guide and the man page have every key" {
-    local docs=$BATS_TEST_DIRNAME/../../docs section key count=0
-    for section in experiment "variant a" "workload w"; do
+@test "the man page has every key, under its section" {
+    local page=$BATS_TEST_DIRNAME/../../docs/man/xcmiss-ab.roff section key count=0
+    for section in experiment "variant NAME" "workload NAME"; do
         printf '[%s]\nzzzzzz = 1\n' "$section" >bad.ini
         run -1 "$XCMISS" ab bad.ini --dry-run
+        tr -d '\134' <"$page" | sed -n "/^\.SS \[$section\]/,/^\.S/p" >section.roff
         for key in $(tr -d , <<<"${output#* takes }"); do
-            grep -q "^| .*\`$key\`" "$docs/ab.md"
-            tr -d '\134' <"$docs/man/xcmiss-ab.roff" | grep -qE "^\.B (.* )?$key(,|$)"
+            grep -qE "^\.B (.* )?$key(,|$)" section.roff
             ((++count))
         done
     done

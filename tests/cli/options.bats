@@ -51,5 +51,5 @@ wrong() {
     wrong "either -I or -r" stat -I 100 -r 3 -d 1
     wrong "-r needs runs that end" stat -r 3
     wrong "the least is 1ms" stat -I 0.5
-    wrong "no JSON" stat -x, -o a.json
+    wrong "not JSON" stat -x, -o a.json
 }

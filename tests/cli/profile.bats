@@ -18,7 +18,7 @@ refused() {
 
 @test "profile: wrong usage is named" {
     refused 2 "above 0" -c 0
-    refused 2 "the most is 2147483647" -c 2147483648
+    refused 2 "the limit is 2147483647" -c 2147483648
     refused 2 "either -d or a command" -d 1 -- true
     refused 2 "takes DOMAIN=ELF" --symbols vmlinux
     refused 2 "names 'web' twice" --symbols web="$XCMISS" --symbols web="$XCMISS"
@@ -34,8 +34,8 @@ refused() {
     refused 1 "not a file" --symbols web=.
     refused 1 "it is stripped" --symbols web=stripped
     refused 1 "it is cut short" --symbols web=short
-    refused 1 "no x86-64 ELF file" --symbols web=vmlinuz
-    refused 1 "no x86-64 ELF file" --symbols xen=empty
+    refused 1 "not an x86-64 ELF file" --symbols web=vmlinuz
+    refused 1 "not an x86-64 ELF file" --symbols xen=empty
     [[ ! -e perf.data ]]
 }
 

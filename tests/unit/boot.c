@@ -213,7 +213,7 @@ static void bad_requests_change_nothing(void **state G_GNUC_UNUSED)
 {
     assert_refused(add("../xen", ""), "cannot name");
     assert_refused(add("mine\n", ""), "cannot name");
-    assert_refused(add("mine", "a' ; halt"), "no Xen boot option");
+    assert_refused(add("mine", "a' ; halt"), "not a valid Xen boot option");
     assert_refused(add("mine", "reboot=no"), "could not fall back");
     scratch_write(CUSTOM, "### END xcmiss ###\n");
     assert_refused(add("mine", ""), "lacks its BEGIN or END line");

@@ -234,9 +234,9 @@ static void what_was_not_tested_is_no_pass(void **state G_GNUC_UNUSED)
         (struct scripted){.no_e_cores = true},
         "self-test ok*P-cores*self-test skipped: not run on the E-cores: there are none*");
     expect_selftest((struct scripted){.on_zen = true, .others = DEFAULT_EVENTS},
-                    "self-test ok: 6 events*skipped: *no room for l2-misses, l1d-misses, dtlb*");
+                    "self-test ok: 6 events*skipped: *none is free for l2-misses, l1d-misses, dtlb*");
     expect_selftest((struct scripted){.on_zen = true, .others = "r1,r2,r4,r5,r6,r7"},
-                    "self-test skipped: *no room for cycles*");
+                    "self-test skipped: *none is free for cycles*");
 }
 
 int main(void)

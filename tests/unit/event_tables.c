@@ -137,12 +137,12 @@ static void another_cpus_table_or_a_broken_one_is_refused(void **state G_GNUC_UN
     expect_bad_table("intel/old/events/old.json", "is not for these cores of Granite Rapids");
     expect_bad_table("older.json", "not for Granite Rapids");
     expect_bad_table("amd.json", "not for Granite Rapids");
-    expect_bad_table("word.json", "word.json: TEA: its EventCode is no number");
+    expect_bad_table("word.json", "word.json: TEA: its EventCode is not a number");
     expect_bad_table("large.json", "too large");
     expect_bad_table("empty.json", "holds no table");
     expect_bad_table("page.json", "page.json:2:");
     expect_bad_table("absent", "cannot read absent");
-    expect_bad_table("/dev/null", "is no table");
+    expect_bad_table("/dev/null", "is not a table of events");
 }
 
 int main(void)

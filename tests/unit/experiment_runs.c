@@ -344,7 +344,7 @@ static void a_guest_that_ends_between_runs_fails_the_later_ones(void **state G_G
     assert_int_equal(run("[experiment]\nduration = 1ms\nguests = web1\n[variant a]\n"
                          "[variant b]\nteardown = [ $XCMISS_PAIR = 1 ] || : >gone"),
                      -1);
-    assert_contains(scratch_read("runs/b/003.failed"), "'web1' is not running, as it was in");
+    assert_contains(scratch_read("runs/b/003.failed"), "'web1' is not running, but it was in");
     assert_false(scratch_has("runs/a/003.json"));
 }
 

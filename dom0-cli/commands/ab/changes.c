@@ -127,15 +127,16 @@ void changes_follow_names(struct changes *changes, const struct host *now)
 
 static int fail_guest(const struct host_domain *domain, const char *change)
 {
-    return fail("the guest '%s' %s (if each setup sees to it, list it in 'guests')", domain->name,
-                change);
+    return fail("the guest '%s' %s (if every variant's setup starts or stops it as needed, list it "
+                "in 'guests')",
+                domain->name, change);
 }
 
 /* The guests that the file names are the experiment's own to start and stop. */
 int changes_check_undone(const struct changes *changes, const struct host *now)
 {
     if (!hosts_agree(changes->before, now, HOST_TOPOLOGY))
-        return fail("the cpupools or their CPUs are not as they were");
+        return fail("the cpupools or their CPUs are not as they were before the run");
     array_foreach (const struct host_domain, domain, changes->before->domains) {
         const struct host_domain *later = successor(now, domain);
 

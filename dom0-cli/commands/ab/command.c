@@ -14,19 +14,21 @@ int command_ab(int argc, char **argv)
     bool resume = false, cancel = false;
     const struct option_spec options[] = {
         {"output", 'o', OPTION_STRING, &run.output, "DIR", "store the runs in DIR/VARIANT/"},
-        {"format", 0, OPTION_FORMAT, &run.format, COMPARE_FORMATS, "of the comparison"},
+        {"format", 0, OPTION_FORMAT, &run.format, COMPARE_FORMATS,
+         "output format of the comparison"},
         {"aa", 0, OPTION_FLAG, &run.aa, NULL,
-         "compare the first variant with itself, for the noise"},
+         "measure noise: compare the first variant with itself"},
         {"dry-run", 0, OPTION_FLAG, &run.dry_run, NULL,
          "check the experiment and show its plan; run nothing"},
         {"allow-reboot", 0, OPTION_FLAG, &run.allow_reboot, NULL,
-         "let builds and boot options reboot this host"},
+         "reboot this host, to compare builds or boot options"},
         {"cancel", 0, OPTION_FLAG, &cancel, NULL, "end the experiment that is rebooting this host"},
-        {"resume", 0, OPTION_FLAG, &resume, NULL, "go on after such a reboot (systemd does this)"},
+        {"resume", 0, OPTION_FLAG, &resume, NULL,
+         "continue after such a reboot (systemd runs this)"},
         {"prepare", 0, OPTION_FLAG, &run.prepare, NULL,
-         "only fill DIR, and list its missing runs as JSON"},
+         "only set up DIR, and list its missing runs as JSON"},
         {"pair", 0, OPTION_COUNT, &run.pair, "N",
-         "only make this pair's runs, on the Xen that has booted"},
+         "only make the runs of pair N, on the running Xen"},
         {"variant", 0, OPTION_LIST, variants, "NAME", "with --pair: only this variant's run"},
         {"conclude", 0, OPTION_FLAG, &run.conclude, NULL, "only compare the runs that DIR holds"},
         {0},
@@ -34,13 +36,23 @@ int command_ab(int argc, char **argv)
     struct command_line line = {
         .synopsis = "FILE -o DIR [OPTION...]",
         .description =
-            "Runs the variants of the experiment in FILE, in pairs and in random order,\n"
-            "and compares them. The same command resumes it after an interruption.\n"
-            "FILE may be the DIR of an earlier experiment, to run that again.\n"
-            "A file looks like this:\n\n"
-            "  [experiment]\n  pairs = 10\n  duration = 5s\n"
-            "  [variant base]\n  setup = xl sched-credit -s -t 30\n"
-            "  [variant short-slice]\n  setup = xl sched-credit -s -t 1",
+            "Find out whether a change to the scheduler moves the guests' misses. FILE names\n"
+            "the variants to compare: settings, builds of Xen or boot options. xcmiss runs\n"
+            "each of them several times, in random order, and prints a comparison. If it is\n"
+            "interrupted, the same command resumes it.\n\n"
+            "This file compares two time slices ('man xcmiss-ab' lists every key):\n\n"
+            "  [experiment]\n"
+            "  pairs = 10\n"
+            "  duration = 5s\n"
+            "  [variant base]\n"
+            "  setup = xl sched-credit -s -t 30\n"
+            "  [variant short-slice]\n"
+            "  setup = xl sched-credit -s -t 1\n\n"
+            "Examples:\n"
+            "  xcmiss ab slices.ini --dry-run      # check the file, and show the plan\n"
+            "  xcmiss ab slices.ini -o results     # run the experiment, or resume it\n"
+            "  xcmiss ab results -o again          # repeat it, from its folder\n"
+            "  xcmiss ab builds.ini -o builds --allow-reboot",
         .options = options,
         .max_operands = 1,
     };
@@ -48,8 +60,9 @@ int command_ab(int argc, char **argv)
     if (options_parse(&line, argc, argv))
         return -1;
     if ((resume || cancel) && argc > 2)
-        return fail_usage("--resume and --cancel stand alone, and are for experiments that reboot: "
-                          "to resume any experiment, repeat the command that began it");
+        return fail_usage(
+            "--resume and --cancel take no other arguments, and are only for experiments that "
+            "reboot: to resume any experiment, repeat the command that began it");
     if (resume || cancel)
         return resume ? resume_after_boot() : resume_cancel();
     if (!line.operand_count)

@@ -56,13 +56,14 @@ static int check_name(const GArray *list, const char *kind, const char *name)
         return fail("this heading needs a name: [%s NAME]", kind);
     if (strlen(name) > MAX_NAME || strcmp(name, printable) != 0 ||
         g_regex_match_simple("/|^\\.|\\.(json|txt)$", name, 0, 0))
-        return fail("a name has at most %d bytes, no / or control character, no dot at its start, "
-                    "and no .json or .txt at its end",
-                    MAX_NAME);
+        return fail(
+            "this name cannot be used. A name may have at most %d bytes, must not contain a / or a "
+            "control character, and must not start with a dot or end in .json or .txt",
+            MAX_NAME);
     if (!strcmp(name, SOURCE_FOLDER))
-        return fail("the results have a folder of that name already: choose another");
+        return fail("xcmiss uses this name for a folder of its own in the results: choose another");
     if (list->len == MAX_SECTIONS)
-        return fail("the limit is %d of [%s]", MAX_SECTIONS, kind);
+        return fail("the limit is %d sections of the kind [%s]", MAX_SECTIONS, kind);
     array_foreach (const struct section, other, list)
         if (!g_ascii_strcasecmp(name, other->name))
             return fail("line %u has %s already: rename one", other->line, other->title);
@@ -112,7 +113,8 @@ static struct section *open_section(struct experiment *experiment, const struct 
         fail("there is no section '%s': use [experiment], [variant NAME] or [workload NAME]",
              line->kind);
     } else if (*kind == SECTION_EXPERIMENT && experiment->general.line) {
-        fail("line %u has [experiment] already: join the two", experiment->general.line);
+        fail("line %u has [experiment] already: put all its keys under one heading",
+             experiment->general.line);
     } else if (*kind == SECTION_EXPERIMENT) {
         experiment->general.line = line->number;
         return &experiment->general;
@@ -169,9 +171,8 @@ static int complete_workload(const struct experiment *experiment, struct section
         if (check_score(score, text_keep(g_strconcat(".", score->name, NULL))))
             return -1;
     if (!workload->background && experiment->general.duration_ns)
-        return fail(
-            "ends a run when it finishes, and so does 'duration': drop the duration, or add "
-            "background = yes");
+        return fail("ends the run when it finishes, which conflicts with 'duration': drop the "
+                    "duration, or add background = yes to this workload");
     return 0;
 }
 

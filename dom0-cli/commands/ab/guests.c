@@ -60,8 +60,8 @@ int guests_check_running(struct runner *runner, bool but_autostart)
         if (domain->id && !(exempt && g_strv_contains((const char **)exempt, domain->name)))
             add_if_unnamed(unnamed, runner->experiment, domain->name);
     if (unnamed->len)
-        return fail("guests run that the file does not name: %s. Shut them "
-                    "down, or list them in 'guests' under [experiment]",
+        return fail("some guests are running that the file does not name: %s. Shut them down, or "
+                    "list them in 'guests' under [experiment]",
                     unnamed->str);
     return 0;
 }

@@ -42,7 +42,7 @@ static int check_better(void *field)
 
     *better = text_keep(g_ascii_strdown(typed, -1));
     if (strcmp(*better, "higher") != 0 && strcmp(*better, "lower") != 0)
-        return fail("'%s' is no direction: use one of higher, lower", typed);
+        return fail("'%s' does not say which way is better: use one of higher, lower", typed);
     return 0;
 }
 

@@ -75,7 +75,8 @@ int reboot_check(struct runner *runner, const char *output)
     g_autofree char *program = realpath("/proc/self/exe", NULL);
 
     if (access("/run/systemd/system", F_OK))
-        return fail("resuming after a reboot takes systemd, which this host does not run");
+        return fail("resuming after a reboot needs systemd, which this host does not run: boot "
+                    "each variant yourself, and use --prepare and --pair");
     if (output && (check_no_other(output) || check_lasting(output)))
         return -1;
     if (check_lasting(runner->experiment->path) || check_lasting(program ?: ROOT) ||
@@ -123,7 +124,8 @@ static int install_service(const struct runner *runner)
                   runner->folder.path, "aa", runner->experiment->aa, "path", getenv("PATH"));
 
     if (!program || !job)
-        return fail("cannot note how to resume: xcmiss has been deleted, or a path is not UTF-8");
+        return fail("cannot save how to resume after the reboot: the xcmiss program has been "
+                    "deleted, or a path is not UTF-8");
     return service_install(ROOT, program, job);
 }
 
@@ -142,7 +144,8 @@ static int restart(struct runner *runner, bool for_a_run)
     json_t *left = json_object_get(runner->folder.state, "reboots_left");
 
     if (json_integer_value(left) <= 0)
-        return fail("the experiment has used up its reboots: the same command resumes it");
+        return fail("the experiment has used up its reboots: repeat the command that began it to "
+                    "make the missing runs");
     if (guests_check_running(runner, !for_a_run))
         return fail("not rebooting, since %s", failure_message());
     if (runner_check_interrupt(runner))

@@ -22,10 +22,12 @@ static int find_run(struct runner *runner)
     unsigned index = integer_at(boot, "step");
 
     if (!boot)
-        return fail("the host went down during a run, so its Xen may have crashed: nothing was "
-                    "recorded of that run. The command that began the experiment resumes it");
+        return fail(
+            "the host went down during a run, so its Xen may have crashed: nothing was recorded of "
+            "that run. To resume, repeat the command that began the experiment");
     if (index >= runner->plan->len)
-        return fail("the experiment now has fewer pairs: the command that began it concludes it");
+        return fail("'pairs' has been lowered, so this run is no longer needed: repeat the command "
+                    "that began the experiment to finish it");
     if (!reboot_verify(runner, plan_at(runner->plan, index)->variant))
         return index;
     folder_store_failure(&runner->folder, plan_at(runner->plan, index), "");
@@ -160,7 +162,8 @@ int resume_cancel(void)
     if (!status)
         status = reboot_uninstall(&runner);
     if (!status) {
-        folder_say(&runner.folder, "cancelled: the command that began the experiment resumes it");
+        folder_say(&runner.folder,
+                   "cancelled: to resume, repeat the command that began the experiment");
         leave_build(&runner, false);
     }
     return runner_close(&runner, status);

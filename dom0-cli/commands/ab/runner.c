@@ -81,7 +81,7 @@ void runner_set_variable(struct runner *runner, const char *name, const char *va
 int runner_check_interrupt(struct runner *runner)
 {
     shell_poll(&runner->shell, 0);
-    return runner->shell.interruptions ? fail("interrupted: the same command resumes") : 0;
+    return runner->shell.interruptions ? fail("interrupted: repeat the same command to resume") : 0;
 }
 
 char *runner_collect(struct runner *runner, struct job *job)

@@ -57,7 +57,8 @@ int schedulers_check_names(const struct section *variant)
 
     /* That is what xcmiss calls a scheduler that somebody has added. */
     if (!g_strv_contains(stock, expected) && strcmp(expected, "unknown") != 0)
-        return fail("expects the scheduler '%s', which is none of %s", variant->scheduler, names);
+        return fail("expects the scheduler '%s', which Xen does not have: use one of %s",
+                    variant->scheduler, names);
     if (!chosen)
         return 0;
     if (!g_strv_contains(stock, chosen) && !xen_build_has_string(&variant->build, chosen))

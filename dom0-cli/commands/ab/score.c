@@ -87,10 +87,12 @@ int score_find(const char *pattern, const char *output, double *score)
     *score = g_ascii_strtod(number, &rest);
     /* A full stop may end the sentence. */
     if (rest == number || (*rest && strcmp(rest, ".") != 0) || !isfinite(*score))
-        return fail("printed the score '%.40s', which is no plain number such as 1234.5", number);
-    if (is_fragment(output, match, group))
-        return fail("printed a longer number than the '%.40s' that the pattern takes: widen the "
-                    "pattern, and have the workload print no thousands separator or decimal comma",
+        return fail("printed the score '%.40s', which is not a plain number such as 1234.5",
                     number);
+    if (is_fragment(output, match, group))
+        return fail(
+            "printed a longer number, of which the pattern takes only '%.40s': widen the pattern, "
+            "and have the workload print numbers without a thousands separator or decimal comma",
+            number);
     return 0;
 }

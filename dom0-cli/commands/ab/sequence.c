@@ -39,17 +39,17 @@ static int check_same_xen(struct runner *runner, bool begun)
         bool upgraded = MAX(integer_at(state, "interface"), 1) != XEN_XCMISS_ABI_VERSION;
 
         if (upgraded && !g_ascii_strcasecmp(host->cpu.vendor ?: "", "amd"))
-            return fail("the runs in '%s' lack the prefetcher's misses, which xcmiss now counts on "
-                        "AMD: give -o a new folder",
-                        runner->folder.path);
+            return fail(
+                "the runs in '%s' were made by an older xcmiss, which on AMD did not count the "
+                "prefetcher's misses, so new runs would not be comparable: give -o a new folder",
+                runner->folder.path);
         if (!upgraded || !agree_at(xen_then, json_object_get(now, "xen"), "boot_line"))
             return fail(
                 "the runs in '%s' were made on another Xen build or boot line: boot that one to "
                 "resume, or give -o a new folder",
                 runner->folder.path);
-        folder_say(
-            &runner->folder,
-            "the earlier runs are from an older xcmiss and its Xen; the comparison shows which");
+        folder_say(&runner->folder, "the earlier runs were made with an older xcmiss and Xen; the "
+                                    "comparison lists both builds");
     }
     json_object_update(state, now);
     return json_object_set_new(state, "interface", json_integer(XEN_XCMISS_ABI_VERSION));
@@ -81,9 +81,10 @@ static int run_one(struct runner *runner, unsigned index, unsigned left)
     progress_restart(&runner->folder);
     folder_say(&runner->folder, "run failed: %s", failure_message());
     if (keeps_failing(runner, run))
-        return fail("%s failed %d times in a row: see %s/%s/%03u.failed. The same command resumes",
-                    run->variant->title, FAILURES_IN_A_ROW, runner->folder.path, run->variant->name,
-                    run->pair);
+        return fail(
+            "%s failed %d times in a row: see %s/%s/%03u.failed. Repeat the same command to resume",
+            run->variant->title, FAILURES_IN_A_ROW, runner->folder.path, run->variant->name,
+            run->pair);
     return 0;
 }
 
@@ -172,7 +173,8 @@ static int show_plan(struct runner *runner, const struct sequence_options *optio
         seed = folder_saved_seed(options->output);
     plan_print(runner->experiment, seed == NO_SEED ? g_random_int() : seed, stdout);
     if (seed == NO_SEED)
-        puts("The real order gets a new seed, unless the file has one.");
+        puts("The real experiment will have another order. To fix the order, set 'seed' in the "
+             "file.");
     runner->hypervisor = hypervisor_open(NULL);
     if (!runner->hypervisor)
         puts("The host was not checked: for that, run this as root in its dom0.");
@@ -191,9 +193,8 @@ static int run_on_this_host(struct runner *runner, const struct sequence_options
     bool reboots = experiment->reboots && !options->pair;
 
     if (reboots && !options->allow_reboot)
-        return fail_usage(
-            "the variants are Xen builds or boot options, so each run reboots this host: add "
-            "--allow-reboot if it may, or --dry-run to see the plan");
+        return fail_usage("the variants are Xen builds or boot options, so each run reboots this "
+                          "host: add --allow-reboot to permit that, or --dry-run to see the plan");
     if (runner_claim_host(runner, options->host_files))
         return -1;
     setup_recover_host(runner);

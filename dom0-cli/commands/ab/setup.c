@@ -134,7 +134,8 @@ static int run_teardown(struct runner *runner, const json_t *record)
     g_strfreev(runner->shell.environment);
     runner->shell.environment = own_environment;
     if (failed)
-        return fail("the teardown of %s did not succeed: put the host right, then resume",
+        return fail("the teardown of %s did not succeed: undo its setup by hand, then repeat the "
+                    "same command to resume",
                     section.title);
     return 0;
 }
@@ -151,10 +152,9 @@ static int await_undone(struct runner *runner, const struct changes *changes, co
         if (!changes_check_undone(changes, now))
             return 0;
         if (g_get_monotonic_time() > deadline || runner->shell.interruptions)
-            return fail(
-                "after a run of %s, %s, which would bias the other variants: undo that now, "
-                "and from then on in a 'teardown'",
-                title, failure_message());
+            return fail("after a run of %s, %s, which would bias the other variants: undo that by "
+                        "hand, and add a 'teardown' that undoes it after each run",
+                        title, failure_message());
         shell_poll(&runner->shell, g_get_monotonic_time() + G_USEC_PER_SEC / 4);
     }
 }
@@ -174,9 +174,10 @@ static int restore(struct runner *runner, const json_t *record, struct host *bef
     if (!now)
         return -1;
     if (others && text_at(record, "variant"))
-        folder_say(&runner->folder,
-                   "the settings of %s have changed, but not in a setup, so they stay as they are",
-                   others);
+        folder_say(
+            &runner->folder,
+            "the settings of %s have changed, but no setup changed them, so they are not put back",
+            others);
     changes_follow_names(&changes, now);
     if (hypervisor_restore(runner->hypervisor, before))
         return -1;
@@ -241,7 +242,8 @@ void setup_recover_host(struct runner *runner)
 
 static const struct section *find_section(const struct experiment *experiment, const char *variant)
 {
-    static const struct section lost = {.name = "", .title = "a variant that the file has lost"};
+    static const struct section lost = {.name = "",
+                                        .title = "a variant that is no longer in the file"};
 
     array_foreach (const struct section, section, experiment->variants)
         if (!g_strcmp0(variant, section->name))

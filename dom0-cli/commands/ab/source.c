@@ -50,8 +50,8 @@ static int store_scripts(struct folder *folder, const struct experiment *experim
             continue;
         if (stored && folder_has_runs(folder))
             folder_say(folder,
-                       "%s has changed since the earlier runs: if that bears on their results, "
-                       "start again in a new folder",
+                       "%s has changed since the earlier runs: if that affects the results, start "
+                       "again in a new folder",
                        name);
         if (file_write(copy, text, -1))
             return -1;

@@ -133,7 +133,8 @@ int variants_complete(struct experiment *experiment)
     if (experiment->aa && experiment->variants->len && make_aa(experiment))
         return -1;
     if (experiment->variants->len < 2)
-        return fail("%s needs two [variant NAME] sections, or one with a 'sweep' or with --aa",
+        return fail("%s needs two [variant NAME] sections to compare. One is enough if it has a "
+                    "'sweep', or if you give --aa",
                     experiment->path);
 
     array_foreach (struct section, variant, experiment->variants) {

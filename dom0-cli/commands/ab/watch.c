@@ -32,7 +32,8 @@ static int check_same_guests(const struct watch *watch, const struct section *va
             json_object_set_new(now, guest->name, json_true());
     json_object_foreach (json_object_get(by_variant, variant->name), name, value)
         if (!json_object_get(now, name))
-            return fail("the guest '%s' is not running, as it was in this variant's earlier runs",
+            return fail("the guest '%s' is not running, but it was in this variant's earlier runs: "
+                        "see 'xl list'",
                         name);
     return json_object_set(by_variant, variant->name, now);
 }

@@ -66,13 +66,17 @@ int command_doctor(int argc, char **argv)
     struct command_line line = {
         .synopsis = "[OPTION...]",
         .description =
-            "Checks all that counting depends on, and gives the cure for each failure.\n"
-            "Then counts a known load, to test the counts. Exits with 1 if a check fails.",
-        .options =
-            (const struct option_spec[]){
-                {"format", 0, OPTION_FORMAT, &format, "text|json", "json suits a bug report"},
-                {"no-self-test", 0, OPTION_FLAG, &no_selftest, NULL, "only look: count nothing"},
-                {0}},
+            "Check that this host can count cache misses, and say how to fix what is wrong.\n"
+            "Then test the counters on a load whose misses are known. The exit status is 1\n"
+            "if a check fails.\n\n"
+            "Examples:\n"
+            "  xcmiss doctor                              # check this host\n"
+            "  xcmiss doctor --format json >doctor.json   # save the result for a bug report",
+        .options = (const struct option_spec[]){{"format", 0, OPTION_FORMAT, &format, "text|json",
+                                                 "output format (default: text)"},
+                                                {"no-self-test", 0, OPTION_FLAG, &no_selftest, NULL,
+                                                 "skip the test of the counters"},
+                                                {0}},
     };
     struct probe probe;
 

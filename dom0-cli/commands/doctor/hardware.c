@@ -22,7 +22,8 @@ void check_cpu(GArray *findings, const struct probe *probe)
         finding(findings, "cpu", VERDICT_FAILED, "use a host with an Intel or AMD CPU", "%s", cpu);
     else if (missing->len)
         finding(findings, "cpu", VERDICT_WARNING,
-                "'xcmiss list' gives the reason for each; raw codes from the CPU's manual work",
+                "'xcmiss list' gives the reason for each. You can still count them by raw codes "
+                "from the CPU's manual",
                 "%s. Not available: %s", cpu, missing->str);
     else
         finding(findings, "cpu", VERDICT_OK, NULL, "%s, with every usual event", cpu);

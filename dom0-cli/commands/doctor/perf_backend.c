@@ -104,7 +104,7 @@ static int pin(struct backend *backend, unsigned core_type)
     long cpu = strcmp(pmu, "cpu") != 0 ? pmu_number(pmu, "cpus") : sched_getcpu();
 
     if (type < 0 || cpu < 0) {
-        fail("Linux has none online, or no PMU for them");
+        fail("Linux has no such core online, or no PMU for it");
         return 0;
     }
     if (thread_pin(cpu))

@@ -62,7 +62,8 @@ static bool check_patches(GArray *findings, const struct probe *probe)
         finding(findings, "patches", VERDICT_FAILED,
                 "under Flask, boot a patched Xen with a policy that gives dom0 'pmu_ctrl'; on a "
                 "locked-down kernel, turn Secure Boot off",
-                "the call to Xen was denied, which Flask also does when Xen lacks the patches");
+                "the call to Xen was denied. Under Flask, this may also mean that Xen lacks the "
+                "patches");
     else if (!probe->patched || probe->pmu.status == XEN_XCMISS_STATUS_OFF)
         report_obstacle(findings, "patches", probe);
     else

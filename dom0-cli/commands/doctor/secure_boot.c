@@ -30,7 +30,7 @@ void check_secure_boot(GArray *findings, const struct probe *probe, const char *
                 "the UEFI variables cannot be read");
     else if (probe->patched)
         finding(findings, check, VERDICT_NOTE, cure,
-                "on. This Xen has booted, but one that you build anew is unsigned");
+                "on. This Xen has booted, but a new build of yours is unsigned, and may not boot");
     else
         finding(findings, check, VERDICT_WARNING, cure,
                 "on, so the firmware will not boot a Xen that you build, which is unsigned");

@@ -22,8 +22,8 @@ void check_schedulers(GArray *findings, const struct host *host)
         finding(
             findings, "scheduler", VERDICT_NOTE,
             "to study credit, boot Xen with sched=credit, or give it a cpupool right after booting",
-            "%s. Every scheduler is measured, but changes to credit.c act, and the trace "
-            "says why a vCPU was picked, only where credit runs",
+            "%s. xcmiss measures every scheduler, but your changes to credit.c take effect only in "
+            "a pool that runs credit",
             list->str);
 }
 

@@ -62,7 +62,8 @@ static void judge_core_type(GArray *findings, const struct backend *backend,
         finding(findings, check, VERDICT_FAILED,
                 "do not rely on these events. If it happens again while dom0 is quiet, report it "
                 "with the output of 'xcmiss doctor --format json'",
-                "out of bounds on the %s: %s", cores, wrong->str);
+                "the known load gave counts that are out of bounds on the %s: %s", cores,
+                wrong->str);
     else if (sound)
         finding(findings, check, VERDICT_OK, NULL, "%u %s within bounds on the %s, through %s",
                 sound, sound == 1 ? "event is" : "events are", cores, backend->name);
@@ -90,7 +91,7 @@ void check_backend(GArray *findings, struct backend *backend, struct selftest *t
         g_autofree char *names = g_strjoinv(", ", (char **)test->not_counted->pdata);
 
         finding(findings, check, VERDICT_SKIPPED, "run doctor when nothing else is counting",
-                "other readers leave no room for %s", names);
+                "the counters are in use, and none is free for %s", names);
     }
 }
 

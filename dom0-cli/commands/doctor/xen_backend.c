@@ -50,7 +50,7 @@ static int move_vcpu(struct xen_backend *xen, const struct host *host, unsigned 
         if (cpu->pool == dom0->pool && !g_strcmp0(cpu->core_type, type))
             g_array_append_vals(cpus, &(unsigned){cpu->id}, 1);
     if (!cpus->len) {
-        fail("dom0's cpupool has none online");
+        fail("dom0's cpupool has no such core online");
         return 0;
     }
     /* It would leave the vCPU waiting until such a CPU had no other. */

@@ -37,23 +37,26 @@ static int parse(struct settings *settings, int argc, char **argv)
          "the one event to sample (default: llc-misses)"},
         VENDOR_TABLES_OPTION,
         {"period", 'c', OPTION_COUNT, &settings->period, "PERIOD",
-         "events between samples (default: by the event)"},
+         "events between samples (default: depends on the event)"},
         DURATION_OPTION(&settings->duration_ns),
         {"output", 'o', OPTION_STRING, &settings->path, "FILE",
          "write the samples to FILE (default: perf.data)"},
         FORCE_OPTION(&settings->force),
         {"symbols", 0, OPTION_LIST, settings->symbols, "DOMAIN=ELF",
-         "a domain's kernel, or xen=xen-syms; may be repeated"},
+         "read function names from ELF; may be repeated"},
         {"format", 0, OPTION_FORMAT, &settings->format, "text|json|csv",
-         "of the shares, on standard output"},
+         "output format of the table of each domain's share"},
         {0},
     };
     struct command_line line = {
         .synopsis = "[OPTION...] [-d SECONDS | -- COMMAND...]",
         .description =
-            "Sample the code in which an event happens, in every domain and in Xen: for a\n"
-            "time, while a command runs, or until Ctrl-C. Print each domain's share, and\n"
-            "write a file for Linux's 'perf report'.",
+            "Find out which code causes the misses, in every domain and in Xen. This takes\n"
+            "samples for a time, while a command runs, or until Ctrl-C. It then prints each\n"
+            "domain's share of them, and writes a file for Linux's 'perf report'.\n\n"
+            "Examples:\n"
+            "  xcmiss profile -d 10   # sample last-level misses; then run 'perf report'\n"
+            "  xcmiss profile -d 10 --symbols web1=vmlinux --symbols xen=xen-syms",
         .options = options,
         .own_extension = ".data",
         .takes_command = true,
@@ -62,7 +65,7 @@ static int parse(struct settings *settings, int argc, char **argv)
     if (options_parse(&line, argc, argv) < 0)
         return -1;
     if (settings->period > MAX_PERIOD)
-        return fail_usage("--period: the most is %d", MAX_PERIOD);
+        return fail_usage("--period: the limit is %d", MAX_PERIOD);
     settings->command = line.command;
     return measurement_check(settings->duration_ns, settings->command);
 }

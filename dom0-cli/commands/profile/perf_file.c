@@ -256,7 +256,8 @@ int perf_file_add(struct perf_file *file, const struct xen_xcmiss_sample *sample
     struct process *process = g_hash_table_lookup(file->processes, &key);
 
     if (!process && g_hash_table_size(file->processes) == MAX_PROCESSES)
-        return fail("a profile has room for %d domains: take shorter ones", MAX_PROCESSES / 3);
+        return fail("a profile has room for %d domains: profile for a shorter time",
+                    MAX_PROCESSES / 3);
     if (!process)
         process = add_process(file, key, sample->mode, domain);
     if (process->symbols)

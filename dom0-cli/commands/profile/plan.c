@@ -132,8 +132,8 @@ int plan_sampling(struct sampling_plan *plan, const char *event, uint64_t period
     if (!(pmu->flags & XEN_XCMISS_INFO_SAMPLING))
         return fail("this Xen cannot sample: build it with CONFIG_XCMISS_SAMPLING=y");
     if (pmu->flags & XEN_XCMISS_INFO_WATCHDOG)
-        return fail("the NMI watchdog is on. It would take each sample for a tick of its own, and "
-                    "panic the host: boot Xen without 'watchdog' to profile");
+        return fail("the NMI watchdog is on. It would mistake each sample for one of its own "
+                    "ticks, and panic the host: boot Xen without 'watchdog' to profile");
     if (events_resolve(event, pmu, &set) < 0)
         return -1;
     if (set.count > 1)
@@ -146,7 +146,7 @@ int plan_sampling(struct sampling_plan *plan, const char *event, uint64_t period
 
     if (plan->period < XEN_XCMISS_MIN_PERIOD) {
         plan->period = XEN_XCMISS_MIN_PERIOD;
-        notice("sampling every %d events: some CPUs miss the end of a shorter period",
+        notice("sampling every %d events, because some CPUs cannot handle a shorter period",
                XEN_XCMISS_MIN_PERIOD);
     }
     if (pmu->sampling)

@@ -19,7 +19,7 @@ static int check(int error)
                     "doctor' if that fails too");
     case ESTALE:
         return fail("sampling stopped, because xcmiss was suspended for more than %d minutes: "
-                    "profile again, and let it run",
+                    "profile again, and keep xcmiss running",
                     XEN_XCMISS_LEASE_MS / 60000);
     case EIO:
         return fail("sampling stopped, because a CPU lost its counter: see 'xcmiss doctor'");

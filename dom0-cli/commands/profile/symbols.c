@@ -41,7 +41,7 @@ static int read_elf(struct symbol_file *file, GMappedFile *mapped)
     GElf_Phdr segment;
 
     if (!header || header->e_machine != EM_X86_64)
-        return fail("it is no x86-64 ELF file");
+        return fail("it is not an x86-64 ELF file");
     if (header->e_shnum && !elf_nextscn(elf, NULL))
         return fail("it is cut short");
     for (Elf_Scn *section = NULL; gelf_getshdr(section = elf_nextscn(elf, section), &about);) {
@@ -197,8 +197,8 @@ void symbols_review(const GPtrArray *files)
             notice("%s was not used: no kernel samples came from '%s'", file->path, file->owner);
         else if (file->outside > file->inside)
             notice("most kernel samples of '%s' lie outside %s. They may be in modules, or it is "
-                   "the wrong file. If KASLR moved the kernel, add @ADDRESS, with that of _text "
-                   "in its /proc/kallsyms",
+                   "the wrong file. If KASLR moved the kernel, add @ADDRESS to the file's name, "
+                   "with the address of _text in the guest's /proc/kallsyms",
                    file->owner, file->path);
     }
 }

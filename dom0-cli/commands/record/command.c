@@ -23,8 +23,12 @@ int command_record(int argc, char **argv)
     };
     struct command_line line = {
         .synopsis = "[OPTION...] -o FILE [-d SECONDS | -- COMMAND...]",
-        .description = "Records every vCPU switch with its counts, for report and compare.\n"
-                       "Without -d or a command, it records until Ctrl-C.",
+        .description =
+            "Save every vCPU switch with its counts, so that 'xcmiss report' can explain the\n"
+            "misses later. It records for a time, while a command runs, or until Ctrl-C.\n\n"
+            "Examples:\n"
+            "  xcmiss record -o run.xcm -- ssh web1 ./bench      # record a benchmark\n"
+            "  xcmiss record -o run.xcm -d 10m --max-size 500M   # whichever comes first",
         .options = options,
         .own_extension = ".xcm",
         .takes_command = true,

@@ -123,8 +123,9 @@ static int finish(struct active_recording *recording)
         notice("the recording stopped early, at its --max-size");
     if (recording->recorder.progress->lost)
         notice("records were lost (%s), but totals are exact%s", losses,
-               recording->recorder.full ? ""
-                                        : "; Xen's boot option xcmiss-ring makes the rings larger");
+               recording->recorder.full
+                   ? ""
+                   : ". To lose fewer, give Xen larger buffers with its boot option xcmiss-ring");
     return 0;
 }
 

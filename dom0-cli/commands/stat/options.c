@@ -65,7 +65,8 @@ static int check(const struct stat_command *stat)
     if (stat->repeats && !stat->duration_ns && !stat->command)
         return fail_usage("-r needs runs that end: give -d or a command");
     if (stat->separator && stat->format == FORMAT_JSON)
-        return fail_usage("-x writes perf's fields, which are no JSON: leave one of the two out");
+        return fail_usage(
+            "-x writes perf's fields, which are not JSON: leave out -x or --format json");
     return measurement_check(stat->duration_ns, stat->command);
 }
 
@@ -78,12 +79,13 @@ int stat_parse(struct stat_command *stat, int argc, char **argv)
         DOMAIN_OPTION(&stat->glob),
         BY_OPTION(&stat->by, "domain|vcpu"),
         {"interval-print", 'I', OPTION_MILLISECONDS, &stat->interval_ns, "MSECS",
-         "print the counts of each such interval"},
+         "print the counts every MSECS milliseconds"},
         {"repeat", 'r', OPTION_COUNT, &stat->repeats, "N",
-         "measure N times; text and -x give the means"},
+         "measure N times; text shows the means, JSON each run"},
         {"field-separator", 'x', OPTION_STRING, &stat->separator, "SEP",
-         "print perf's fields, with SEP between them"},
-        {"all-cpus", 'a', OPTION_FLAG, &all_cpus, NULL, "count on every CPU, as is always done"},
+         "print as 'perf stat -x' does, with SEP between fields"},
+        {"all-cpus", 'a', OPTION_FLAG, &all_cpus, NULL,
+         "ignored, since every CPU is always counted"},
         FORMAT_OPTION(&stat->format, "text|json|csv"),
         OUTPUT_OPTION(&stat->path),
         FORCE_OPTION(&stat->force),
@@ -91,8 +93,14 @@ int stat_parse(struct stat_command *stat, int argc, char **argv)
     };
     struct command_line line = {
         .synopsis = "[OPTION...] [-d SECONDS | -- COMMAND...]",
-        .description = "Print the totals of every domain, those that are born or die meanwhile\n"
-                       "included: for a time, while a command runs, or until Ctrl-C.",
+        .description =
+            "Count each domain's cache misses and waits, and print the totals. It counts for\n"
+            "a time, while a command runs, or until Ctrl-C. The whole host is counted,\n"
+            "including domains that start or end meanwhile: a command only sets the time.\n\n"
+            "Examples:\n"
+            "  xcmiss stat -d 10                                # count for ten seconds\n"
+            "  xcmiss stat -o base/1.json -- ssh web1 ./bench   # keep a run, to compare it\n"
+            "  xcmiss stat -d 5 -e instructions,l2-misses       # count other events",
         .options = options,
         .foreign_tool = "perf stat",
         .foreign = perf_options,
