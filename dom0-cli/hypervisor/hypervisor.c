@@ -170,7 +170,7 @@ enum obstacle hypervisor_probe(struct hypervisor *hypervisor, struct xen_xcmiss_
     }
     if (error == EPROTO) {
         fail_with_cure(
-            "build both from the same source",
+            "build Xen again with 'make xen', from the same source as this xcmiss, and boot it",
             "xcmiss and Xen's patches are of different versions (interface %u here, %u in Xen)",
             XEN_XCMISS_ABI_VERSION, xen_abi);
         return OBSTACLE_ABI_MISMATCH;
