@@ -32,25 +32,11 @@ static void copy_batch(struct writer *writer, const struct batch *batch, const G
 
     for (size_t s = 0; s < batch->stretch_count; s++) {
         const struct stretch *stretch = &batch->stretches[s];
-        uint64_t now_ns = stretch->start_ns + shift_ns;
+        struct slice slice = {.end_ns = stretch->start_ns + shift_ns, .cpu = stretch->cpu};
 
-        for (uint32_t i = 0; i < stretch->count; i++, at++) {
-            struct vcpu_id who = g_array_index(vcpus, struct vcpu_id, batch->who[at]);
-            uint8_t flags = batch->flags[at];
-
-            slices[i] = (struct slice){
-                .start_ns = now_ns,
-                .end_ns = now_ns + batch->duration_ns[at],
-                .serial = who.serial,
-                .vcpu = who.vcpu,
-                .cpu = stretch->cpu,
-                .from_cpu = flags & SLICE_MIGRATED ? batch->from_cpu[at] : XEN_XCMISS_NO_CPU,
-                .end = flags_end(flags),
-                .pick = flags_pick(flags),
-            };
-            for (unsigned event = 0; event < batch->events; event++)
-                slices[i].counts[event] = batch->counts[event][at];
-            now_ns = slices[i].end_ns;
+        for (uint32_t i = 0; i < stretch->count; i++) {
+            batch_next_slice(batch, at++, (const void *)vcpus->data, &slice);
+            slices[i] = slice;
         }
         must(writer_add(writer, stretch->cpu, stretch->lost, slices, stretch->count));
     }
@@ -61,6 +47,7 @@ static void copy_round(struct writer *writer, const char *path, uint64_t round, 
     g_autoptr(Recording) recording = must_open(path);
     const struct batch *batch;
 
+    recording_want_waits(recording);
     while (must(recording_next_chunk(recording))) {
         bool ends = last && recording->end_ns == recording->duration_ns;
 

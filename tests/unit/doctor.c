@@ -213,7 +213,7 @@ static void wrong_counts_fail(void **state G_GNUC_UNUSED)
     expect_selftest((struct scripted){.reads_zero = true},
                     "self-test failed: *reads zero on the P-cores*reads zero on the E-cores*");
     expect_selftest((struct scripted){.counts_loads = true},
-                    "self-test ok*self-test failed: out of bounds on the E-cores: llc-misses ->*");
+                    "self-test ok*self-test failed: * out of bounds on the E-cores: llc-misses ->*");
     expect_selftest((struct scripted){.read_fails = true},
                     "self-test failed: it could not finish: the session is over*");
 }

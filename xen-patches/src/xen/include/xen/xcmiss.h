@@ -82,7 +82,7 @@ struct xcmiss_vcpu {
     /* Written by its scheduler, whether Xen counts or not. */
     struct xcmiss_cap {
         uint32_t version;       /* Odd while an update is under way. */
-        int64_t since;          /* When it was parked; 0 if it is not. */
+        int64_t since;          /* When parked, or 0; negative: see waits.c. */
         uint64_t held_ns;
         uint64_t runnable_ns;   /* The part that its runstate calls runnable. */
     } cap;
