@@ -4,7 +4,7 @@
 .PHONY: fuzz run-fuzz
 
 FUZZ_SECONDS ?= 600
-FUZZ_SEED := tests/data/v1-moves.xcm
+FUZZ_SEEDS := v1-moves v2
 FUZZ := $(BUILD)/fuzz
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/%.o, \
 	$(wildcard $(patsubst %,dom0-cli/%/*.c,base events model render recording analysis commands/report)))
@@ -27,7 +27,9 @@ fuzz:
 
 run-fuzz: $(FUZZ)/recording
 	@mkdir -p $(FUZZ)/corpus
-	@XCMISS_FUZZ_SEED=$(FUZZ_SEED) $< >$(FUZZ)/corpus/frames
-	@{ printf '\220'; cat $(FUZZ_SEED); } >$(FUZZ)/corpus/file
+	@for seed in $(FUZZ_SEEDS); do \
+		XCMISS_FUZZ_SEED=tests/data/$$seed.xcm $< >$(FUZZ)/corpus/$$seed-frames && \
+		{ printf '\220'; cat tests/data/$$seed.xcm; } >$(FUZZ)/corpus/$$seed-file || exit; \
+	done
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -close_fd_mask=2 -print_final_stats=1 \
 		-artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus

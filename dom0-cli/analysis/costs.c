@@ -11,7 +11,8 @@ enum {
     FIRST_DISTANCE = CAUSES,
     GROUPS = FIRST_DISTANCE + DISTANCES,
     MAX_BYTES = 400 << 20,
-    LINES_PER_KIB = 16
+    LINES_PER_KIB = 16,
+    QUEUE_LENGTH = 64
 };
 
 /* The private caches hold lines that the last level does not, and not every miss evicts the oldest.
@@ -45,6 +46,21 @@ struct tenure {
     } last;
 };
 
+/* A large host's sums outgrow our own cache, so a slice waits while its sum is prefetched. */
+struct queue {
+    unsigned cold_count, warm_count;
+    struct queued_cold {
+        struct cold_group *group;
+        struct work work;
+        double capacity;
+    } cold[QUEUE_LENGTH];
+    struct queued_warm {
+        struct warm_bursts *group;
+        struct work work;
+        bool full;
+    } warm[QUEUE_LENGTH];
+};
+
 struct costs {
     const struct analysis *analysis;
     struct joiner *joiner;
@@ -52,6 +68,7 @@ struct costs {
     GArray *tenures;   /* By CPU. */
     bool counts_lines; /* No more than a cacheful of the event can be due to a cold start. */
     size_t bytes;
+    struct queue queue;
 };
 
 static void *allocate(struct costs *costs, size_t size)
@@ -97,6 +114,33 @@ static struct cold_slices *cold_of(struct costs *costs, struct vcpu_evidence *vc
     if (!vcpu->cold[group])
         vcpu->cold[group] = allocate(costs, sizeof(struct cold_slices));
     return vcpu->cold[group];
+}
+
+static void empty_queue(struct queue *queue)
+{
+    for (unsigned i = 0; i < queue->cold_count; i++)
+        cold_add(queue->cold[i].group, queue->cold[i].work, queue->cold[i].capacity);
+    for (unsigned i = 0; i < queue->warm_count; i++)
+        warm_add_burst(queue->warm[i].group, queue->warm[i].work, queue->warm[i].full);
+    queue->cold_count = queue->warm_count = 0;
+}
+
+static void queue_cold(struct queue *queue, struct queued_cold slice)
+{
+    __builtin_prefetch(slice.group);
+    __builtin_prefetch(&slice.group->most);
+    queue->cold[queue->cold_count++] = slice;
+    if (queue->cold_count == QUEUE_LENGTH)
+        empty_queue(queue);
+}
+
+static void queue_warm(struct queue *queue, struct queued_warm burst)
+{
+    __builtin_prefetch(burst.group);
+    __builtin_prefetch(&burst.group->full.yy);
+    queue->warm[queue->warm_count++] = burst;
+    if (queue->warm_count == QUEUE_LENGTH)
+        empty_queue(queue);
 }
 
 static double capacity_at(const struct costs *costs, unsigned cpu)
@@ -157,15 +201,20 @@ static void add_cold(struct costs *costs, struct vcpu_evidence *vcpu,
         [AFTER_MIGRATION] = CAUSE_MIGRATION,
     };
     struct work work = work_of(costs->analysis, slice->counts);
+    struct cold_slices *cold = cold_of(costs, vcpu, causes[slice->origin]);
 
-    cold_add(cold_of(costs, vcpu, causes[slice->origin]), work, busy, capacity);
+    queue_cold(&costs->queue,
+               (struct queued_cold){cold_group_of(cold, work, busy), work, capacity});
     if (slice->origin != AFTER_MIGRATION)
         return;
 
     enum distance distance = analysis_distance(costs->analysis, slice->from_cpu, slice->cpu);
 
-    if (distance < DISTANCES)
-        cold_add(cold_of(costs, vcpu, FIRST_DISTANCE + distance), work, busy, capacity);
+    if (distance == DISTANCES)
+        return;
+    cold = cold_of(costs, vcpu, FIRST_DISTANCE + distance);
+    queue_cold(&costs->queue,
+               (struct queued_cold){cold_group_of(cold, work, busy), work, capacity});
 }
 
 static void take_slice(void *context, const struct whole_slice *slice)
@@ -192,7 +241,8 @@ static void take_slice(void *context, const struct whole_slice *slice)
     if (busy)
         note_last_piece(costs, tenure, slice);
     if (slice->whole && slice->origin == AFTER_ITSELF && !busy)
-        warm_add_burst(warm_of(costs, vcpu), work, tenure->misses >= capacity);
+        queue_warm(&costs->queue, (struct queued_warm){warm_group_of(warm_of(costs, vcpu), work),
+                                                       work, tenure->misses >= capacity});
     if (slice->whole && slice->origin != AFTER_ITSELF && slice->origin != ORIGIN_UNKNOWN)
         add_cold(costs, vcpu, slice, busy, capacity);
     tenure->age_ns += slice->duration_ns;
@@ -278,6 +328,7 @@ GArray *costs_take(struct costs *costs)
     GArray *results = g_array_new(FALSE, FALSE, sizeof(struct domain_costs));
 
     joiner_flush(costs->joiner);
+    empty_queue(&costs->queue);
     array_foreach (struct tenure, tenure, costs->tenures)
         end_tenure(costs, tenure);
     array_foreach (const struct evidence, evidence, costs->evidence) {

@@ -55,18 +55,26 @@ static unsigned size_bin(struct work work)
     return bin_of(work.instructions, LOWEST_SIZE_BITS, 1, SIZE_BINS);
 }
 
-void cold_add(struct cold_slices *cold, struct work slice, bool busy, double capacity)
+struct cold_group *cold_group_of(struct cold_slices *cold, struct work slice, bool busy)
 {
-    struct cold_group *group = busy ? &cold->busy : &cold->bursts[size_bin(slice)];
+    struct cold_group *bursts = &cold->bursts[size_bin(slice)];
 
+    return busy ? &cold->busy : bursts;
+}
+
+void cold_add(struct cold_group *group, struct work slice, double capacity)
+{
     moments_add(&group->moments, slice.instructions, slice.misses);
     group->most += MIN(slice.misses, capacity);
 }
 
-void warm_add_burst(struct warm_slices *warm, struct work burst, bool full)
+struct warm_bursts *warm_group_of(struct warm_slices *warm, struct work burst)
 {
-    struct warm_bursts *group = &warm->bursts[size_bin(burst)];
+    return &warm->bursts[size_bin(burst)];
+}
 
+void warm_add_burst(struct warm_bursts *group, struct work burst, bool full)
+{
     moments_add(&group->all, burst.instructions, burst.misses);
     moments_add(&group->full, burst.instructions, full ? burst.misses : 0);
 }

@@ -42,11 +42,16 @@ struct work {
     uint64_t instructions, misses;
 };
 
+/* The one that a slice belongs to. */
+struct cold_group *cold_group_of(struct cold_slices *cold, struct work slice, bool busy);
+
 /* `capacity` is the most lines that the caches hold, or INFINITY. */
-void cold_add(struct cold_slices *cold, struct work slice, bool busy, double capacity);
+void cold_add(struct cold_group *group, struct work slice, double capacity);
+
+struct warm_bursts *warm_group_of(struct warm_slices *warm, struct work burst);
 
 /* It followed its own vCPU. `full` says that this had missed a cacheful since another last ran. */
-void warm_add_burst(struct warm_slices *warm, struct work burst, bool full);
+void warm_add_burst(struct warm_bursts *group, struct work burst, bool full);
 
 /* A piece of a busy slice, which began after the vCPU had had the CPU for `age_ns`. */
 void warm_add_late(struct warm_slices *warm, struct work piece, uint64_t age_ns);

@@ -2,6 +2,7 @@
 #include "analysis/occupancy.h"
 
 #include "base/ranges.h"
+#include "base/sort.h"
 
 enum {
     KEPT_PIECES = 1 << 21
@@ -23,6 +24,11 @@ G_STATIC_ASSERT(sizeof(struct piece) == sizeof(struct idle));
 struct idle_times {
     GArray *idle;
     uint64_t chunk; /* The last that it has. */
+
+    /* Narrows a search: first_after() for each 2^step_bits ns from `from_ns` on. */
+    GArray *steps;
+    uint64_t from_ns;
+    unsigned step_bits;
 };
 
 struct occupancy {
@@ -31,13 +37,11 @@ struct occupancy {
     GHashTable *sets; /* struct idle_times, by the text of its CPUs. */
     GQueue starts;    /* A uint64_t for each chunk that is kept. */
     uint64_t chunk, pieces;
+    GArray *unsorted, *spare; /* struct keyed: the starts and ends of idle pieces. */
 };
 
-/* The index of the first entry that ends after the time. */
-static guint first_after(const GArray *array, uint64_t ns)
+static guint search(const GArray *array, uint64_t ns, guint low, guint high)
 {
-    guint low = 0, high = array->len;
-
     while (low < high) {
         guint middle = low + (high - low) / 2;
         const uint64_t *times = (const void *)(array->data + middle * sizeof(struct piece));
@@ -48,6 +52,12 @@ static guint first_after(const GArray *array, uint64_t ns)
             low = middle + 1;
     }
     return low;
+}
+
+/* The index of the first entry that ends after the time. */
+static guint first_after(const GArray *array, uint64_t ns)
+{
+    return search(array, ns, 0, array->len);
 }
 
 static guint forget_until(GArray *array, uint64_t ns)
@@ -62,6 +72,7 @@ static guint forget_until(GArray *array, uint64_t ns)
 static void idle_times_free(void *data)
 {
     g_array_unref(((struct idle_times *)data)->idle);
+    g_array_unref(((struct idle_times *)data)->steps);
     g_free(data);
 }
 
@@ -72,6 +83,8 @@ struct occupancy *occupancy_new(const struct analysis *analysis)
     occupancy->analysis = analysis;
     occupancy->cpus = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     occupancy->sets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, idle_times_free);
+    occupancy->unsorted = g_array_new(FALSE, FALSE, sizeof(struct keyed));
+    occupancy->spare = g_array_new(FALSE, FALSE, sizeof(struct keyed));
     return occupancy;
 }
 
@@ -80,6 +93,8 @@ void occupancy_free(struct occupancy *occupancy)
     g_ptr_array_unref(occupancy->cpus);
     g_hash_table_unref(occupancy->sets);
     g_queue_clear(&occupancy->starts);
+    g_array_unref(occupancy->unsorted);
+    g_array_unref(occupancy->spare);
     g_free(occupancy);
 }
 
@@ -168,49 +183,58 @@ GArray *occupancy_holders(const struct occupancy *occupancy, unsigned cpu, uint6
     return holders;
 }
 
-/* Times must come in order of their starts. */
-static void add_idle(GArray *all, uint64_t start_ns, uint64_t end_ns)
+static void collect_idle(struct occupancy *occupancy, unsigned cpu, uint64_t from_ns)
 {
-    struct idle *last = all->len ? &g_array_index(all, struct idle, all->len - 1) : NULL;
-    struct idle idle = {start_ns, end_ns,
-                        last ? last->before_ns + last->end_ns - last->start_ns : 0};
+    const GArray *pieces = occupancy->cpus->pdata[cpu];
+    GArray *unsorted = occupancy->unsorted;
+    guint first = first_after(pieces, from_ns), count = unsorted->len;
 
-    if (last && start_ns <= last->end_ns)
-        last->end_ns = MAX(last->end_ns, end_ns);
-    else
-        g_array_append_val(all, idle);
+    g_array_set_size(unsorted, count + pieces->len - first);
+    for (guint i = first; i < pieces->len; i++) {
+        const struct piece *piece = &g_array_index(pieces, struct piece, i);
+
+        g_array_index(unsorted, struct keyed, count) =
+            (struct keyed){piece->start_ns, piece->end_ns};
+        count += piece->domain == &occupancy->analysis->idle;
+    }
+    g_array_set_size(unsorted, count);
 }
 
-/* The times after `from_ns` at which any of the CPUs was idle. By halves, like a merge sort. */
-static GArray *unite(const struct occupancy *occupancy, const unsigned *cpus, size_t count,
-                     uint64_t from_ns)
+/* Joins those that overlap. They must be in order of their starts. */
+static void add_idle(GArray *all, const GArray *sorted)
 {
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct idle));
+    guint count = all->len;
 
-    if (count == 1 && *cpus < occupancy->cpus->len) {
-        const GArray *pieces = occupancy->cpus->pdata[*cpus];
+    g_array_set_size(all, count + sorted->len);
+    array_foreach (const struct keyed, next, sorted) {
+        struct idle *last = count ? &g_array_index(all, struct idle, count - 1) : NULL;
+        uint64_t before_ns = last ? last->before_ns + last->end_ns - last->start_ns : 0;
 
-        for (guint i = first_after(pieces, from_ns); i < pieces->len; i++) {
-            const struct piece *piece = &g_array_index(pieces, struct piece, i);
-
-            if (piece->domain->role == ROLE_IDLE)
-                add_idle(all, piece->start_ns, piece->end_ns);
-        }
+        if (last && next->key <= last->end_ns)
+            last->end_ns = MAX(last->end_ns, next->value);
+        else
+            g_array_index(all, struct idle, count++) =
+                (struct idle){next->key, next->value, before_ns};
     }
-    if (count <= 1)
-        return all;
+    g_array_set_size(all, count);
+}
 
-    g_autoptr(GArray) left = unite(occupancy, cpus, count / 2, from_ns);
-    g_autoptr(GArray) right = unite(occupancy, cpus + count / 2, count - count / 2, from_ns);
-    const struct idle *a = (const void *)left->data, *b = (const void *)right->data;
+/* About two steps for each entry. */
+static void index_steps(struct idle_times *times, uint64_t from_ns, uint64_t to_ns)
+{
+    const GArray *all = times->idle;
+    guint next = first_after(all, from_ns);
 
-    for (guint i = 0, j = 0; i < left->len || j < right->len;) {
-        bool from_left = j == right->len || (i < left->len && a[i].start_ns <= b[j].start_ns);
-        const struct idle *next = from_left ? &a[i++] : &b[j++];
+    times->from_ns = from_ns;
+    times->step_bits = g_bit_storage((to_ns - from_ns) / (4 * (all->len - next) + 1));
+    g_array_set_size(times->steps, ((to_ns - from_ns) >> times->step_bits) + 2);
+    for (uint64_t step = 0; step < times->steps->len; step++) {
+        uint64_t ns = from_ns + (step << times->step_bits);
 
-        add_idle(all, next->start_ns, next->end_ns);
+        while (next < all->len && g_array_index(all, struct idle, next).end_ns <= ns)
+            next++;
+        g_array_index(times->steps, guint, step) = next;
     }
-    return all;
 }
 
 struct idle_times *occupancy_idle_times(struct occupancy *occupancy, int64_t pool,
@@ -223,43 +247,55 @@ struct idle_times *occupancy_idle_times(struct occupancy *occupancy, int64_t poo
     if (!times) {
         times = g_new0(struct idle_times, 1);
         times->idle = g_array_new(FALSE, FALSE, sizeof(struct idle));
+        times->steps = g_array_new(FALSE, FALSE, sizeof(guint));
         g_hash_table_insert(occupancy->sets, g_steal_pointer(&key), times);
     }
     if (times->chunk == occupancy->chunk)
         return times;
 
     g_autoptr(GArray) allowed = ranges_parse(affinity, analysis->cpu_count);
-    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(unsigned));
     /* The chunk before too, since CPUs reach a checkpoint at slightly different times. */
     guint known = MIN(occupancy->starts.length, occupancy->chunk - times->chunk + 1);
     uint64_t from_ns =
         GPOINTER_TO_SIZE(g_queue_peek_nth(&occupancy->starts, occupancy->starts.length - known));
 
+    g_array_set_size(occupancy->unsorted, 0);
     array_foreach (const unsigned, cpu, allowed)
-        if (pool == UNKNOWN || analysis->locations[*cpu].pool == pool)
-            g_array_append_val(cpus, *cpu);
-
-    g_autoptr(GArray) recent = unite(occupancy, (const void *)cpus->data, cpus->len, from_ns);
+        if (*cpu < occupancy->cpus->len &&
+            (pool == UNKNOWN || analysis->locations[*cpu].pool == pool))
+            collect_idle(occupancy, *cpu, from_ns);
+    sort_keyed(&occupancy->unsorted, &occupancy->spare);
 
     g_array_set_size(times->idle, MIN(first_after(times->idle, from_ns) + 1, times->idle->len));
     if (times->idle->len &&
         g_array_index(times->idle, struct idle, times->idle->len - 1).start_ns > from_ns)
         g_array_set_size(times->idle, times->idle->len - 1);
-    array_foreach (const struct idle, idle, recent)
-        add_idle(times->idle, idle->start_ns, idle->end_ns);
+    add_idle(times->idle, occupancy->unsorted);
+    index_steps(times, analysis->recording->start_ns, analysis->recording->end_ns);
     times->chunk = occupancy->chunk;
     return times;
 }
 
-static uint64_t idle_until(const GArray *all, uint64_t ns)
+static guint first_idle_after(const struct idle_times *times, uint64_t ns)
 {
+    const guint *steps = (const void *)times->steps->data;
+    uint64_t step = (ns - times->from_ns) >> times->step_bits;
+
+    if (ns < times->from_ns || step >= times->steps->len - 1)
+        return first_after(times->idle, ns);
+    return search(times->idle, ns, steps[step], steps[step + 1]);
+}
+
+static uint64_t idle_until(const struct idle_times *times, uint64_t ns)
+{
+    guint at = first_idle_after(times, ns);
     const struct idle *idle =
-        &g_array_index(all, struct idle, MIN(first_after(all, ns), all->len - 1));
+        &g_array_index(times->idle, struct idle, MIN(at, times->idle->len - 1));
 
     return idle->before_ns + CLAMP(ns, idle->start_ns, idle->end_ns) - idle->start_ns;
 }
 
 uint64_t idle_between(const struct idle_times *times, uint64_t from_ns, uint64_t to_ns)
 {
-    return times->idle->len ? idle_until(times->idle, to_ns) - idle_until(times->idle, from_ns) : 0;
+    return times->idle->len ? idle_until(times, to_ns) - idle_until(times, from_ns) : 0;
 }

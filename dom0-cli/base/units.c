@@ -7,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/digits.h"
 #include "base/fail.h"
 
 struct unit {
@@ -82,34 +83,26 @@ int parse_size(const char *text, uint64_t *bytes)
     return 0;
 }
 
-/* Not printf, which would be most of what a refresh or a line of trace costs. */
-static struct shown show_digits(uint64_t value, unsigned decimals, bool grouped, bool negative)
-{
-    struct shown shown;
-    char digits[2 * sizeof(shown.text)] = {0};
-    char *at = digits + sizeof(shown.text);
-
-    for (unsigned place = 0; value || place <= decimals; place++, value /= 10) {
-        if (place && place == decimals)
-            *--at = '.';
-        else if (grouped && place && place % 3 == 0)
-            *--at = ',';
-        *--at = '0' + value % 10;
-    }
-    if (negative)
-        *--at = '-';
-    memcpy(shown.text, at, sizeof(shown.text));
-    return shown;
-}
-
 struct shown show_integer(uint64_t value)
 {
-    return show_digits(value, 0, false, false);
+    struct shown shown = {""};
+
+    put_integer(shown.text, value);
+    return shown;
 }
 
 struct shown show_count(uint64_t value)
 {
-    return show_digits(value, 0, true, false);
+    struct shown shown = {""};
+    char digits[INTEGER_ROOM], *at = shown.text;
+    size_t count = put_integer(digits, value) - digits;
+
+    for (size_t i = 0; i < count; i++) {
+        if (i && (count - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    return shown;
 }
 
 struct shown show_fixed(double value, unsigned decimals)
@@ -117,11 +110,16 @@ struct shown show_fixed(double value, unsigned decimals)
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
     double scaled = fabs(value) * powers[decimals] + 0.5;
     struct shown shown = {"-"};
+    char *digits = shown.text + (value < 0 && scaled >= 1);
 
-    if (scaled < 0x1p63)
-        return show_digits(scaled, decimals, false, value < 0 && scaled >= 1);
-    if (!isnan(value))
+    if (isnan(value))
+        return shown;
+    if (scaled >= 0x1p63)
         snprintf(shown.text, sizeof(shown.text), "%.3g", value);
+    else if (decimals)
+        put_decimal(digits, scaled, powers[decimals]);
+    else
+        put_integer(digits, scaled);
     return shown;
 }
 

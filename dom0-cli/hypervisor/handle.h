@@ -37,7 +37,7 @@ bool drop_dead_readers(struct hypervisor *hypervisor);
 void store_close(struct hypervisor *hypervisor);
 
 /* NULL if xenstore lacks the node or cannot be reached. The caller frees it. */
-char *store_read(struct hypervisor *hypervisor, const char *path);
+char *store_pool_name(struct hypervisor *hypervisor, unsigned id);
 
 /* These add to a host: the pools after its CPUs, and the domains after its pools. */
 void describe_pools(struct hypervisor *hypervisor, struct host *host);

@@ -54,10 +54,9 @@ void describe_pools(struct hypervisor *hypervisor, struct host *host)
 
     for (uint32_t id = 0; (info = xc_cpupool_getinfo(hypervisor->xc, id)); id++) {
         struct host_pool *pool = host_add_pool(host);
-        g_autofree char *path = g_strdup_printf("/local/pool/%u/name", info->cpupool_id);
 
         pool->id = id = info->cpupool_id;
-        pool->name = name_or_number(host, store_read(hypervisor, path), "Pool", id);
+        pool->name = name_or_number(host, store_pool_name(hypervisor, id), "Pool", id);
         pool->scheduler = scheduler_name(info->sched_id);
         get_pool_settings(hypervisor->xc, pool);
         array_foreach (struct host_cpu, cpu, host->cpus)
@@ -133,7 +132,8 @@ static void describe_domain(struct hypervisor *hypervisor, struct host *host,
 
 int describe_domains(struct hypervisor *hypervisor, struct host *host)
 {
-    xc_domaininfo_t infos[64];
+    /* libxenctrl keeps buffers of one page, and would map a larger one afresh each time. */
+    xc_domaininfo_t infos[XC_PAGE_SIZE / sizeof(xc_domaininfo_t)];
 
     for (uint32_t next = 0;;) {
         int count = xc_domain_getinfolist(hypervisor->xc, next, G_N_ELEMENTS(infos), infos);

@@ -242,12 +242,9 @@ bool hypervisor_await_names(struct hypervisor *hypervisor)
     return answered;
 }
 
-char *store_read(struct hypervisor *hypervisor, const char *path)
+/* Releases the lock. */
+static char *take_value(struct store *store, const char *path)
 {
-    struct store *store = lock_store(hypervisor);
-
-    if (!g_hash_table_contains(store->current, path))
-        submit(store, READ, path);
     await_answers(store);
 
     char *value = g_strdup(g_hash_table_lookup(store->values, path));
@@ -256,11 +253,27 @@ char *store_read(struct hypervisor *hypervisor, const char *path)
     return value;
 }
 
+char *store_pool_name(struct hypervisor *hypervisor, unsigned id)
+{
+    g_autofree char *path = g_strdup_printf("/local/pool/%u/name", id);
+    struct store *store = lock_store(hypervisor);
+
+    /* Asking at every interval of a measurement would wake xenstored, and evict guests' lines. */
+    if (hypervisor->patience_us)
+        submit(store, READ, path);
+    else if (!g_hash_table_contains(store->current, path))
+        submit(store, WATCH, path);
+    return take_value(store, path);
+}
+
 char *hypervisor_domain_name(struct hypervisor *hypervisor, unsigned domid)
 {
     g_autofree char *path = g_strdup_printf(NAME_PATH, domid);
+    struct store *store = lock_store(hypervisor);
 
-    return store_read(hypervisor, path);
+    if (!g_hash_table_contains(store->current, path))
+        submit(store, READ, path);
+    return take_value(store, path);
 }
 
 int hypervisor_watch_names(struct hypervisor *hypervisor)

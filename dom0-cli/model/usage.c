@@ -18,6 +18,8 @@ void usage_init(struct usage *usage)
     *usage = (struct usage){
         .vcpus = g_array_new(FALSE, FALSE, sizeof(struct vcpu_usage)),
         .buckets = g_array_new(FALSE, FALSE, sizeof(struct wait_bucket)),
+        .spare_vcpus = g_array_new(FALSE, FALSE, sizeof(struct vcpu_usage)),
+        .spare_buckets = g_array_new(FALSE, FALSE, sizeof(struct wait_bucket)),
     };
 }
 
@@ -25,6 +27,8 @@ void usage_free(struct usage *usage)
 {
     g_clear_pointer(&usage->vcpus, g_array_unref);
     g_clear_pointer(&usage->buckets, g_array_unref);
+    g_clear_pointer(&usage->spare_vcpus, g_array_unref);
+    g_clear_pointer(&usage->spare_buckets, g_array_unref);
 }
 
 void usage_reset(struct usage *usage)
@@ -49,12 +53,13 @@ static uint64_t key_at(const GArray *vcpus, guint index)
 void usage_add(struct usage *sum, const struct usage *part)
 {
     static const struct vcpu_usage nothing;
-    g_autoptr(GArray) old = sum->vcpus;
-    g_autoptr(GArray) old_buckets = sum->buckets;
+    GArray *old = sum->vcpus, *old_buckets = sum->buckets;
     const GArray *new = part->vcpus;
 
-    sum->vcpus = g_array_sized_new(FALSE, FALSE, sizeof(struct vcpu_usage), old->len);
-    sum->buckets = g_array_sized_new(FALSE, FALSE, sizeof(struct wait_bucket), old_buckets->len);
+    sum->vcpus = g_array_set_size(sum->spare_vcpus, 0);
+    sum->buckets = g_array_set_size(sum->spare_buckets, 0);
+    sum->spare_vcpus = old;
+    sum->spare_buckets = old_buckets;
     for (guint i = 0, j = 0; i < old->len || j < new->len;) {
         uint64_t old_key = key_at(old, i), new_key = key_at(new, j);
         const struct vcpu_usage *earlier = &nothing, *later = &nothing;

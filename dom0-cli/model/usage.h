@@ -52,6 +52,7 @@ struct usage {
     GArray *buckets; /* struct wait_bucket, of their waits. */
     bool has_waits;  /* And capped_ns and distances. Recordings of version 1 have none. */
     bool has_entitlements;
+    GArray *spare_vcpus, *spare_buckets; /* usage_add takes turns, to touch no fresh memory. */
 };
 
 void tally_add(struct tally *sum, const struct tally *part);

@@ -31,6 +31,43 @@ void waits_append(struct waits *waits, GArray *buckets, struct wait_bucket bucke
     g_array_append_val(buckets, bucket);
 }
 
+struct bucket_range {
+    const struct wait_bucket *next, *end;
+};
+
+static struct bucket_range range_of(const struct waits *waits, const GArray *buckets)
+{
+    if (!waits->bucket_count)
+        return (struct bucket_range){0};
+    return (struct bucket_range){bucket_at(waits, buckets, 0),
+                                 bucket_at(waits, buckets, waits->bucket_count)};
+}
+
+/* Returns how many it wrote. Masks choose, since which bucket comes next cannot be foreseen. */
+static unsigned merge_buckets(struct wait_bucket *merged, struct bucket_range a,
+                              struct bucket_range b)
+{
+    unsigned count = 0;
+
+    while (a.next != a.end && b.next != b.end) {
+        uint64_t from_a = a.next->number <= b.next->number;
+        uint64_t from_b = b.next->number <= a.next->number;
+        struct wait_bucket *bucket = &merged[count++];
+
+        bucket->number = MIN(a.next->number, b.next->number);
+        for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
+            bucket->counts[kind] =
+                (a.next->counts[kind] & -from_a) + (b.next->counts[kind] & -from_b);
+        a.next += from_a;
+        b.next += from_b;
+    }
+    while (a.next != a.end)
+        merged[count++] = *a.next++;
+    while (b.next != b.end)
+        merged[count++] = *b.next++;
+    return count;
+}
+
 struct waits waits_merge(const struct waits *earlier, const GArray *earlier_buckets,
                          const struct waits *later, const GArray *later_buckets, GArray *merged)
 {
@@ -42,24 +79,13 @@ struct waits waits_merge(const struct waits *earlier, const GArray *earlier_buck
     }
     /* One resize, as a long recording merges each vCPU's buckets at every checkpoint. */
     sum.first_bucket = merged->len;
-    sum.bucket_count = 0;
-    g_array_set_size(merged, merged->len + earlier->bucket_count + later->bucket_count);
-    for (unsigned i = 0, j = 0; i < earlier->bucket_count || j < later->bucket_count;) {
-        unsigned old = i < earlier->bucket_count ? bucket_at(earlier, earlier_buckets, i)->number
-                                                 : WAIT_BUCKETS;
-        unsigned new =
-            j < later->bucket_count ? bucket_at(later, later_buckets, j)->number : WAIT_BUCKETS;
-        struct wait_bucket bucket = {.number = new};
-
-        if (old <= new)
-            bucket = *bucket_at(earlier, earlier_buckets, i++);
-        if (new <= old) {
-            bucket.counts[ALL_WAITS] += bucket_at(later, later_buckets, j)->counts[ALL_WAITS];
-            bucket.counts[WAKEUP_WAITS] +=
-                bucket_at(later, later_buckets, j++)->counts[WAKEUP_WAITS];
-        }
-        g_array_index(merged, struct wait_bucket, sum.first_bucket + sum.bucket_count++) = bucket;
-    }
+    sum.bucket_count = earlier->bucket_count + later->bucket_count;
+    if (!sum.bucket_count)
+        return sum;
+    g_array_set_size(merged, merged->len + sum.bucket_count);
+    sum.bucket_count =
+        merge_buckets(&g_array_index(merged, struct wait_bucket, sum.first_bucket),
+                      range_of(earlier, earlier_buckets), range_of(later, later_buckets));
     g_array_set_size(merged, sum.first_bucket + sum.bucket_count);
     return sum;
 }

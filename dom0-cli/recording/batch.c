@@ -18,6 +18,10 @@ enum predictor {
 enum {
     SCALE_BITS = 20,
     PREFETCH_DISTANCE = 16,
+    /* A predictor is chosen on one slice in so many. A prime, as vCPUs take turns. */
+    SAMPLE_STEP = 31,
+    /* So many bits fit a word, after the seven that may be left from the last number. */
+    MAX_BITS_AT_ONCE = 56,
     /* Who, duration, the counts, and from version 2 on the wait and the tag. */
     WAIT_COLUMNS = 2,
     MAX_COLUMNS = 2 + MAX_EVENTS + WAIT_COLUMNS
@@ -31,7 +35,8 @@ struct batch_codec {
     GArray *last_slices; /* By vCPU. */
     struct last_slice *last;
     uint64_t scale[MAX_BATCH_SLICES];
-    uint64_t residuals[PREDICTORS][MAX_BATCH_SLICES];
+    uint64_t who[MAX_BATCH_SLICES];
+    uint64_t before[MAX_BATCH_SLICES]; /* What each of a column's values is predicted from. */
 
     /* What the encoder's sections point into. */
     GByteArray *head, *origins;
@@ -106,85 +111,175 @@ static uint64_t load_le64(const uint8_t *bytes)
     return GUINT64_FROM_LE(word);
 }
 
-static void pack(struct batch_codec *codec, unsigned column, const uint64_t *numbers, size_t count)
+struct packer {
+    uint8_t *next;
+    uint64_t pending;
+    unsigned filled;
+};
+
+static inline void put_bits(struct packer *packer, uint64_t bits, unsigned count)
 {
-    uint8_t *next = codec->bits + codec->bit_count / 8;
-    unsigned filled = codec->bit_count % 8;
-    unsigned __int128 pending = *next & ((1U << filled) - 1);
+    uint64_t pending = packer->pending | bits << packer->filled;
+    uint64_t word = GUINT64_TO_LE(pending);
+    unsigned filled = packer->filled + count;
 
-    for (size_t i = 0; i < count; i++) {
-        unsigned width = width_of(numbers[i]), bits = packed_bits(width);
-
-        codec->widths[column][i] = width;
-        pending |= (unsigned __int128)(numbers[i] & ((UINT64_C(1) << bits) - 1)) << filled;
-        filled += bits;
-
-        uint64_t word = GUINT64_TO_LE((uint64_t)pending);
-
-        memcpy(next, &word, sizeof(word));
-        next += filled / 8;
-        pending >>= filled & ~7U;
-        filled %= 8;
-    }
-    *next = pending;
-    codec->bit_count = (next - codec->bits) * 8 + filled;
+    memcpy(packer->next, &word, sizeof(word));
+    packer->next += filled / 8;
+    packer->pending = pending >> (filled & ~7U);
+    packer->filled = filled % 8;
 }
 
-/* Packs the narrowest of the first `candidates` rows of residuals, and notes which it was. */
-static void pack_best(struct batch_codec *codec, unsigned column, unsigned candidates, size_t count)
-{
-    uint64_t least = UINT64_MAX;
-    unsigned best = 0;
+/* What is packed of a code: its bits below the highest. */
+struct low_bits {
+    uint64_t bits;
+    unsigned count;
+};
 
-    for (unsigned predictor = 0; predictor < candidates; predictor++) {
+static inline struct low_bits split_code(uint64_t code, uint8_t *width)
+{
+    unsigned top = 63 ^ __builtin_clzll(code | 1);
+
+    *width = top + !!code;
+    return (struct low_bits){code & ~(UINT64_C(1) << top), top};
+}
+
+static inline void put_wide(struct packer *packer, struct low_bits low)
+{
+    unsigned first = MIN(low.count, 32);
+
+    put_bits(packer, (uint32_t)low.bits, first);
+    put_bits(packer, low.bits >> 32, low.count - first);
+}
+
+/* Two real codes nearly always fit one word. In a column that is well predicted they have no bits.
+ */
+static inline void put_pair(struct packer *packer, struct low_bits a, struct low_bits b)
+{
+    if (a.count + b.count == 0)
+        return;
+    if (G_LIKELY(a.count + b.count <= MAX_BITS_AT_ONCE)) {
+        put_bits(packer, a.bits | b.bits << a.count, a.count + b.count);
+        return;
+    }
+    put_wide(packer, a);
+    put_wide(packer, b);
+}
+
+static inline uint64_t code_at(const struct batch_codec *codec, const uint64_t *values, size_t i,
+                               enum predictor predictor)
+{
+    if (predictor == PREDICT_NOTHING)
+        return values[i];
+    if (predictor == PREDICT_SAME)
+        return zigzag(values[i] - codec->before[i]);
+    return zigzag(values[i] - scaled(codec->before[i], codec->scale[i]));
+}
+
+/* Always inline, so that each predictor gets a loop of its own. */
+__attribute__((always_inline)) static inline void pack(struct batch_codec *codec, unsigned column,
+                                                       const uint64_t *values, size_t count,
+                                                       enum predictor predictor)
+{
+    struct packer packer = {codec->bits + codec->bit_count / 8, .filled = codec->bit_count % 8};
+    uint8_t *widths = codec->widths[column];
+    size_t i = 0;
+
+    packer.pending = *packer.next & ((1U << packer.filled) - 1);
+    for (; i + 1 < count; i += 2) {
+        struct low_bits first = split_code(code_at(codec, values, i, predictor), &widths[i]);
+        struct low_bits second =
+            split_code(code_at(codec, values, i + 1, predictor), &widths[i + 1]);
+
+        put_pair(&packer, first, second);
+    }
+    if (i < count)
+        put_wide(&packer, split_code(code_at(codec, values, i, predictor), &widths[i]));
+    *packer.next = packer.pending;
+    codec->bit_count = (packer.next - codec->bits) * 8 + packer.filled;
+}
+
+static void pack_plain(struct batch_codec *codec, unsigned column, const uint64_t *values,
+                       size_t count)
+{
+    /* All zeroes, as tags nearly always are. */
+    if (count && !values[0] && !memcmp(values, values + 1, (count - 1) * sizeof(*values)))
+        memset(codec->widths[column], 0, count);
+    else
+        pack(codec, column, values, count, PREDICT_NOTHING);
+}
+
+/* Of the first `candidates`, the one with the narrowest codes. */
+static enum predictor choose_predictor(const struct batch_codec *codec, const uint64_t *values,
+                                       size_t count, unsigned candidates)
+{
+    enum predictor best = PREDICT_NOTHING;
+    uint64_t least = UINT64_MAX;
+
+    for (enum predictor predictor = 0; predictor < candidates; predictor++) {
         uint64_t bits = 0;
 
-        for (size_t i = 0; i < count; i++)
-            bits += width_of(codec->residuals[predictor][i]);
+        for (size_t i = SAMPLE_STEP / 2; i < count; i += SAMPLE_STEP)
+            bits += width_of(code_at(codec, values, i, predictor));
         if (bits < least) {
             least = bits;
             best = predictor;
         }
     }
+    return best;
+}
+
+static void pack_best(struct batch_codec *codec, unsigned column, const uint64_t *values,
+                      size_t count, unsigned candidates)
+{
+    enum predictor best = choose_predictor(codec, values, count, candidates);
+
     put_number(codec->head, best);
-    pack(codec, column, codec->residuals[best], count);
+    if (best == PREDICT_NOTHING)
+        pack_plain(codec, column, values, count);
+    else if (best == PREDICT_SAME)
+        pack(codec, column, values, count, PREDICT_SAME);
+    else
+        pack(codec, column, values, count, PREDICT_SCALED);
 }
 
 static void encode_columns(struct batch_codec *codec, const struct batch *batch)
 {
-    uint64_t *plain = codec->residuals[PREDICT_NOTHING], *same = codec->residuals[PREDICT_SAME];
-    uint64_t *in_scale = codec->residuals[PREDICT_SCALED], last_who = 0;
+    struct last_slice *last = codec->last;
+    size_t count = batch->count;
+    uint64_t last_who = 0;
 
-    for (size_t i = 0; i < batch->count; last_who = batch->who[i++]) {
-        plain[i] = batch->who[i];
-        same[i] = zigzag(batch->who[i] - last_who);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        codec->before[i] = last_who;
+        codec->who[i] = last_who = batch->who[i];
     }
-    pack_best(codec, 0, PREDICT_SAME + 1, batch->count);
+    pack_best(codec, 0, codec->who, count, PREDICT_SAME + 1);
 
-    for (size_t i = 0; i < batch->count; i++) {
-        uint64_t *last = &codec->last[batch->who[i]].duration_ns;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t now = batch->duration_ns[i], before = last[batch->who[i]].duration_ns;
 
-        plain[i] = batch->duration_ns[i];
-        same[i] = zigzag(plain[i] - *last);
-        codec->scale[i] = scale_of(plain[i], *last);
-        *last = plain[i];
+        last[batch->who[i]].duration_ns = now;
+        codec->before[i] = before;
+        codec->scale[i] = scale_of(now, before);
     }
-    pack_best(codec, 1, PREDICT_SAME + 1, batch->count);
+    pack_best(codec, 1, batch->duration_ns, count, PREDICT_SAME + 1);
 
     for (unsigned event = 0; event < batch->events; event++) {
-        for (size_t i = 0; i < batch->count; i++) {
-            uint64_t *last = &codec->last[batch->who[i]].counts[event];
+        const uint64_t *counts = batch->counts[event];
 
-            plain[i] = batch->counts[event][i];
-            same[i] = zigzag(plain[i] - *last);
-            in_scale[i] = zigzag(plain[i] - scaled(*last, codec->scale[i]));
-            *last = plain[i];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            uint64_t *before = &last[batch->who[i]].counts[event];
+
+            codec->before[i] = *before;
+            *before = counts[i];
         }
-        pack_best(codec, 2 + event, PREDICTORS, batch->count);
+        pack_best(codec, 2 + event, counts, count, PREDICTORS);
     }
     /* Last and unpredicted, so that a reader with no use for them can stop before. */
-    pack(codec, 2 + batch->events, batch->waits, batch->count);
-    pack(codec, 3 + batch->events, batch->tags, batch->count);
+    pack_plain(codec, 2 + batch->events, batch->waits, count);
+    pack_plain(codec, 3 + batch->events, batch->tags, count);
 }
 
 size_t batch_encode(struct batch_codec *codec, const struct batch *batch, size_t vcpus,
@@ -357,7 +452,7 @@ bool batch_decode(struct batch_codec *codec, struct cursor *content, size_t vcpu
                   struct batch *batch)
 {
     enum predictor predictors[MAX_COLUMNS] = {0};
-    uint64_t *who = codec->residuals[0];
+    uint64_t *who = codec->who;
 
     make_room(codec, vcpus);
     take_stretches(content, batch);

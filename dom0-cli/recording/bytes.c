@@ -3,16 +3,12 @@
 
 void put_number(GByteArray *out, uint64_t number)
 {
-    uint8_t bytes[10];
-    unsigned count = 0;
+    uint8_t bytes[MAX_NUMBER_SIZE];
 
-    for (; number > 0x7f; number >>= 7)
-        bytes[count++] = number | 0x80;
-    bytes[count++] = number;
-    g_byte_array_append(out, bytes, count);
+    g_byte_array_append(out, bytes, write_number(bytes, number) - bytes);
 }
 
-uint64_t take_number(struct cursor *in, uint64_t limit)
+uint64_t take_long_number(struct cursor *in, uint64_t limit)
 {
     uint64_t number = 0;
 

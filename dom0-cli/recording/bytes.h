@@ -12,8 +12,30 @@ struct cursor {
     bool bad;
 };
 
+enum {
+    MAX_NUMBER_SIZE = 10
+};
+
+/* Returns the number's end. */
+static inline uint8_t *write_number(uint8_t *at, uint64_t number)
+{
+    for (; number > 0x7f; number >>= 7)
+        *at++ = number | 0x80;
+    *at++ = number;
+    return at;
+}
+
 void put_number(GByteArray *out, uint64_t number);
-uint64_t take_number(struct cursor *in, uint64_t limit);
+
+uint64_t take_long_number(struct cursor *in, uint64_t limit);
+
+/* Most numbers are one byte, and a recording has millions. */
+static inline uint64_t take_number(struct cursor *in, uint64_t limit)
+{
+    if (G_LIKELY(!in->bad && in->next < in->end && *in->next <= MIN(limit, 0x7f)))
+        return *in->next++;
+    return take_long_number(in, limit);
+}
 
 /* NULL if there are fewer. */
 const uint8_t *take_bytes(struct cursor *in, size_t count);

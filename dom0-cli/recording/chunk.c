@@ -20,6 +20,7 @@ void chunk_reset(struct chunk *chunk)
 {
     chunk->batches = chunk->slices = 0;
     json_object_clear(chunk->changes);
+    chunk_set_host(chunk, NULL);
     g_array_set_size(chunk->losses, 0);
     g_array_set_size(chunk->vcpus, 0);
     usage_reset(&chunk->usage);
@@ -28,9 +29,20 @@ void chunk_reset(struct chunk *chunk)
 void chunk_free(struct chunk *chunk)
 {
     json_decref(chunk->changes);
+    json_decref(chunk->host);
     g_array_unref(chunk->losses);
     g_array_unref(chunk->vcpus);
     usage_free(&chunk->usage);
+}
+
+void chunk_set_host(struct chunk *chunk, json_t *host)
+{
+    json_decref(chunk->host);
+    chunk->host = host;
+    if (!host)
+        chunk->host_change = HOST_UNCHANGED;
+    else
+        chunk->host_change = json_object_get(host, "domains") ? HOST_NEW_WHOLE : HOST_NEW_TOPOLOGY;
 }
 
 enum {
@@ -38,61 +50,65 @@ enum {
     FIRST_QUANTITY_OF_2 = QUANTITY_CAPPED_NS,
     HAS_WAITS = 1,
     HAS_ENTITLEMENTS = 2,
+    /* Who, the tally, the sums and maxima, the unfinished wait, and the histogram. */
+    MAX_ROW_NUMBERS = 2 + QUANTITY_COUNT + 2 * WAIT_KINDS + 2 + 3 * WAIT_BUCKETS
 };
 
-static void put_waits(GByteArray *out, const struct waits *waits, const GArray *buckets)
+static uint8_t *write_waits(uint8_t *at, const struct waits *waits, const GArray *buckets)
 {
     unsigned next = 0;
 
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++) {
-        put_number(out, waits->sum_ns[kind]);
-        put_number(out, waits->max_ns[kind]);
+        at = write_number(at, waits->sum_ns[kind]);
+        at = write_number(at, waits->max_ns[kind]);
     }
-    put_number(out, waits->unfinished_ns << 1 | waits->unfinished_woken);
-    put_number(out, waits->bucket_count);
+    at = write_number(at, waits->unfinished_ns << 1 | waits->unfinished_woken);
+    at = write_number(at, waits->bucket_count);
     for (unsigned i = 0; i < waits->bucket_count; i++) {
         const struct wait_bucket *bucket =
             &g_array_index(buckets, struct wait_bucket, waits->first_bucket + i);
 
-        put_number(out, bucket->number - next);
-        put_number(out, bucket->counts[ALL_WAITS] - bucket->counts[WAKEUP_WAITS]);
-        put_number(out, bucket->counts[WAKEUP_WAITS]);
+        at = write_number(at, bucket->number - next);
+        at = write_number(at, bucket->counts[ALL_WAITS] - bucket->counts[WAKEUP_WAITS]);
+        at = write_number(at, bucket->counts[WAKEUP_WAITS]);
         next = bucket->number + 1;
     }
+    return at;
 }
 
 static void put_totals(GByteArray *out, const struct usage *usage, unsigned events)
 {
+    uint8_t bytes[MAX_ROW_NUMBERS * MAX_NUMBER_SIZE];
     uint32_t serial = 0;
 
     put_number(out, usage->has_waits * HAS_WAITS | usage->has_entitlements * HAS_ENTITLEMENTS);
     put_number(out, usage->vcpus->len);
     array_foreach (const struct vcpu_usage, row, usage->vcpus) {
-        put_number(out, row->serial - serial);
-        put_number(out, row->vcpu);
+        uint8_t *at = write_number(bytes, row->serial - serial);
+
+        at = write_number(at, row->vcpu);
         for (enum quantity q = 0; q < QUANTITY_FIRST_EVENT + events; q++)
-            put_number(out, TALLY_AT(&row->tally, q));
+            at = write_number(at, TALLY_AT(&row->tally, q));
         if (usage->has_waits)
-            put_waits(out, &row->waits, usage->buckets);
+            at = write_waits(at, &row->waits, usage->buckets);
+        g_byte_array_append(out, bytes, at - bytes);
         serial = row->serial;
     }
 }
 
-int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out)
+/* False if it is too large. */
+static bool put_object(GByteArray *out, const json_t *object)
 {
-    g_autofree char *changes =
-        json_object_size(chunk->changes) ? json_dumps(chunk->changes, JSON_COMPACT) : NULL;
-    size_t changes_size = changes ? strlen(changes) : 0;
+    g_autofree char *text = json_object_size(object) ? json_dumps(object, JSON_COMPACT) : NULL;
+    size_t size = text ? strlen(text) : 0;
 
-    if (changes_size > MAX_CHUNK_JSON || chunk->usage.vcpus->len > MAX_CHUNK_VCPUS ||
-        chunk->usage.buckets->len > MAX_CHUNK_BUCKETS)
-        return fail("this host has too many vCPUs for a recording: use 'xcmiss stat'");
-    put_number(out, chunk->usage.elapsed_ns);
-    put_number(out, chunk->batches);
-    put_number(out, chunk->slices);
-    put_number(out, changes_size);
-    g_byte_array_append(out, (const uint8_t *)changes, changes_size);
+    put_number(out, size);
+    g_byte_array_append(out, (const uint8_t *)text, size);
+    return size <= MAX_CHUNK_JSON;
+}
 
+static void put_tables(GByteArray *out, const struct chunk *chunk, unsigned events)
+{
     put_number(out, chunk->losses->len);
     for (guint i = 0; i < chunk->losses->len; i++) {
         put_number(out, g_array_index(chunk->losses, struct loss, i).cpu);
@@ -104,25 +120,52 @@ int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out)
         put_number(out, g_array_index(chunk->vcpus, struct vcpu_id, i).vcpu);
     }
     put_totals(out, &chunk->usage, events);
+}
+
+int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *head, GByteArray *tables)
+{
+    put_number(head, chunk->usage.elapsed_ns);
+    put_number(head, chunk->batches);
+    put_number(head, chunk->slices);
+    put_number(head, chunk->host_change);
+    if (!put_object(head, chunk->changes) || !put_object(tables, chunk->host) ||
+        chunk->usage.vcpus->len > MAX_CHUNK_VCPUS || chunk->usage.buckets->len > MAX_CHUNK_BUCKETS)
+        return fail("this host has too many vCPUs for a recording: use 'xcmiss stat'");
+    put_tables(tables, chunk, events);
     return 0;
 }
 
-bool chunk_decode_head(struct chunk *chunk, struct cursor *in)
+/* NULL if there is none, or it is malformed. */
+static json_t *take_object(struct cursor *in)
+{
+    size_t size = take_number(in, MAX_CHUNK_JSON);
+    const uint8_t *text = take_bytes(in, size);
+
+    if (in->bad || !size)
+        return NULL;
+
+    json_auto_t *object = json_loadb((const char *)text, size, 0, NULL);
+
+    in->bad = !json_is_object(object);
+    return in->bad ? NULL : json_incref(object);
+}
+
+bool chunk_decode_head(struct chunk *chunk, unsigned version, struct cursor *in)
 {
     chunk_reset(chunk);
     chunk->usage.elapsed_ns = take_number(in, MAX_RECORDED_NS);
     chunk->batches = take_number(in, MAX_CHUNK_SLICES);
     chunk->slices = take_number(in, MAX_CHUNK_SLICES);
+    if (version > 1)
+        chunk->host_change = take_number(in, HOST_CHANGES - 1);
 
-    size_t size = take_number(in, MAX_CHUNK_JSON);
-    const uint8_t *text = take_bytes(in, size);
+    json_auto_t *changes = take_object(in);
+    json_t *host = json_object_get(changes, "host");
 
-    if (in->bad || !size)
-        return !in->bad;
-
-    json_auto_t *changes = json_loadb((const char *)text, size, 0, NULL);
-
-    return !json_object_update(chunk->changes, changes);
+    json_object_update(chunk->changes, changes);
+    if (version == 1 && json_is_object(host))
+        chunk_set_host(chunk, json_incref(host));
+    return !in->bad && (version == 1 || in->next == in->end);
 }
 
 static void take_waits(struct cursor *in, struct waits *waits, GArray *buckets)
@@ -133,20 +176,24 @@ static void take_waits(struct cursor *in, struct waits *waits, GArray *buckets)
     }
 
     uint64_t unfinished = take_number(in, MAX_RECORDED_NS);
-    unsigned next = 0, left = take_number(in, MIN(WAIT_BUCKETS, MAX_CHUNK_BUCKETS - buckets->len));
+    unsigned count = take_number(in, MIN(WAIT_BUCKETS, MAX_CHUNK_BUCKETS - buckets->len));
+    unsigned next = 0;
 
     waits->unfinished_ns = unfinished >> 1;
     waits->unfinished_woken = unfinished & 1;
-    for (; left && !in->bad; left--) {
-        struct wait_bucket bucket = {.number = next + take_number(in, WAIT_BUCKETS)};
+    waits->first_bucket = buckets->len;
+    waits->bucket_count = count;
+    g_array_set_size(buckets, buckets->len + count);
+    for (unsigned i = 0; i < count; i++) {
+        unsigned number = next + take_number(in, WAIT_BUCKETS);
         uint64_t others = take_number(in, UINT32_MAX);
+        uint64_t wakeups = take_number(in, UINT32_MAX);
 
-        bucket.counts[WAKEUP_WAITS] = take_number(in, UINT32_MAX);
-        bucket.counts[ALL_WAITS] = others + bucket.counts[WAKEUP_WAITS];
-        in->bad |= bucket.number > wait_bucket_of(MAX_RECORDED_NS);
-        next = bucket.number + 1;
-        waits_append(waits, buckets, bucket);
+        g_array_index(buckets, struct wait_bucket, waits->first_bucket + i) = (struct wait_bucket){
+            number, {[ALL_WAITS] = others + wakeups, [WAKEUP_WAITS] = wakeups}};
+        next = number + 1;
     }
+    in->bad |= next > wait_bucket_of(MAX_RECORDED_NS) + 1;
 }
 
 static void take_totals(struct cursor *in, struct usage *usage, unsigned events, unsigned version)
@@ -176,6 +223,11 @@ static void take_totals(struct cursor *in, struct usage *usage, unsigned events,
 
 bool chunk_decode_tables(struct chunk *chunk, unsigned events, unsigned version, struct cursor *in)
 {
+    enum host_change announced = chunk->host_change;
+
+    if (version > 1)
+        chunk_set_host(chunk, take_object(in));
+    in->bad |= chunk->host_change != announced;
     for (size_t left = take_number(in, MAX_RECORDED_CPUS); left && !in->bad; left--) {
         struct loss loss = {.cpu = take_number(in, MAX_RECORDED_CPUS - 1)};
 

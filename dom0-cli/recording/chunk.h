@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A chunk is what happened between two checkpoints: a summary, and then batches of slices. */
+/* A chunk is what happened between two checkpoints: a head, tables, and batches of slices. */
 #pragma once
 
 #include <jansson.h>
@@ -16,10 +16,19 @@ struct loss {
     uint64_t records;
 };
 
+enum host_change {
+    HOST_UNCHANGED,
+    HOST_NEW_TOPOLOGY, /* The chunk has its CPUs and pools. */
+    HOST_NEW_WHOLE,
+    HOST_CHANGES
+};
+
 struct chunk {
     uint32_t batches;
     uint64_t slices;
-    json_t *changes;    /* An object: what changed, of domains, the host and the recording. */
+    json_t *changes; /* An object: what changed, of domains and the recording. */
+    enum host_change host_change;
+    json_t *host;       /* NULL if it is unchanged. */
     GArray *losses;     /* struct loss, by CPU. */
     GArray *vcpus;      /* struct vcpu_id: the table that the slices refer to. */
     struct usage usage; /* Exact, whatever was lost. */
@@ -29,8 +38,11 @@ void chunk_init(struct chunk *chunk);
 void chunk_reset(struct chunk *chunk);
 void chunk_free(struct chunk *chunk);
 
-int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *out);
+/* Takes over the reference. */
+void chunk_set_host(struct chunk *chunk, json_t *host);
 
-/* The summary comes in two steps, as the first chunk's changes tell how many events there are. */
-bool chunk_decode_head(struct chunk *chunk, struct cursor *in);
+int chunk_encode(const struct chunk *chunk, unsigned events, GByteArray *head, GByteArray *tables);
+
+/* The head is all that a reader needs of a chunk that it skips. */
+bool chunk_decode_head(struct chunk *chunk, unsigned version, struct cursor *in);
 bool chunk_decode_tables(struct chunk *chunk, unsigned events, unsigned version, struct cursor *in);

@@ -22,6 +22,13 @@ enum {
     MAX_RECORDED_NAME_BYTES = 64 << 20,
 };
 
+/* A chunk's frames. In version 1 the tables follow the head in its frame. */
+enum {
+    HEAD_FRAME,
+    TABLES_FRAME,
+    FIRST_BATCH_FRAME
+};
+
 /* About 146 years. */
 #define MAX_RECORDED_NS (UINT64_C(1) << 62)
 

@@ -26,6 +26,8 @@ ZSTD_CCtx *frame_compressor(void)
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
     /* In columns of few symbols, a short match is chance and costs more than its literals. */
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
+    /* Each frame clears this table, which would evict the guests' lines if it were large. */
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 11);
     return compressor;
 }
 

@@ -18,7 +18,7 @@ enum {
 struct frame_place {
     uint32_t recording; /* Chosen at random. */
     uint32_t chunk;
-    uint32_t part; /* 0 for a chunk's summary, then its batches. */
+    uint32_t part; /* The frame's number in its chunk. */
 };
 
 /* A stretch of a frame's content. Each gets entropy tables of its own. */

@@ -125,6 +125,32 @@ static int fail_empty_window(const struct interval *interval)
                 recording->start_ns / 1e9, recording->end_ns / 1e9);
 }
 
+/* Adding to a total takes as long as the total is, and dead domains pile up in an interval's. */
+struct sum {
+    struct usage *total, recent;
+    uint64_t work; /* The rows that went into adding to `recent`. */
+};
+
+static void sum_settle(struct sum *sum)
+{
+    if (sum->work)
+        usage_add(sum->total, &sum->recent);
+    usage_reset(&sum->recent);
+    sum->work = 0;
+}
+
+static void sum_add(struct sum *sum, const struct usage *part)
+{
+    if (!sum->work && 2 * part->vcpus->len >= sum->total->vcpus->len) {
+        usage_add(sum->total, part);
+        return;
+    }
+    usage_add(&sum->recent, part);
+    sum->work += 1 + sum->recent.vcpus->len;
+    if (sum->work >= sum->total->vcpus->len)
+        sum_settle(sum);
+}
+
 int interval_next(struct interval *interval, chunk_visitor *visit, void *context)
 {
     struct recording *recording = interval->recording;
@@ -134,20 +160,13 @@ int interval_next(struct interval *interval, chunk_visitor *visit, void *context
         return status || interval->count ? status : fail_empty_window(interval);
     start_interval(interval);
 
-    /* Adding to a sum takes as long as the sum is, and dead domains pile up in the interval's. */
-    struct usage recent;
-    uint64_t number = interval_number(interval), work = 0;
+    struct sum sum = {.total = &interval->usage};
+    uint64_t number = interval_number(interval);
 
-    usage_init(&recent);
+    usage_init(&sum.recent);
     while (status > 0 && interval_number(interval) == number) {
         add_chunk(interval);
-        usage_add(&recent, &recording->chunk.usage);
-        work += recent.vcpus->len;
-        if (work >= interval->usage.vcpus->len) {
-            usage_add(&interval->usage, &recent);
-            usage_reset(&recent);
-            work = 0;
-        }
+        sum_add(&sum, &recording->chunk.usage);
         if (interval->usage.vcpus->len > MAX_RECORDED_DOMAINS)
             status = fail("%s has too many vCPUs for one table: use --interval", recording->path);
         else
@@ -155,8 +174,8 @@ int interval_next(struct interval *interval, chunk_visitor *visit, void *context
         if (status >= 0)
             status = advance(interval);
     }
-    usage_add(&interval->usage, &recent);
-    usage_free(&recent);
+    sum_settle(&sum);
+    usage_free(&sum.recent);
     interval->chunk_waiting = status > 0;
     return status < 0 ? -1 : 1;
 }

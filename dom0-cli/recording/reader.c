@@ -13,8 +13,22 @@
 #include "base/units.h"
 #include "recording/changes.h"
 
+struct position {
+    off_t offset;
+    uint32_t chunk;
+    uint64_t start_ns;
+};
+
+/* A chunk, and the last ones before it that changed the host. */
+struct entry_point {
+    struct position chunk, hosts[HOST_CHANGES];
+};
+
 struct reader {
     struct frame_source source;
+    unsigned version;
+    uint64_t from_ns;
+    struct entry_point skimmed, wanted;
     uint64_t name_bytes;
     uint32_t chunk_count; /* That are whole, with the first, which only describes the host. */
     uint32_t next_chunk, batches_left;
@@ -56,11 +70,16 @@ static int fail_damaged(const struct recording *recording, enum frame_status sta
 static enum frame_status read_head(struct recording *recording, uint32_t number,
                                    struct cursor *content)
 {
-    enum frame_status status = frame_read(&recording->reader->source, number, 0, content);
+    enum frame_status status = frame_read(&recording->reader->source, number, HEAD_FRAME, content);
 
-    if (!status && !chunk_decode_head(&recording->chunk, content))
+    if (!status && !chunk_decode_head(&recording->chunk, recording->reader->version, content))
         return malformed("a summary");
     return status;
+}
+
+static uint32_t first_batch_frame(const struct reader *reader)
+{
+    return reader->version > 1 ? FIRST_BATCH_FRAME : HEAD_FRAME + 1;
 }
 
 static enum frame_status skip_frames(struct frame_source *source, uint32_t count)
@@ -92,15 +111,24 @@ static const char *changed_text(const struct recording *recording, const char *k
     return text_at(recording->chunk.changes, key);
 }
 
+static void note_position(struct reader *reader, struct position position, enum host_change change)
+{
+    reader->skimmed.chunk = position;
+    if (position.start_ns < reader->from_ns)
+        reader->wanted = reader->skimmed;
+    reader->skimmed.hosts[change] = position;
+}
+
 static enum frame_status skim_chunk(struct recording *recording)
 {
     struct reader *reader = recording->reader;
     const struct chunk *chunk = &recording->chunk;
+    struct position position = {reader->source.offset, reader->chunk_count, recording->duration_ns};
     struct cursor content;
     enum frame_status status = read_head(recording, reader->chunk_count, &content);
 
     if (!status)
-        status = skip_frames(&reader->source, chunk->batches);
+        status = skip_frames(&reader->source, first_batch_frame(reader) - 1 + chunk->batches);
     if (status)
         return status;
     if (!reader->chunk_count) {
@@ -115,6 +143,7 @@ static enum frame_status skim_chunk(struct recording *recording)
         return malformed("a chunk's length");
     recording->duration_ns += chunk->usage.elapsed_ns;
     reader->chunk_count++;
+    note_position(reader, position, chunk->host_change);
     return FRAME_GOOD;
 }
 
@@ -191,7 +220,45 @@ bool is_recording(const char *path)
     return matches;
 }
 
+static void seek(struct recording *recording, const struct position *position)
+{
+    struct reader *reader = recording->reader;
+
+    reader->source.offset = position->offset;
+    reader->next_chunk = position->chunk;
+    reader->batches_left = 0;
+    recording->end_ns = position->start_ns;
+}
+
+static int read_chunk_at(struct recording *recording, const struct position *position)
+{
+    seek(recording, position);
+    return recording_next_chunk(recording);
+}
+
+/* Of the chunks before the wanted one, it reads only those that tell how the host was by then. */
+static int enter(struct recording *recording)
+{
+    const struct entry_point *wanted = &recording->reader->wanted;
+    const struct position *whole = &wanted->hosts[HOST_NEW_WHOLE];
+    const struct position *topology = &wanted->hosts[HOST_NEW_TOPOLOGY];
+    const struct position first = {.offset = FILE_HEADER_SIZE};
+
+    if (read_chunk_at(recording, whole->chunk ? whole : &first) < 0)
+        return -1;
+    if (topology->chunk > whole->chunk && read_chunk_at(recording, topology) < 0)
+        return -1;
+    if (wanted->chunk.chunk)
+        seek(recording, &wanted->chunk);
+    return 0;
+}
+
 struct recording *recording_open(const char *path)
+{
+    return recording_open_at(path, 0);
+}
+
+struct recording *recording_open_at(const char *path, uint64_t from_ns)
 {
     int fd = open_file(path);
     unsigned version = 0;
@@ -211,7 +278,8 @@ struct recording *recording_open(const char *path)
 
     recording->path = g_strdup(path);
     recording->has_waits = version > 1;
-    reader->batch.version = version;
+    reader->version = reader->batch.version = version;
+    reader->from_ns = from_ns;
     recording->domains = domains_new();
     recording->host_after = host_from_json(NULL);
     chunk_init(&recording->chunk);
@@ -228,8 +296,7 @@ struct recording *recording_open(const char *path)
         return NULL;
     }
     reader->batch.events = recording->events.count;
-    reader->source.offset = FILE_HEADER_SIZE;
-    return recording_next_chunk(recording) < 0 ? NULL : g_steal_pointer(&recording);
+    return enter(recording) < 0 ? NULL : g_steal_pointer(&recording);
 }
 
 void recording_close(struct recording *recording)
@@ -270,12 +337,12 @@ static bool serials_known(const struct recording *recording)
 
 static void follow_host(struct recording *recording)
 {
-    json_t *changes = json_object_get(recording->chunk.changes, "host");
+    json_t *changes = recording->chunk.host;
     struct host *host = recording->host_after;
 
     host_unref(recording->host_before);
     recording->host_before = host;
-    recording->host_after = json_is_object(changes) ? host_updated(host, changes) : host_ref(host);
+    recording->host_after = changes ? host_updated(host, changes) : host_ref(host);
 }
 
 void recording_want_waits(struct recording *recording)
@@ -296,9 +363,11 @@ int recording_next_chunk(struct recording *recording)
     status = skip_frames(&reader->source, reader->batches_left);
     if (!status)
         status = read_head(recording, reader->next_chunk, &content);
+    if (!status && reader->version > 1)
+        status = frame_read(&reader->source, reader->next_chunk, TABLES_FRAME, &content);
     if (status)
         return fail_damaged(recording, status);
-    if (!chunk_decode_tables(chunk, recording->events.count, reader->batch.version, &content) ||
+    if (!chunk_decode_tables(chunk, recording->events.count, reader->version, &content) ||
         !serials_known(recording) || (chunk->slices && !chunk->batches))
         return fail_damaged(recording, malformed("a summary"));
 
@@ -318,7 +387,7 @@ static int read_batch_frame(struct recording *recording, struct cursor *content)
     if (!reader->batches_left)
         return 0;
 
-    uint32_t part = recording->chunk.batches - --reader->batches_left;
+    uint32_t part = first_batch_frame(reader) + recording->chunk.batches - reader->batches_left--;
     enum frame_status status = frame_read(&reader->source, reader->next_chunk - 1, part, content);
 
     return status ? fail_damaged(recording, status) : 1;

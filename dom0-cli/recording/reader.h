@@ -39,6 +39,9 @@ bool is_recording(const char *path);
 
 /* Skims the whole file, so that names and length are known from the start. */
 struct recording *recording_open(const char *path);
+
+/* The same, but the next chunk is the one that holds that time, or else the last. */
+struct recording *recording_open_at(const char *path, uint64_t from_ns);
 void recording_close(struct recording *recording);
 
 typedef struct recording Recording;

@@ -21,6 +21,13 @@ struct cpu_count {
     uint64_t pending, pending_lost, lost;
 };
 
+struct index_entry {
+    uint32_t serial;
+    uint16_t vcpu;
+    uint32_t position;
+    uint32_t chunk; /* It is free in any other, so that no checkpoint has to clear the index. */
+};
+
 struct writer {
     struct output *output;
     uint64_t max_size;
@@ -40,27 +47,25 @@ struct writer {
     uint64_t stretch_end_ns;
     unsigned cpu_count;
     struct cpu_count cpus[MAX_RECORDED_CPUS];
-    uint32_t index[1 << INDEX_BITS]; /* Open hashing: 1 + a position in chunk.vcpus, or 0. */
+    struct index_entry index[1 << INDEX_BITS]; /* Of chunk.vcpus, by open hashing. */
     struct batch batch;
 };
 
 /* MAX_CHUNK_VCPUS if the table is full. */
-static uint32_t vcpu_index(struct writer *writer, const struct slice *slice)
+static inline uint32_t vcpu_index(struct writer *writer, const struct slice *slice)
 {
     GArray *vcpus = writer->chunk.vcpus;
     uint64_t key = (uint64_t)slice->serial << 16 | slice->vcpu;
     size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INDEX_BITS);
+    uint32_t chunk = writer->place.chunk; /* Not 0, which has no slices. */
 
-    for (; writer->index[slot]; slot = (slot + 1) % G_N_ELEMENTS(writer->index)) {
-        const struct vcpu_id *id = &g_array_index(vcpus, struct vcpu_id, writer->index[slot] - 1);
-
-        if (id->serial == slice->serial && id->vcpu == slice->vcpu)
-            return writer->index[slot] - 1;
-    }
+    for (; writer->index[slot].chunk == chunk; slot = (slot + 1) % G_N_ELEMENTS(writer->index))
+        if (writer->index[slot].serial == slice->serial && writer->index[slot].vcpu == slice->vcpu)
+            return writer->index[slot].position;
     if (vcpus->len == MAX_CHUNK_VCPUS)
         return MAX_CHUNK_VCPUS;
+    writer->index[slot] = (struct index_entry){slice->serial, slice->vcpu, vcpus->len, chunk};
     g_array_append_vals(vcpus, &(struct vcpu_id){slice->serial, slice->vcpu}, 1);
-    writer->index[slot] = vcpus->len;
     return vcpus->len - 1;
 }
 
@@ -76,7 +81,7 @@ static int close_batch(struct writer *writer)
     size_t count = batch_encode(writer->codec, batch, writer->chunk.vcpus->len, sections);
 
     batch->count = batch->stretch_count = 0;
-    place.part = ++writer->chunk.batches;
+    place.part = FIRST_BATCH_FRAME + writer->chunk.batches++;
     return frame_append(writer->frames, writer->compressor, place, sections, count);
 }
 
@@ -102,23 +107,46 @@ static bool continues_stretch(const struct writer *writer, unsigned cpu, const s
            writer->stretch_end_ns == slice->start_ns;
 }
 
-static void append_slice(struct writer *writer, const struct slice *slice, uint32_t who)
+static void store_slice(struct batch *batch, size_t at, const struct slice *slice, unsigned events)
 {
-    struct batch *batch = &writer->batch;
-    size_t at = batch->count++;
-
-    batch->flags[at] = slice->end | pick_flags(slice->pick) |
-                       (slice->from_cpu == XEN_XCMISS_NO_CPU ? 0 : SLICE_MIGRATED);
     batch->from_cpu[at] = slice->from_cpu;
-    batch->who[at] = who;
     batch->waits[at] = slice->wait_ns << 1 | slice->woken;
     batch->tags[at] = slice->tag;
-    batch->duration_ns[at] = MAX(slice->end_ns, slice->start_ns) - slice->start_ns;
-    for (unsigned event = 0; event < batch->events; event++)
+#pragma GCC unroll 8
+    for (unsigned event = 0; event < MAX_EVENTS; event++) {
+        if (event == events)
+            break;
         batch->counts[event][at] = slice->counts[event];
-    batch->stretches[batch->stretch_count - 1].count++;
-    writer->stretch_end_ns += batch->duration_ns[at];
-    writer->chunk.slices++;
+    }
+    batch->flags[at] = slice->end | pick_flags(slice->pick) |
+                       (slice->from_cpu == XEN_XCMISS_NO_CPU ? 0 : SLICE_MIGRATED);
+}
+
+/* Adds slices to the last stretch for as long as they follow on and fit. Returns how many. */
+static size_t extend_stretch(struct writer *writer, const struct slice *slices, size_t count)
+{
+    struct batch *batch = &writer->batch;
+    size_t room = MIN(MAX_BATCH_SLICES - batch->count, MAX_CHUNK_SLICES - writer->chunk.slices);
+    const struct slice *slice = slices, *end = slices + MIN(count, room);
+    uint64_t now_ns = writer->stretch_end_ns;
+    unsigned events = batch->events;
+
+    for (size_t at = batch->count; slice < end && slice->start_ns == now_ns; slice++, at++) {
+        uint32_t who = vcpu_index(writer, slice);
+
+        if (who == MAX_CHUNK_VCPUS)
+            break;
+        now_ns = MAX(slice->end_ns, now_ns);
+        batch->who[at] = who;
+        batch->duration_ns[at] = now_ns - slice->start_ns;
+        store_slice(batch, at, slice, events);
+    }
+    count = slice - slices;
+    batch->count += count;
+    batch->stretches[batch->stretch_count - 1].count += count;
+    writer->chunk.slices += count;
+    writer->stretch_end_ns = now_ns;
+    return count;
 }
 
 int writer_add(void *context, unsigned cpu, uint64_t lost, const struct slice *slices, size_t count)
@@ -128,20 +156,24 @@ int writer_add(void *context, unsigned cpu, uint64_t lost, const struct slice *s
     if (cpu >= MAX_RECORDED_CPUS)
         return fail("a recording holds at most %d CPUs", MAX_RECORDED_CPUS);
     writer->cpu_count = MAX(writer->cpu_count, cpu + 1);
-    for (const struct slice *slice = slices; count; slice++, count--) {
-        uint32_t who =
-            writer->chunk.slices < MAX_CHUNK_SLICES ? vcpu_index(writer, slice) : MAX_CHUNK_VCPUS;
+    for (size_t done = 0; done < count;) {
+        const struct slice *next = &slices[done];
 
-        if (who == MAX_CHUNK_VCPUS) {
+        if (writer->chunk.slices == MAX_CHUNK_SLICES ||
+            vcpu_index(writer, next) == MAX_CHUNK_VCPUS) {
             lost++;
+            done++;
             continue;
         }
-        if ((lost || !continues_stretch(writer, cpu, slice)) &&
-            open_stretch(writer, cpu, lost, slice->start_ns) < 0)
+        if ((lost || !continues_stretch(writer, cpu, next)) &&
+            open_stretch(writer, cpu, lost, next->start_ns) < 0)
             return -1;
+
+        size_t added = extend_stretch(writer, next, count - done);
+
+        writer->cpus[cpu].pending += added;
+        done += added;
         lost = 0;
-        append_slice(writer, slice, who);
-        writer->cpus[cpu].pending++;
     }
     writer->progress.pending_slices = writer->chunk.slices;
     writer->progress.pending_bytes =
@@ -162,8 +194,6 @@ static void drop_slices(struct writer *writer)
 
 static void start_chunk(struct writer *writer)
 {
-    if (writer->chunk.vcpus->len)
-        memset(writer->index, 0, sizeof(writer->index));
     chunk_reset(&writer->chunk);
     g_byte_array_set_size(writer->frames, 0);
     batch_codec_start_chunk(writer->codec);
@@ -173,19 +203,32 @@ static void start_chunk(struct writer *writer)
         writer->cpus[cpu].pending = writer->cpus[cpu].pending_lost = 0;
 }
 
+static int add_to_summary(struct writer *writer, uint32_t part, const GByteArray *content)
+{
+    struct frame_place place = writer->place;
+
+    place.part = part;
+    return frame_append(writer->summary, writer->compressor, place,
+                        &(struct frame_section){content->data, content->len}, 1);
+}
+
+/* The frames before the batches. */
 static int build_summary(struct writer *writer)
 {
-    g_autoptr(GByteArray) content = g_byte_array_new();
+    g_autoptr(GByteArray) head = g_byte_array_new();
+    g_autoptr(GByteArray) tables = g_byte_array_new();
 
     g_array_set_size(writer->chunk.losses, 0);
     for (unsigned cpu = 0; cpu < writer->cpu_count; cpu++)
         if (writer->cpus[cpu].pending_lost)
             g_array_append_vals(writer->chunk.losses,
                                 &(struct loss){cpu, writer->cpus[cpu].pending_lost}, 1);
-    if (chunk_encode(&writer->chunk, writer->batch.events, content) < 0)
+    if (chunk_encode(&writer->chunk, writer->batch.events, head, tables) < 0)
         return -1;
-    return frame_append(g_byte_array_set_size(writer->summary, 0), writer->compressor,
-                        writer->place, &(struct frame_section){content->data, content->len}, 1);
+    g_byte_array_set_size(writer->summary, 0);
+    if (add_to_summary(writer, HEAD_FRAME, head) < 0)
+        return -1;
+    return add_to_summary(writer, TABLES_FRAME, tables);
 }
 
 static int write_bytes(struct writer *writer, const void *bytes, size_t size)
@@ -299,11 +342,11 @@ static void note_host(struct writer *writer, const struct host *host, bool whole
     json_t *topology = host_to_json(host, HOST_TOPOLOGY);
 
     if (whole || domains_changed(writer->with_domains, host)) {
-        json_object_set_new(writer->chunk.changes, "host", host_to_json(host, HOST_WHOLE));
+        chunk_set_host(&writer->chunk, host_to_json(host, HOST_WHOLE));
         host_unref(writer->with_domains);
         writer->with_domains = host_ref((struct host *)host);
     } else if (!json_equal(topology, writer->topology)) {
-        json_object_set(writer->chunk.changes, "host", topology);
+        chunk_set_host(&writer->chunk, json_incref(topology));
     }
     json_decref(writer->topology);
     writer->topology = topology;

@@ -1,37 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Text built up piece by piece, for outputs with millions of rows, where printf would be most of
- * the cost. */
+/* Text for outputs with millions of rows. Room is made once a row, and then a pointer fills it. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 
-static inline void append_bytes(GString *text, const char *bytes, size_t size)
+#include "base/digits.h"
+
+enum {
+    /* More than any row takes, apart from the names of its domain and its events. */
+    ROW_ROOM = 2048,
+    APPENDED_BLOCK = 1 << 16
+};
+
+/* Where a row goes, whose names take that many bytes. */
+static inline char *append_begin(GString *text, size_t name_bytes)
 {
-    if (G_UNLIKELY(text->len + size >= text->allocated_len)) {
-        g_string_append_len(text, bytes, size);
-        return;
+    size_t length = text->len;
+
+    if (G_UNLIKELY(length + ROW_ROOM + name_bytes >= text->allocated_len)) {
+        g_string_set_size(text, length + ROW_ROOM + name_bytes);
+        text->len = length;
     }
-    memcpy(text->str + text->len, bytes, size);
-    text->len += size;
+    return text->str + length;
 }
 
 /* The text need not end in a zero afterwards. */
-static inline void append(GString *text, const char *more)
+static inline void append_end(GString *text, const char *end)
 {
-    append_bytes(text, more, strlen(more));
+    text->len = end - text->str;
 }
 
-static inline void append_integer(GString *text, uint64_t value)
+/* Always inline, so that the length of a literal is known. */
+__attribute__((always_inline)) static inline char *put_field(char *at, const char *before,
+                                                             uint64_t value)
 {
-    char digits[20], *end = digits + sizeof(digits), *at = end;
-
-    do
-        *--at = '0' + value % 10;
-    while (value /= 10);
-    append_bytes(text, at, end - at);
+    return put_integer(stpcpy(at, before), value);
 }
 
 /* Writes the text and empties it, once it has `least` bytes. */
@@ -42,7 +45,3 @@ static inline void write_appended(GString *text, size_t least, FILE *out)
     fwrite(text->str, 1, text->len, out);
     text->len = 0;
 }
-
-enum {
-    APPENDED_BLOCK = 1 << 16
-};

@@ -1,34 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "render/switches.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-#include "base/json.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/sort.h"
 #include "model/summary.h"
 #include "render/append.h"
-#include "render/escape.h"
+#include "render/slice_line.h"
 
 enum {
-    NAME_WIDTH = 16,
-    COUNT_WIDTH = 10,
-};
-
-/* A domain as the lines spell it. It is counted by reference, since a line may outlive the domain.
- */
-struct label {
-    char *name, *shown; /* As it is, and in the output's format. */
-    int id;             /* -1 for idle. */
-    bool selected;
-};
-
-/* A slice; or, with `lost`, only its CPU and its end. */
-struct line {
-    struct slice slice;
-    uint64_t lost;
-    struct label *label;
+    PREFETCH_DISTANCE = 8
 };
 
 struct cpu {
@@ -37,198 +16,44 @@ struct cpu {
 };
 
 struct switches {
-    const struct event_set *events;
+    struct line_style style;
     GHashTable *domains;
     const char *glob;
-    enum format format;
     FILE *out;
     GArray *cpus, *lines;
-    GHashTable *labels; /* By serial. */
+    GArray *order, *spare; /* struct keyed: each line's end, and its index. */
+    GHashTable *labels;    /* By serial. */
     GString *text;
-    char *event_keys[MAX_EVENTS]; /* For JSON. */
-    bool lacks_waits;
-    uint64_t lost;
+    uint64_t prints, lost;
 };
 
-static int count_width(const struct event *event)
+static struct label *label_for(const struct switches *switches, const struct domain *domain)
 {
-    return MAX(COUNT_WIDTH, strlen(event->name));
-}
-
-static void write_header(const struct switches *switches)
-{
-    const struct event_set *events = switches->events;
-    FILE *out = switches->out;
-
-    if (switches->format == FORMAT_TEXT) {
-        fprintf(out, "%12s %3s %5s %-*s %4s %11s %-7s %-5s %-9s", "TIME", "CPU", "ID", NAME_WIDTH,
-                "NAME", "VCPU", "RAN_US", "PRIO", "FROM", "END");
-        for (unsigned i = 0; i < events->count; i++)
-            fprintf(out, " %*s", count_width(&events->events[i]), events->events[i].name);
-        fprintf(out, " %11s %5s\n", "WAITED_US", "TAG");
-    } else if (switches->format == FORMAT_CSV) {
-        fputs("time_ns,cpu,lost,id,name,vcpu,cpu_ns,priority,from_cpu,stolen,end", out);
-        for (unsigned i = 0; i < events->count; i++) {
-            putc(',', out);
-            write_csv_text(out, events->events[i].name);
-        }
-        fputs(",wait_ns,tag,woken\n", out);
-    }
-}
-
-static void write_text(const struct switches *switches, const struct line *line)
-{
-    const struct slice *slice = &line->slice;
-    FILE *out = switches->out;
-
-    fprintf(out, "%12s %3u ", show_fixed(slice->end_ns / 1e9, 6).text, slice->cpu);
-    if (line->lost) {
-        fprintf(out, "lost %" PRIu64 " records\n", line->lost);
-        return;
-    }
-
-    const struct label *label = line->label;
-    struct shown from = {"-"};
-
-    if (slice->from_cpu != XEN_XCMISS_NO_CPU)
-        from = show_integer(slice->from_cpu);
-    if (slice->pick & XEN_XCMISS_PICK_STOLEN)
-        g_strlcat(from.text, "s", sizeof(from.text));
-    fprintf(out, "%5s %s%*s %4u %11s %-7s %-5s %-9s",
-            label->id < 0 ? "-" : show_integer(label->id).text, label->shown,
-            NAME_WIDTH - (int)MIN(text_width(label->shown), NAME_WIDTH), "", slice->vcpu,
-            show_fixed((slice->end_ns - slice->start_ns) / 1e3, 1).text,
-            priority_name(slice->pick) ?: "-", from.text, end_name(slice->end));
-    for (unsigned i = 0; i < switches->events->count; i++)
-        fprintf(out, " %*" PRIu64, count_width(&switches->events->events[i]), slice->counts[i]);
-    if (switches->lacks_waits)
-        fprintf(out, " %11s %5s\n", "-", "-");
-    else
-        fprintf(out, " %11s %5u\n", show_fixed(slice->wait_ns / 1e3, 1).text, slice->tag);
-}
-
-/* A number after `before`, or `null` in its place. */
-static inline void append_field(GString *text, const char *before, bool known, uint64_t value,
-                                const char *null)
-{
-    append(text, before);
-    if (known)
-        append_integer(text, value);
-    else
-        append(text, null);
-}
-
-static void append_csv(const struct switches *switches, const struct line *line)
-{
-    const struct slice *slice = &line->slice;
-    bool has_waits = !line->lost && !switches->lacks_waits;
-    GString *text = switches->text;
-
-    append_integer(text, slice->end_ns);
-    append_field(text, ",", true, slice->cpu, "");
-    append_field(text, ",", true, line->lost, "");
-    if (line->lost) {
-        append(text, ",,,,,,,,");
-    } else {
-        append_field(text, ",", line->label->id >= 0, line->label->id, "");
-        append(text, ",");
-        append(text, line->label->shown);
-        append_field(text, ",", true, slice->vcpu, "");
-        append_field(text, ",", true, slice->end_ns - slice->start_ns, "");
-        append(text, ",");
-        append(text, priority_name(slice->pick) ?: "");
-        append_field(text, ",", slice->from_cpu != XEN_XCMISS_NO_CPU, slice->from_cpu, "");
-        append(text, slice->pick & XEN_XCMISS_PICK_STOLEN ? ",1," : ",0,");
-        append(text, end_name(slice->end));
-    }
-    for (unsigned i = 0; i < switches->events->count; i++)
-        append_field(text, ",", !line->lost, slice->counts[i], "");
-    append_field(text, ",", has_waits, slice->wait_ns, "");
-    append_field(text, ",", has_waits, slice->tag, "");
-    append_field(text, ",", has_waits, slice->woken, "");
-    append(text, "\n");
-}
-
-static void append_json(const struct switches *switches, const struct line *line)
-{
-    const struct slice *slice = &line->slice;
-    const char *priority = priority_name(slice->pick);
-    GString *text = switches->text;
-
-    append_field(text, "{\"time_ns\":", true, slice->end_ns, "");
-    append_field(text, ",\"cpu\":", true, slice->cpu, "");
-    if (line->lost) {
-        append_field(text, ",\"lost\":", true, line->lost, "");
-        append(text, "}\n");
-        return;
-    }
-    append_field(text, ",\"id\":", line->label->id >= 0, line->label->id, "null");
-    append(text, ",\"name\":");
-    append(text, line->label->shown);
-    append_field(text, ",\"vcpu\":", true, slice->vcpu, "");
-    append_field(text, ",\"cpu_ns\":", true, slice->end_ns - slice->start_ns, "");
-    append(text, priority ? ",\"priority\":\"" : ",\"priority\":null");
-    append(text, priority ?: "");
-    append(text, priority ? "\"" : "");
-    append_field(text, ",\"from_cpu\":", slice->from_cpu != XEN_XCMISS_NO_CPU, slice->from_cpu,
-                 "null");
-    append(text, slice->pick & XEN_XCMISS_PICK_STOLEN ? ",\"stolen\":true" : ",\"stolen\":false");
-    append(text, ",\"end\":\"");
-    append(text, end_name(slice->end));
-    append(text, "\",\"counts\":{");
-    for (unsigned i = 0; i < switches->events->count; i++)
-        append_field(text, switches->event_keys[i], true, slice->counts[i], "");
-    append_field(text, "},\"wait_ns\":", !switches->lacks_waits, slice->wait_ns, "null");
-    append_field(text, ",\"tag\":", !switches->lacks_waits, slice->tag, "null");
-    if (switches->lacks_waits)
-        append(text, ",\"woken\":null}\n");
-    else
-        append(text, slice->woken ? ",\"woken\":true}\n" : ",\"woken\":false}\n");
-}
-
-static void label_clear(void *data)
-{
-    g_free(((struct label *)data)->name);
-    g_free(((struct label *)data)->shown);
-}
-
-static void label_release(void *label)
-{
-    g_rc_box_release_full(label, label_clear);
-}
-
-static char *name_in_format(const char *name, enum format format)
-{
-    char *text = NULL;
-    size_t size;
-
-    if (format != FORMAT_CSV)
-        return format == FORMAT_JSON ? json_quoted(name) : text_printable(name);
-
-    FILE *stream = open_memstream(&text, &size);
-
-    write_csv_text(stream, name);
-    fclose(stream);
-    return text;
-}
-
-static struct label *find_label(struct switches *switches, uint32_t serial)
-{
-    const struct domain *domain = domains_find(switches->domains, serial);
-    struct label *label = g_hash_table_lookup(switches->labels, GUINT_TO_POINTER(serial));
-    const char *name = domain ? domain->name : IDLE_LABEL;
-
-    if (label && !strcmp(label->name, name))
-        return label;
-
     const struct domain *guest = domain ? domains_find(switches->domains, domain->latest) : NULL;
+    struct label *label = label_new(domain ? domain->name : IDLE_LABEL, domain ? domain->id : -1,
+                                    switches->style.format);
 
-    label = g_rc_box_new(struct label);
-    *label = (struct label){g_strdup(name), name_in_format(name, switches->format),
-                            domain ? domain->id : -1, !switches->glob};
+    label->selected = !switches->glob;
     label->selected |= domain && domain_matches(domain, switches->glob);
     label->selected |= guest && domain_matches(guest, switches->glob);
-    g_hash_table_insert(switches->labels, GUINT_TO_POINTER(serial), label);
+    return label;
+}
+
+/* A new name is noticed after each print. */
+static struct label *find_label(struct switches *switches, uint32_t serial)
+{
+    struct label *label = g_hash_table_lookup(switches->labels, GUINT_TO_POINTER(serial));
+
+    if (label && label->checked == switches->prints)
+        return label;
+
+    const struct domain *domain = domains_find(switches->domains, serial);
+
+    if (!label || (domain && strcmp(label->name, domain->name) != 0)) {
+        label = label_for(switches, domain);
+        g_hash_table_insert(switches->labels, GUINT_TO_POINTER(serial), label);
+    }
+    label->checked = switches->prints;
     return label;
 }
 
@@ -243,40 +68,38 @@ struct switches *switches_new(const struct event_set *events, GHashTable *domain
     struct switches *switches = g_new(struct switches, 1);
 
     *switches = (struct switches){
-        .events = events,
         .domains = domains,
         .glob = glob,
-        .format = format,
         .out = out,
         .cpus = g_array_new(FALSE, TRUE, sizeof(struct cpu)),
         .lines = g_array_new(FALSE, FALSE, sizeof(struct line)),
+        .order = g_array_new(FALSE, FALSE, sizeof(struct keyed)),
+        .spare = g_array_new(FALSE, FALSE, sizeof(struct keyed)),
         .labels = g_hash_table_new_full(NULL, NULL, NULL, label_release),
         .text = g_string_new(NULL),
     };
-    for (unsigned i = 0; i < events->count; i++) {
-        g_autofree char *key = json_quoted(events->events[i].name);
-
-        switches->event_keys[i] = g_strconcat(i ? "," : "", key, ":", NULL);
-    }
     g_array_set_clear_func(switches->cpus, clear_line);
-    g_array_set_clear_func(switches->lines, clear_line);
-    write_header(switches);
+    line_style_init(&switches->style, events, format);
+    write_line_header(&switches->style, out);
     return switches;
 }
 
 void switches_lack_waits(struct switches *switches)
 {
-    switches->lacks_waits = true;
+    switches->style.lacks_waits = true;
 }
 
 void switches_free(struct switches *switches)
 {
-    for (unsigned i = 0; i < MAX_EVENTS; i++)
-        g_free(switches->event_keys[i]);
+    array_foreach (struct line, line, switches->lines)
+        clear_line(line);
+    line_style_free(&switches->style);
     g_hash_table_unref(switches->labels);
     g_string_free(switches->text, TRUE);
     g_array_unref(switches->cpus);
     g_array_unref(switches->lines);
+    g_array_unref(switches->order);
+    g_array_unref(switches->spare);
     g_free(switches);
 }
 
@@ -293,7 +116,7 @@ static void begin_line(struct switches *switches, struct line *line, const struc
 
     end_line(switches, line);
     if (label->selected)
-        *line = (struct line){*slice, .label = g_rc_box_acquire(label)};
+        *line = (struct line){g_rc_box_acquire(label), .slice = *slice};
 }
 
 static void add_piece(struct switches *switches, struct line *line, const struct slice *piece)
@@ -305,7 +128,7 @@ static void add_piece(struct switches *switches, struct line *line, const struct
         slice->end_ns = piece->end_ns;
         slice->end = piece->end;
         slice->tag = piece->tag;
-        for (unsigned i = 0; i < switches->events->count; i++)
+        for (unsigned i = 0; i < switches->style.events->count; i++)
             slice->counts[i] += piece->counts[i];
     } else {
         begin_line(switches, line, piece);
@@ -341,37 +164,55 @@ int switches_add(void *context, unsigned cpu, uint64_t lost, const struct slice 
     return 0;
 }
 
-static int compare_lines(const void *left, const void *right)
+/* Of the lines that have ended by then. */
+static void sort_lines(struct switches *switches, uint64_t time_ns)
 {
-    const struct line *a = left, *b = right;
+    const struct line *lines = (const void *)switches->lines->data;
+    struct keyed *order = (void *)g_array_set_size(switches->order, switches->lines->len)->data;
+    guint count = 0;
 
-    return (a->slice.end_ns > b->slice.end_ns) - (a->slice.end_ns < b->slice.end_ns);
+    for (guint i = 0; i < switches->lines->len; i++) {
+        order[count] = (struct keyed){lines[i].slice.end_ns, i};
+        count += lines[i].slice.end_ns <= time_ns;
+    }
+    g_array_set_size(switches->order, count);
+    sort_keyed(&switches->order, &switches->spare);
+}
+
+static void keep_later_lines(GArray *lines, uint64_t time_ns)
+{
+    guint count = 0;
+
+    array_foreach (const struct line, line, lines)
+        if (line->slice.end_ns > time_ns)
+            g_array_index(lines, struct line, count++) = *line;
+    g_array_set_size(lines, count);
 }
 
 void switches_print(struct switches *switches, uint64_t time_ns)
 {
-    guint count = 0;
+    struct line *lines = (void *)switches->lines->data;
 
-    g_array_sort(switches->lines, compare_lines);
-    for (; count < switches->lines->len; count++) {
-        const struct line *line = &g_array_index(switches->lines, struct line, count);
+    sort_lines(switches, time_ns);
+    array_foreach (const struct keyed, next, switches->order) {
+        const struct line *soon = &lines[next[MIN(PREFETCH_DISTANCE, next_end - next - 1)].value];
 
-        if (line->slice.end_ns > time_ns)
-            break;
-        if (switches->format == FORMAT_JSON)
-            append_json(switches, line);
-        else if (switches->format == FORMAT_CSV)
-            append_csv(switches, line);
-        else
-            write_text(switches, line);
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon->slice.counts + 2);
+        __builtin_prefetch(&soon->slice.wait_ns);
+        append_line(&switches->style, &lines[next->value], switches->text);
+        clear_line(&lines[next->value]);
         write_appended(switches->text, APPENDED_BLOCK, switches->out);
     }
     write_appended(switches->text, 1, switches->out);
+    if (switches->order->len < switches->lines->len)
+        keep_later_lines(switches->lines, time_ns);
+    else
+        g_array_set_size(switches->lines, 0);
     /* Those of dead domains would pile up. */
     if (g_hash_table_size(switches->labels) > 2 * g_hash_table_size(switches->domains) + 1)
         g_hash_table_remove_all(switches->labels);
-    if (count)
-        g_array_remove_range(switches->lines, 0, count);
+    switches->prints++;
 }
 
 uint64_t switches_finish(struct switches *switches)

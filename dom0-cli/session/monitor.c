@@ -285,13 +285,18 @@ int monitor_cut(struct monitor *monitor)
 {
     uint64_t time;
 
-    return flush(monitor, &time);
+    if (flush(monitor, &time) < 0)
+        return -1;
+    /* Each wake-up of dom0 evicts guests' lines, so this one may as well stand for the next. */
+    return rings_drain(&monitor->rings, false);
 }
 
 static int read_rings(struct monitor *monitor, bool last)
 {
+    uint64_t time;
+
     /* A switch may have reached the totals and not yet its ring. A flush waits for it. */
-    if (last && monitor_cut(monitor) < 0)
+    if (last && flush(monitor, &time) < 0)
         return -1;
     if (rings_update(&monitor->rings) < 0)
         return -1;

@@ -6,12 +6,13 @@
 #include "base/fail.h"
 
 enum {
-    BATCH = 256,
+    BATCH = 64, /* Few enough to stay in the first-level cache. */
+    KNOWN_SERIALS = 64,
     FIRST_SEQ = 1,
     PICK_SHIFT = 4,         /* Of XEN_XCMISS_RECORD_PICK. */
     UNKNOWN_DOMID = 0x7ff4, /* Xen's DOMID_INVALID. */
     MIN_POLL_US = 1000,
-    MAX_POLL_US = 100000,
+    MAX_POLL_US = 150000, /* No sooner than the recorder cuts, which drains them too. */
     /* A quiet CPU may start to switch this often at any moment. */
     BURST_US_PER_RECORD = 2,
     /* A busy ring is drained when it is about this fraction full. */
@@ -31,6 +32,7 @@ struct ring {
 struct batch {
     unsigned cpu, count;
     uint64_t lost;
+    uint64_t known[KNOWN_SERIALS]; /* 1 + a serial that the totals have, to spare a look-up. */
     struct slice slices[BATCH];
 };
 
@@ -84,9 +86,11 @@ int rings_open(struct rings *rings, struct totals *totals, slice_sink *sink, voi
         .cpus = g_array_new(FALSE, TRUE, sizeof(struct ring)),
         .capacity = session->info.ring_size / sizeof(struct xen_xcmiss_record),
     };
-    for (unsigned i = 0; i < session->events.count; i++)
-        if (session->slots[i] >> XEN_XCMISS_RECORD_SLOTS)
-            rings->extended = true;
+    rings->in_order = session->events.count == XEN_XCMISS_RECORD_SLOTS;
+    for (unsigned i = 0; i < session->events.count; i++) {
+        rings->extended |= session->slots[i] >> XEN_XCMISS_RECORD_SLOTS;
+        rings->in_order &= session->slots[i] == 1U << i;
+    }
     return rings_update(rings);
 }
 
@@ -132,6 +136,23 @@ static int32_t lead_at(const struct rings *rings, const struct ring *ring, uint6
     return __atomic_load_n(&place->seq, __ATOMIC_ACQUIRE) - (uint32_t)seq;
 }
 
+static void copy_counts(const struct rings *rings, const struct ring *ring, uint64_t index,
+                        uint64_t *counts)
+{
+    uint64_t deltas[XEN_XCMISS_MAX_SLOTS];
+
+    memset(counts, 0, XEN_XCMISS_MAX_EVENTS * sizeof(*counts));
+    if (rings->in_order) {
+        memcpy(counts, ring->records[index].deltas, sizeof(ring->records->deltas));
+        return;
+    }
+    memcpy(deltas, ring->records[index].deltas, sizeof(ring->records->deltas));
+    if (ring->extensions)
+        memcpy(deltas + XEN_XCMISS_RECORD_SLOTS, ring->extensions[index].deltas,
+               sizeof(ring->extensions->deltas));
+    session_sum_slots(rings->session, deltas, counts);
+}
+
 /*
  * Copies the next record, and its counts in the order of our events. Returns 0 for that, or less
  * for "not yet". If Xen has overtaken us, it returns how far ahead of us Xen is known to be.
@@ -139,17 +160,13 @@ static int32_t lead_at(const struct rings *rings, const struct ring *ring, uint6
 static int64_t fetch(const struct rings *rings, const struct ring *ring,
                      struct xen_xcmiss_record *record, uint64_t *counts)
 {
-    uint64_t index = ring->next_seq & (rings->capacity - 1), deltas[XEN_XCMISS_MAX_SLOTS];
+    uint64_t index = ring->next_seq & (rings->capacity - 1);
     int32_t lead = lead_at(rings, ring, ring->next_seq);
 
     if (lead)
         return lead;
     *record = ring->records[index];
-    memcpy(deltas, record->deltas, sizeof(record->deltas));
-    if (ring->extensions)
-        memcpy(deltas + XEN_XCMISS_RECORD_SLOTS, ring->extensions[index].deltas,
-               sizeof(ring->extensions->deltas));
-    session_sum_slots(rings->session, deltas, counts);
+    copy_counts(rings, ring, index, counts);
 
     /* Once Xen has filled the place before ours again, it may be writing to ours. */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -191,6 +208,16 @@ static bool is_measured(const struct rings *rings, const struct ring *ring,
     return !last || totals_have(rings->totals, record);
 }
 
+static int add_domain(struct rings *rings, struct batch *batch, uint64_t serial)
+{
+    uint64_t *known = &batch->known[serial % KNOWN_SERIALS];
+
+    if (G_LIKELY(*known == serial + 1))
+        return 0;
+    *known = serial + 1;
+    return totals_add_domain(rings->totals, serial, UNKNOWN_DOMID);
+}
+
 /* The record's counts are in the batch's next slice already. */
 static int take(struct rings *rings, struct ring *ring, struct batch *batch,
                 const struct xen_xcmiss_record *record, bool last)
@@ -204,7 +231,7 @@ static int take(struct rings *rings, struct ring *ring, struct batch *batch,
         return 0;
     if (!start)
         return lose(rings, batch, 1);
-    if (totals_add_domain(rings->totals, record->serial, UNKNOWN_DOMID) < 0)
+    if (add_domain(rings, batch, record->serial) < 0)
         return -1;
 
     struct slice *slice = &batch->slices[batch->count++];
@@ -234,9 +261,6 @@ static int drain_ring(struct rings *rings, struct ring *ring, struct batch *batc
     for (uint64_t taken = 0; taken < rings->capacity;) {
         uint64_t *counts = batch->slices[batch->count].counts;
         struct xen_xcmiss_record record;
-
-        memset(counts, 0, sizeof(batch->slices->counts));
-
         int64_t lead = fetch(rings, ring, &record, counts);
 
         if (lead < 0)
@@ -266,6 +290,7 @@ int rings_drain(struct rings *rings, bool last)
     struct batch batch;
 
     batch.lost = batch.count = 0;
+    memset(batch.known, 0, sizeof(batch.known));
     for (batch.cpu = 0; batch.cpu < rings->cpus->len; batch.cpu++) {
         struct ring *ring = &g_array_index(rings->cpus, struct ring, batch.cpu);
         uint64_t first = ring->next_seq;

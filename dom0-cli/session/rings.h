@@ -12,6 +12,7 @@ struct rings {
     void *context;
     GArray *cpus;      /* struct ring, by CPU number. */
     bool extended;     /* We have slots that a record has no room for. */
+    bool in_order;     /* A record's slots are our events, so that its counts need only a copy. */
     uint64_t capacity; /* Of each ring, in records. */
     uint64_t origin;   /* Xen's time at the baseline. */
     gint64 drained_at;

@@ -4,6 +4,7 @@
  * checksum, so an input is the frames' contents, and gets its checksums here:
  *
  *   byte 0   which report to make; with its top bit set, the rest is a file, taken as it is
+ *   byte 1   the format's version
  *   then     frames, with NEXT_CHUNK or NEXT_PART before each
  *
  * With XCMISS_FUZZ_SEED=RECORDING, it prints that recording in this form and exits.
@@ -39,9 +40,13 @@ static void print_seed(const char *recording)
     struct frame_source source;
     struct cursor content;
     int fd = open(recording, O_RDONLY);
+    uint8_t version;
 
     frame_source_init(&source, fd, lseek(fd, 0, SEEK_END));
     putchar(0);
+    if (pread(fd, &version, 1, MAGIC_SIZE) != 1)
+        abort();
+    putchar(version);
     for (uint32_t chunk = 0; chunk < SEED_CHUNKS; chunk++)
         for (uint32_t part = 0; frame_read(&source, chunk, part, &content) == FRAME_GOOD; part++) {
             fputs(part ? NEXT_PART : NEXT_CHUNK, stdout);
@@ -69,8 +74,10 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED)
 static void build_file(GByteArray *bytes, const uint8_t *data, const uint8_t *end)
 {
     struct frame_place place = {.chunk = -1};
+    const uint8_t version[FILE_HEADER_SIZE - MAGIC_SIZE] = {*data++};
 
-    g_byte_array_append(bytes, (const uint8_t *)RECORDING_MAGIC "\1\0\0\0", FILE_HEADER_SIZE);
+    g_byte_array_append(bytes, (const uint8_t *)RECORDING_MAGIC, MAGIC_SIZE);
+    g_byte_array_append(bytes, version, sizeof(version));
     while (end - data >= SEPARATOR_SIZE) {
         bool new_chunk = data[SEPARATOR_SIZE - 1] != 'P';
 
@@ -100,7 +107,7 @@ static struct report_request choose_request(uint8_t choice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (!size)
+    if (size < 2)
         return 0;
 
     g_autoptr(GByteArray) bytes = g_byte_array_new();

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Numbers in and out, the command line, and how long a measurement lasts. */
+#include <inttypes.h>
 #include <math.h>
 #include <poll.h>
 #include <setjmp.h>
@@ -10,6 +11,7 @@
 #include "base/fail.h"
 #include "base/measurement.h"
 #include "base/options.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -34,6 +36,65 @@ static void durations_and_sizes_take_units(void **state G_GNUC_UNUSED)
     }
     assert_int_equal(parse_size("1.5MiB", &value), 0);
     assert_int_equal(value, 3 << 19);
+}
+
+static void check_digits(uint64_t value)
+{
+    char expected[32];
+
+    snprintf(expected, sizeof(expected), "%" PRIu64, value);
+    assert_string_equal(show_integer(value).text, expected);
+    if (value > UINT32_MAX)
+        return;
+    snprintf(expected, sizeof(expected), "%.9f", value / 1e9);
+    assert_string_equal(show_fixed(value / 1e9, 9).text, expected);
+}
+
+static void digits_are_those_of_printf(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint64_t power = 1;
+
+    for (unsigned digits = 1; digits <= 20; digits++, power *= 10) {
+        check_digits(power - 1);
+        check_digits(power);
+    }
+    /* Every value of both halves of a word. */
+    for (uint64_t half = 0; half < 10000; half++)
+        check_digits(half * 10001);
+    for (unsigned i = 0; i < 10000; i++)
+        check_digits(((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> i % 64);
+    check_digits(UINT64_MAX);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct keyed *a = left, *b = right;
+
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void keys_of_any_range_sort_stably(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+
+    for (unsigned bits = 1; bits <= 64; bits++) {
+        g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(struct keyed));
+        g_autoptr(GArray) spare = g_array_copy(items);
+
+        for (uint64_t i = 0; i < 300; i++) {
+            uint64_t key = ((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> (64 - bits);
+
+            g_array_append_vals(items, &(struct keyed){key + NS_PER_SECOND, i}, 1);
+        }
+
+        g_autoptr(GArray) expected = g_array_copy(items);
+
+        g_array_sort(expected, by_key);
+        sort_keyed(&items, &spare);
+        assert_int_equal(items->len, expected->len);
+        assert_memory_equal(items->data, expected->data, items->len * sizeof(struct keyed));
+    }
 }
 
 static void numbers_round_as_people_expect(void **state G_GNUC_UNUSED)
@@ -136,6 +197,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(durations_and_sizes_take_units),
+        cmocka_unit_test(digits_are_those_of_printf),
+        cmocka_unit_test(keys_of_any_range_sort_stably),
         cmocka_unit_test(numbers_round_as_people_expect),
         cmocka_unit_test(a_kept_failure_outlives_later_ones),
         cmocka_unit_test(text_is_cut_between_characters),

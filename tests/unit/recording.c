@@ -325,6 +325,54 @@ static void zeroes_after_a_crash_are_an_end(void **state G_GNUC_UNUSED)
     script_free(&script);
 }
 
+/* As when a domain is created, so that the next chunk has the whole host. */
+static void add_host_domain(struct script *script, unsigned id)
+{
+    json_auto_t *json = host_to_json(script->host, HOST_WHOLE);
+    struct host *host = host_from_json(json);
+
+    g_clear_pointer(&host->stored, json_decref);
+    host_add_domain(host)->id = id;
+    host_unref(script->host);
+    script->host = host;
+}
+
+static void a_jump_finds_the_chunk_and_its_host(void **state G_GNUC_UNUSED)
+{
+    /* What each chunk changes: a pool, the domains, or nothing. */
+    static const char changes[] = "-p-d--pp-dp-d-";
+    struct script script;
+
+    script_begin(&script, 2, 2, 2, UINT64_MAX);
+    script_domain(&script, 1, 1, "guest");
+    for (unsigned i = 0; changes[i]; i++) {
+        if (changes[i] == 'p')
+            script_move_cpu(&script, 1, i, "other");
+        if (changes[i] == 'd')
+            add_host_domain(&script, i);
+        script_run(&script, 0, 1, NS_PER_SECOND, 1000, i, XEN_XCMISS_END_BLOCKED);
+        script_checkpoint(&script, changes[i + 1] ? NULL : ENDED_AS_ASKED);
+    }
+
+    g_autoptr(Recording) in_turn = recording_open(script.path);
+
+    for (unsigned i = 0; changes[i]; i++) {
+        g_autoptr(Recording) jumped = recording_open_at(script.path, i * NS_PER_SECOND + 1);
+        const struct batch *batch;
+
+        assert_int_equal(recording_next_chunk(in_turn), 1);
+        assert_int_equal(recording_next_chunk(jumped), 1);
+        assert_int_equal(jumped->start_ns, i * NS_PER_SECOND);
+        assert_true(hosts_agree(jumped->host_before, in_turn->host_before, HOST_WHOLE));
+        assert_true(hosts_agree(jumped->host_after, in_turn->host_after, HOST_WHOLE));
+        assert_int_equal(hosts_agree(jumped->host_before, jumped->host_after, HOST_WHOLE),
+                         changes[i] == '-');
+        assert_int_equal(recording_next_batch(jumped, &batch), 1);
+        assert_int_equal(batch->counts[SCRIPT_MISSES][0], i);
+    }
+    script_free(&script);
+}
+
 static void the_size_limit_holds_and_totals_stay_exact(void **state G_GNUC_UNUSED)
 {
     for (uint64_t limit = 2000; limit < 9000; limit += 97) {
@@ -360,6 +408,7 @@ int main(void)
         cmocka_unit_test(a_flipped_bit_never_gives_wrong_data),
         cmocka_unit_test(misplaced_frames_are_noticed),
         cmocka_unit_test(zeroes_after_a_crash_are_an_end),
+        cmocka_unit_test(a_jump_finds_the_chunk_and_its_host),
         cmocka_unit_test(the_size_limit_holds_and_totals_stay_exact),
     };
 

@@ -128,7 +128,7 @@ static int write_report(struct report *report)
 
 int report_write(const char *path, const struct report_request *request, FILE *out)
 {
-    g_autoptr(Recording) recording = recording_open(path);
+    g_autoptr(Recording) recording = recording_open_at(path, request->window.from_ns);
 
     if (!recording)
         return -1;

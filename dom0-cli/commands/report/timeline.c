@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A timeline in the JSON Trace Event Format, which Perfetto opens: a track for each
  * CPU, and in a group for each domain, tracks for its vCPUs' waits, misses and MPKI. */
-#include <math.h>
 #include <string.h>
 
 #include "analysis/joiner.h"
@@ -18,14 +17,18 @@ enum {
     FIRST_DOMAIN_PROCESS = 1 << 24 /* Above every thread, since the two share their numbers. */
 };
 
+/* Far above any real rate, and within an integer. */
+#define MAX_COUNTER 1e18
+
 struct timeline {
     struct view view;
     FILE *out;
     GString *text;
     GHashTable *vcpu_tracks; /* Those that have been named. */
     struct joiner *joiner;
-    GPtrArray *names; /* By domain, as are the events': the inside of a JSON string. */
-    char *event_names[MAX_EVENTS];
+    GPtrArray *names; /* By domain: a GString with the inside of a JSON string. */
+    char *event_keys[MAX_EVENTS];
+    size_t event_bytes;
     bool has_track[MAX_RECORDED_CPUS];
 };
 
@@ -37,31 +40,55 @@ static char *escape(const char *text)
     return g_strndup(quoted + 1, strlen(quoted) - 2);
 }
 
-static inline void append_field(GString *text, const char *before, uint64_t value)
-{
-    append(text, before);
-    append_integer(text, value);
-}
-
 /*
  * Times are microseconds. A viewer that multiplies by 1000 and truncates could lose a nanosecond,
  * make neighbours overlap and drop one; the last digit keeps it from that.
  */
-static void append_time(GString *text, const char *before, uint64_t ns)
+static inline char *put_time(char *at, uint64_t ns)
 {
-    char fraction[] = {'.', '0' + ns / 100 % 10, '0' + ns / 10 % 10, '0' + ns % 10, '4'};
-
-    append_field(text, before, ns / 1000);
-    append_bytes(text, fraction, sizeof(fraction));
+    return stpcpy(put_decimal(at, ns, NS_PER_US), "4");
 }
 
 /* Threads count from 1, since 0 would be taken for the kernel's idle task. */
-static inline void begin_event(GString *text, const char *phase, unsigned process, unsigned thread)
+static inline char *begin_event(char *at, char phase, unsigned process, unsigned thread)
 {
-    append(text, ",\n{\"ph\":\"");
-    append(text, phase);
-    append_field(text, "\",\"pid\":", process);
-    append_field(text, ",\"tid\":", thread + 1);
+    at = stpcpy(at, ",\n{\"ph\":\"");
+    *at++ = phase;
+    at = put_field(at, "\",\"pid\":", process);
+    return put_field(at, ",\"tid\":", thread + 1);
+}
+
+static char *begin_span(char *at, unsigned process, unsigned thread, uint64_t start_ns, uint64_t ns)
+{
+    at = begin_event(at, 'X', process, thread);
+    at = put_time(stpcpy(at, ",\"ts\":"), start_ns);
+    return put_time(stpcpy(at, ",\"dur\":"), ns);
+}
+
+static unsigned process_of(const struct whole_slice *slice)
+{
+    return FIRST_DOMAIN_PROCESS + slice->domain->index;
+}
+
+static const GString *name_of(const struct timeline *timeline, const struct whole_slice *slice)
+{
+    return timeline->names->pdata[slice->domain->index];
+}
+
+static void name_tracks(struct timeline *timeline, const struct whole_slice *slice, unsigned thread)
+{
+    char *at = append_begin(timeline->text, name_of(timeline, slice)->len);
+
+    at = begin_event(at, 'M', process_of(slice), thread);
+    at = stpcpy(at, ",\"name\":\"process_name\",\"args\":{\"name\":\"");
+    at = stpcpy(at, name_of(timeline, slice)->str);
+    at = stpcpy(at, "\"}}");
+    if (timeline->view.analysis->recording->has_waits) {
+        at = begin_event(at, 'M', process_of(slice), thread);
+        at = put_field(at, ",\"name\":\"thread_name\",\"args\":{\"name\":\"vCPU ", slice->vcpu);
+        at = stpcpy(at, "\"}}");
+    }
+    append_end(timeline->text, at);
 }
 
 /* Perfetto takes threads with one number for one thread, whatever their processes. */
@@ -74,96 +101,79 @@ static unsigned vcpu_thread(struct timeline *timeline, const struct whole_slice 
         return thread;
     thread = MAX_RECORDED_CPUS + g_hash_table_size(timeline->vcpu_tracks);
     g_hash_table_insert(timeline->vcpu_tracks, key, GUINT_TO_POINTER(thread));
-    begin_event(timeline->text, "M", FIRST_DOMAIN_PROCESS + slice->domain->index, thread);
-    append(timeline->text, ",\"name\":\"process_name\",\"args\":{\"name\":\"");
-    append(timeline->text, timeline->names->pdata[slice->domain->index]);
-    append(timeline->text, "\"}}");
-    if (!timeline->view.analysis->recording->has_waits)
-        return thread;
-    begin_event(timeline->text, "M", FIRST_DOMAIN_PROCESS + slice->domain->index, thread);
-    append_field(timeline->text, ",\"name\":\"thread_name\",\"args\":{\"name\":\"vCPU ",
-                 slice->vcpu);
-    append(timeline->text, "\"}}");
+    name_tracks(timeline, slice, thread);
     return thread;
 }
 
-static void append_states(struct timeline *timeline, const struct whole_slice *slice,
-                          unsigned thread)
+static char *put_states(char *at, const struct whole_slice *slice, unsigned thread)
 {
-    unsigned process = FIRST_DOMAIN_PROCESS + slice->domain->index;
     uint64_t wait_ns = MIN(slice->wait_ns, slice->start_ns);
-    GString *text = timeline->text;
 
     /* A nanosecond later than it began, so that it cannot seem to overlap the slice before. */
     if (wait_ns > 1) {
-        begin_event(text, "X", process, thread);
-        append_time(text, ",\"ts\":", slice->start_ns - wait_ns + 1);
-        append_time(text, ",\"dur\":", wait_ns - 1);
-        append(text,
-               slice->woken ? ",\"name\":\"waiting after a wake-up\"}" : ",\"name\":\"waiting\"}");
+        at = begin_span(at, process_of(slice), thread, slice->start_ns - wait_ns + 1, wait_ns - 1);
+        at = stpcpy(at, ",\"name\":\"waiting");
+        at = stpcpy(at, slice->woken ? " after a wake-up\"}" : "\"}");
     }
-    begin_event(text, "X", process, thread);
-    append_time(text, ",\"ts\":", slice->start_ns);
-    append_time(text, ",\"dur\":", slice->duration_ns);
-    append_field(text, ",\"name\":\"on CPU ", slice->cpu);
-    append(text, "\"}");
+    at = begin_span(at, process_of(slice), thread, slice->start_ns, slice->duration_ns);
+    at = put_field(at, ",\"name\":\"on CPU ", slice->cpu);
+    return stpcpy(at, "\"}");
+}
+
+static char *begin_counters(char *at, const struct whole_slice *slice, unsigned thread, uint64_t ns)
+{
+    at = begin_event(at, 'C', process_of(slice), thread);
+    at = put_time(stpcpy(at, ",\"ts\":"), ns);
+    at = put_field(at, ",\"name\":\"vCPU ", slice->vcpu);
+    return stpcpy(at, "\",\"args\":{\"misses/ms\":");
 }
 
 /* Both are 0 while the vCPU does not run. */
-static void append_counters(struct timeline *timeline, const struct whole_slice *slice,
-                            unsigned thread, bool at_end)
+static char *put_counters(char *at, const struct analysis *analysis,
+                          const struct whole_slice *slice, unsigned thread)
 {
-    const struct analysis *analysis = timeline->view.analysis;
-    double misses = at_end ? 0 : slice->counts[analysis->misses];
-    GString *text = timeline->text;
+    double misses = slice->counts[analysis->misses];
+    double per_ms = misses * NS_PER_MS / MAX(slice->duration_ns, 1);
+    bool has_mpki = analysis->instructions >= 0;
 
-    begin_event(text, "C", FIRST_DOMAIN_PROCESS + slice->domain->index, thread);
-    append_time(text, ",\"ts\":", slice->start_ns + (at_end ? slice->duration_ns : 0));
-    append_field(text, ",\"name\":\"vCPU ", slice->vcpu);
-    append_field(text, "\",\"args\":{\"misses/ms\":",
-                 fmin(misses * NS_PER_MS / MAX(slice->duration_ns, 1), 1e18));
-    if (analysis->instructions >= 0) {
-        append(text, ",\"MPKI\":");
-        append(text,
-               show_fixed(
-                   metric_of(METRIC_MPKI, misses, MAX(slice->counts[analysis->instructions], 1)), 2)
-                   .text);
+    at = begin_counters(at, slice, thread, slice->start_ns);
+    at = put_integer(at, MIN(per_ms, MAX_COUNTER));
+    if (has_mpki) {
+        double mpki = metric_of(METRIC_MPKI, misses, MAX(slice->counts[analysis->instructions], 1));
+
+        at = put_decimal(stpcpy(at, ",\"MPKI\":"), MIN(100 * mpki + 0.5, MAX_COUNTER), 100);
     }
-    append(text, "}}");
+    at = stpcpy(at, "}}");
+    at = begin_counters(at, slice, thread, slice->start_ns + slice->duration_ns);
+    return has_mpki ? stpcpy(at, "0,\"MPKI\":0.00}}") : stpcpy(at, "0}}");
 }
 
-static void append_on_cpu(struct timeline *timeline, const struct whole_slice *slice)
+static char *put_on_cpu(char *at, const struct timeline *timeline, const struct whole_slice *slice)
 {
     const struct recording *recording = timeline->view.analysis->recording;
-    GString *text = timeline->text;
 
-    begin_event(text, "X", HOST_PROCESS, slice->cpu);
-    append_time(text, ",\"ts\":", slice->start_ns);
-    append_time(text, ",\"dur\":", slice->duration_ns);
-    append(text, ",\"cat\":\"vcpu\",\"name\":\"");
-    append(text, timeline->names->pdata[slice->domain->index]);
-    append_field(text, " v", slice->vcpu);
-    append_field(text, "\",\"args\":{\"domain\":", slice->domain->info->id);
-    append_field(text, ",\"vcpu\":", slice->vcpu);
-    append(text, ",\"began\":\"");
-    append(text, beginning_label(slice->origin, slice->pick));
-    append(text, "\",\"priority\":\"");
-    append(text, priority_label(slice->pick));
-    append(text, "\",\"ended\":\"");
-    append(text, slice->end == XEN_XCMISS_END_RUNNING ? "unknown" : end_name(slice->end));
-    append(text, "\"");
+    at = begin_span(at, HOST_PROCESS, slice->cpu, slice->start_ns, slice->duration_ns);
+    at = stpcpy(at, ",\"cat\":\"vcpu\",\"name\":\"");
+    at = stpcpy(at, name_of(timeline, slice)->str);
+    at = put_field(at, " v", slice->vcpu);
+    at = put_field(at, "\",\"args\":{\"domain\":", slice->domain->info->id);
+    at = put_field(at, ",\"vcpu\":", slice->vcpu);
+    at = stpcpy(at, ",\"began\":\"");
+    at = stpcpy(at, beginning_label(slice->origin, slice->pick));
+    at = stpcpy(at, "\",\"priority\":\"");
+    at = stpcpy(at, priority_label(slice->pick));
+    at = stpcpy(at, "\",\"ended\":\"");
+    at = stpcpy(at, slice->end == XEN_XCMISS_END_RUNNING ? "unknown" : end_name(slice->end));
+    at = stpcpy(at, "\"");
     if (slice->origin == AFTER_MIGRATION)
-        append_field(text, ",\"from_cpu\":", slice->from_cpu);
-    for (unsigned i = 0; i < recording->events.count; i++) {
-        append(text, ",\"");
-        append(text, timeline->event_names[i]);
-        append_field(text, "\":", slice->counts[i]);
-    }
+        at = put_field(at, ",\"from_cpu\":", slice->from_cpu);
+    for (unsigned i = 0; i < recording->events.count; i++)
+        at = put_field(at, timeline->event_keys[i], slice->counts[i]);
     if (recording->has_waits) {
-        append_field(text, ",\"wait_ns\":", slice->wait_ns);
-        append_field(text, ",\"tag\":", slice->tag);
+        at = put_field(at, ",\"wait_ns\":", slice->wait_ns);
+        at = put_field(at, ",\"tag\":", slice->tag);
     }
-    append(text, "}}");
+    return stpcpy(at, "}}");
 }
 
 static void write_slice(void *context, const struct whole_slice *slice)
@@ -171,39 +181,40 @@ static void write_slice(void *context, const struct whole_slice *slice)
     struct timeline *timeline = context;
     const struct analysis *analysis = timeline->view.analysis;
     unsigned thread = vcpu_thread(timeline, slice);
+    char *at = append_begin(timeline->text, name_of(timeline, slice)->len + timeline->event_bytes);
 
-    append_on_cpu(timeline, slice);
+    at = put_on_cpu(at, timeline, slice);
     if (analysis->recording->has_waits)
-        append_states(timeline, slice, thread);
-    if (analysis->misses >= 0) {
-        append_counters(timeline, slice, thread, false);
-        append_counters(timeline, slice, thread, true);
-    }
+        at = put_states(at, slice, thread);
+    if (analysis->misses >= 0)
+        at = put_counters(at, analysis, slice, thread);
+    append_end(timeline->text, at);
     write_appended(timeline->text, APPENDED_BLOCK, timeline->out);
 }
 
 static void mark_stretch(struct timeline *timeline, const struct stretch *stretch)
 {
-    GString *text = timeline->text;
+    char *at = append_begin(timeline->text, 0);
 
     if (!timeline->has_track[stretch->cpu]) {
         timeline->has_track[stretch->cpu] = true;
-        begin_event(text, "M", HOST_PROCESS, stretch->cpu);
-        append_field(text, ",\"name\":\"thread_name\",\"args\":{\"name\":\"CPU ", stretch->cpu);
-        append(text, "\"}}");
-        begin_event(text, "M", HOST_PROCESS, stretch->cpu);
-        append_field(text,
-                     ",\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":", stretch->cpu);
-        append(text, "}}");
+        at = begin_event(at, 'M', HOST_PROCESS, stretch->cpu);
+        at = put_field(at, ",\"name\":\"thread_name\",\"args\":{\"name\":\"CPU ", stretch->cpu);
+        at = stpcpy(at, "\"}}");
+        at = begin_event(at, 'M', HOST_PROCESS, stretch->cpu);
+        at = put_field(at,
+                       ",\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":", stretch->cpu);
+        at = stpcpy(at, "}}");
     }
     if (stretch->lost) {
-        begin_event(text, "i", HOST_PROCESS, stretch->cpu);
-        append_time(text, ",\"ts\":", stretch->start_ns);
-        append_field(
-            text, ",\"s\":\"t\",\"name\":\"records lost\",\"args\":{\"records\":", stretch->lost);
-        append(text, "}}");
+        at = begin_event(at, 'i', HOST_PROCESS, stretch->cpu);
+        at = put_time(stpcpy(at, ",\"ts\":"), stretch->start_ns);
+        at = stpcpy(at, ",\"s\":\"t\",\"name\":\"records lost\"");
+        at = put_field(at, ",\"args\":{\"records\":", stretch->lost);
+        at = stpcpy(at, "}}");
     }
-    write_appended(text, APPENDED_BLOCK, timeline->out);
+    append_end(timeline->text, at);
+    write_appended(timeline->text, APPENDED_BLOCK, timeline->out);
 }
 
 static int take_batch(struct view *view, const struct batch *batch)
@@ -211,13 +222,20 @@ static int take_batch(struct view *view, const struct batch *batch)
     struct timeline *timeline = (struct timeline *)view;
     const GPtrArray *domains = view->analysis->domains;
 
-    for (guint i = timeline->names->len; i < domains->len; i++)
-        g_ptr_array_add(timeline->names,
-                        escape(((struct analysed_domain *)domains->pdata[i])->info->name));
+    for (guint i = timeline->names->len; i < domains->len; i++) {
+        g_autofree char *name = escape(((struct analysed_domain *)domains->pdata[i])->info->name);
+
+        g_ptr_array_add(timeline->names, g_string_new(name));
+    }
     for (size_t i = 0; i < batch->stretch_count; i++)
         mark_stretch(timeline, &batch->stretches[i]);
     joiner_add(timeline->joiner, batch);
     return ferror(timeline->out) ? fail("cannot write the timeline: is the disk full?") : 0;
+}
+
+static void name_free(void *name)
+{
+    g_string_free(name, TRUE);
 }
 
 static void timeline_free(struct view *view)
@@ -225,7 +243,7 @@ static void timeline_free(struct view *view)
     struct timeline *timeline = (struct timeline *)view;
 
     for (unsigned i = 0; i < MAX_EVENTS; i++)
-        g_free(timeline->event_names[i]);
+        g_free(timeline->event_keys[i]);
     g_ptr_array_unref(timeline->names);
     g_hash_table_unref(timeline->vcpu_tracks);
     g_string_free(timeline->text, TRUE);
@@ -254,9 +272,13 @@ int write_timeline(struct report *report)
     timeline->vcpu_tracks = g_hash_table_new(NULL, NULL);
     recording_want_waits(report->recording);
     timeline->joiner = joiner_new(&report->analysis, write_slice, timeline);
-    timeline->names = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; i < events->count; i++)
-        timeline->event_names[i] = escape(events->events[i].name);
+    timeline->names = g_ptr_array_new_with_free_func(name_free);
+    for (unsigned i = 0; i < events->count; i++) {
+        g_autofree char *name = escape(events->events[i].name);
+
+        timeline->event_keys[i] = g_strconcat(",\"", name, "\":", NULL);
+        timeline->event_bytes += strlen(timeline->event_keys[i]);
+    }
     g_ptr_array_add(report->views, timeline);
 
     fputs("{\"traceEvents\":[\n", report->out);
@@ -264,8 +286,8 @@ int write_timeline(struct report *report)
     if (report_next_interval(report) < 0)
         return -1;
     joiner_flush(timeline->joiner);
-    append(timeline->text, "\n]}\n");
     write_appended(timeline->text, 1, report->out);
+    fputs("\n]}\n", report->out);
     report_announce_notes(report);
     return 0;
 }

@@ -18,11 +18,19 @@
 /* Bounds the time that clearing one ring takes. */
 #define MAX_RING_SIZE   MB(16)
 
+/*
+ * The larger a ring, the less often dom0 must wake up to read it.  By default
+ * each is as large as fits the total, within these limits.
+ */
+#define DEFAULT_TOTAL   MB(128)
+#define DEFAULT_LARGEST MB(4)
+#define DEFAULT_LEAST   MB(1)
+
 /* No allocation for good leaves less free, or takes over a third of it. */
 #define MEMORY_FLOOR    MB(16)
 #define MEMORY_SHARE    3
 
-static unsigned long __read_mostly opt_xcmiss_ring = MB(1);
+static unsigned long __read_mostly opt_xcmiss_ring;
 size_param("xcmiss-ring", opt_xcmiss_ring);
 
 unsigned int __read_mostly xcmiss_ring_size;
@@ -101,10 +109,23 @@ static int xcmiss_rings_allocate(const cpumask_t *cpus, unsigned int nr_parts,
     return rc;
 }
 
+static unsigned long xcmiss_ring_wanted(void)
+{
+    unsigned long size = DEFAULT_LARGEST;
+
+    if ( opt_xcmiss_ring )
+        return min_t(unsigned long, opt_xcmiss_ring, MAX_RING_SIZE);
+
+    while ( size > DEFAULT_LEAST && size * num_online_cpus() > DEFAULT_TOTAL )
+        size /= 2;
+
+    return size;
+}
+
 /* Settles the size: the largest, up to the wanted one, that Xen can spare. */
 static int xcmiss_rings_allocate_first(unsigned int nr_parts)
 {
-    unsigned long wanted = min_t(unsigned long, opt_xcmiss_ring, MAX_RING_SIZE);
+    unsigned long wanted = xcmiss_ring_wanted();
     unsigned int size = PAGE_SIZE;
 
     while ( size < wanted )
