@@ -98,7 +98,9 @@ static void each_obstacle_has_its_cure(void **state G_GNUC_UNUSED)
 /* Interned, with runs of spaces squeezed. */
 static const char *shell(const char *command)
 {
-    g_autofree char *line = g_strdup_printf("{ %s; } >raw 2>&1 && tr -s ' ' <raw >out", command);
+    /* perf would read a pipe in place of its file, and make -j gives its jobs one. */
+    g_autofree char *line =
+        g_strdup_printf("{ %s; } </dev/null >raw 2>&1 && tr -s ' ' <raw >out", command);
 
     if (system(line)) /* NOLINT(cert-env33-c) */
         g_error("%s failed: %s", command, scratch_read("raw"));
