@@ -35,7 +35,10 @@ struct batch_codec {
     GArray *last_slices; /* By vCPU. */
     struct last_slice *last;
     uint64_t scale[MAX_BATCH_SLICES];
-    uint64_t who[MAX_BATCH_SLICES];
+    union {
+        uint64_t who[MAX_BATCH_SLICES];
+        struct last_slice *last_of[MAX_BATCH_SLICES]; /* The encoder's, once `who` is packed. */
+    };
     uint64_t before[MAX_BATCH_SLICES]; /* What each of a column's values is predicted from. */
 
     /* What the encoder's sections point into. */
@@ -244,7 +247,6 @@ static void pack_best(struct batch_codec *codec, unsigned column, const uint64_t
 
 static void encode_columns(struct batch_codec *codec, const struct batch *batch)
 {
-    struct last_slice *last = codec->last;
     size_t count = batch->count;
     uint64_t last_who = 0;
 
@@ -257,9 +259,11 @@ static void encode_columns(struct batch_codec *codec, const struct batch *batch)
 
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t now = batch->duration_ns[i], before = last[batch->who[i]].duration_ns;
+        struct last_slice *last = &codec->last[batch->who[i]];
+        uint64_t now = batch->duration_ns[i], before = last->duration_ns;
 
-        last[batch->who[i]].duration_ns = now;
+        last->duration_ns = now;
+        codec->last_of[i] = last;
         codec->before[i] = before;
         codec->scale[i] = scale_of(now, before);
     }
@@ -268,9 +272,9 @@ static void encode_columns(struct batch_codec *codec, const struct batch *batch)
     for (unsigned event = 0; event < batch->events; event++) {
         const uint64_t *counts = batch->counts[event];
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < count; i++) {
-            uint64_t *before = &last[batch->who[i]].counts[event];
+            uint64_t *before = &codec->last_of[i]->counts[event];
 
             codec->before[i] = *before;
             *before = counts[i];

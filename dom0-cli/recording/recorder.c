@@ -6,7 +6,9 @@ enum {
     CHUNK_SLICES = 1 << 19,
     CUTS_PER_PERIOD = 5,
     MIN_CUT_US = 10 * G_TIME_SPAN_MILLISECOND,
-    MAX_CUT_US = 100 * G_TIME_SPAN_MILLISECOND
+    MAX_CUT_US = 100 * G_TIME_SPAN_MILLISECOND,
+    /* Credit's slice. With more, the default rings would need a drain between two cuts. */
+    MAX_SPREAD_US = 30 * G_TIME_SPAN_MILLISECOND
 };
 
 static int take_slices(void *context, unsigned cpu, uint64_t lost, const struct slice *slices,
@@ -59,8 +61,9 @@ static bool chunk_is_large(const struct recorder *recorder)
 static gint64 time_to_next_cut(gint64 period)
 {
     gint64 mean = CLAMP(period / CUTS_PER_PERIOD, MIN_CUT_US, MAX_CUT_US);
+    gint64 spread = MIN(mean / 2, MAX_SPREAD_US);
 
-    return g_random_int_range(mean / 2, mean + mean / 2);
+    return g_random_int_range(mean - spread, mean + spread);
 }
 
 int recorder_prepare(struct recorder *recorder, const char *events)

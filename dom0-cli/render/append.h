@@ -34,7 +34,12 @@ static inline void append_end(GString *text, const char *end)
 __attribute__((always_inline)) static inline char *put_field(char *at, const char *before,
                                                              uint64_t value)
 {
-    return put_integer(stpcpy(at, before), value);
+    at = stpcpy(at, before);
+    /* A field such as a vCPU's number nearly always has one digit, or nearly never. */
+    if (value >= 10)
+        return put_integer(at, value);
+    *at = '0' + value;
+    return at + 1;
 }
 
 /* Writes the text and empties it, once it has `least` bytes. */

@@ -49,20 +49,57 @@ static inline char *put_time(char *at, uint64_t ns)
     return stpcpy(put_decimal(at, ns, NS_PER_US), "4");
 }
 
-/* Threads count from 1, since 0 would be taken for the kernel's idle task. */
-static inline char *begin_event(char *at, char phase, unsigned process, unsigned thread)
+/* Text that several of a slice's events have, so that its digits are worked out once. */
+struct common_text {
+    char bytes[2 * INTEGER_ROOM + 16];
+    size_t size;
+};
+
+struct common_texts {
+    struct common_text track, start, duration;
+};
+
+static inline char *put_common(char *at, const struct common_text *text)
 {
-    at = stpcpy(at, ",\n{\"ph\":\"");
-    *at++ = phase;
+    memcpy(at, text->bytes, sizeof(text->bytes));
+    return at + text->size;
+}
+
+static void common_time(struct common_text *text, uint64_t ns)
+{
+    text->size = put_time(text->bytes, ns) - text->bytes;
+}
+
+/* Threads count from 1, since 0 would be taken for the kernel's idle task. */
+static inline char *put_track(char *at, unsigned process, unsigned thread)
+{
     at = put_field(at, "\",\"pid\":", process);
     return put_field(at, ",\"tid\":", thread + 1);
 }
 
-static char *begin_span(char *at, unsigned process, unsigned thread, uint64_t start_ns, uint64_t ns)
+static inline char *put_phase(char *at, char phase)
 {
-    at = begin_event(at, 'X', process, thread);
-    at = put_time(stpcpy(at, ",\"ts\":"), start_ns);
-    return put_time(stpcpy(at, ",\"dur\":"), ns);
+    at = stpcpy(at, ",\n{\"ph\":\"");
+    *at = phase;
+    return at + 1;
+}
+
+static char *begin_event(char *at, char phase, unsigned process, unsigned thread)
+{
+    return put_track(put_phase(at, phase), process, thread);
+}
+
+/* On the vCPU's track. Its time comes next. */
+static inline char *begin_vcpu_event(char *at, char phase, const struct common_texts *texts)
+{
+    at = put_common(put_phase(at, phase), &texts->track);
+    return stpcpy(at, ",\"ts\":");
+}
+
+static inline char *put_span(char *at, const struct common_texts *texts)
+{
+    at = put_common(at, &texts->start);
+    return put_common(stpcpy(at, ",\"dur\":"), &texts->duration);
 }
 
 static unsigned process_of(const struct whole_slice *slice)
@@ -105,38 +142,38 @@ static unsigned vcpu_thread(struct timeline *timeline, const struct whole_slice 
     return thread;
 }
 
-static char *put_states(char *at, const struct whole_slice *slice, unsigned thread)
+static char *put_states(char *at, const struct whole_slice *slice, const struct common_texts *texts)
 {
     uint64_t wait_ns = MIN(slice->wait_ns, slice->start_ns);
 
     /* A nanosecond later than it began, so that it cannot seem to overlap the slice before. */
     if (wait_ns > 1) {
-        at = begin_span(at, process_of(slice), thread, slice->start_ns - wait_ns + 1, wait_ns - 1);
+        at = put_time(begin_vcpu_event(at, 'X', texts), slice->start_ns - wait_ns + 1);
+        at = put_time(stpcpy(at, ",\"dur\":"), wait_ns - 1);
         at = stpcpy(at, ",\"name\":\"waiting");
         at = stpcpy(at, slice->woken ? " after a wake-up\"}" : "\"}");
     }
-    at = begin_span(at, process_of(slice), thread, slice->start_ns, slice->duration_ns);
+    at = put_span(begin_vcpu_event(at, 'X', texts), texts);
     at = put_field(at, ",\"name\":\"on CPU ", slice->cpu);
     return stpcpy(at, "\"}");
 }
 
-static char *begin_counters(char *at, const struct whole_slice *slice, unsigned thread, uint64_t ns)
+static inline char *name_counters(char *at, const struct whole_slice *slice)
 {
-    at = begin_event(at, 'C', process_of(slice), thread);
-    at = put_time(stpcpy(at, ",\"ts\":"), ns);
     at = put_field(at, ",\"name\":\"vCPU ", slice->vcpu);
     return stpcpy(at, "\",\"args\":{\"misses/ms\":");
 }
 
 /* Both are 0 while the vCPU does not run. */
 static char *put_counters(char *at, const struct analysis *analysis,
-                          const struct whole_slice *slice, unsigned thread)
+                          const struct whole_slice *slice, const struct common_texts *texts)
 {
     double misses = slice->counts[analysis->misses];
     double per_ms = misses * NS_PER_MS / MAX(slice->duration_ns, 1);
     bool has_mpki = analysis->instructions >= 0;
 
-    at = begin_counters(at, slice, thread, slice->start_ns);
+    at = put_common(begin_vcpu_event(at, 'C', texts), &texts->start);
+    at = name_counters(at, slice);
     at = put_integer(at, MIN(per_ms, MAX_COUNTER));
     if (has_mpki) {
         double mpki = metric_of(METRIC_MPKI, misses, MAX(slice->counts[analysis->instructions], 1));
@@ -144,15 +181,18 @@ static char *put_counters(char *at, const struct analysis *analysis,
         at = put_decimal(stpcpy(at, ",\"MPKI\":"), MIN(100 * mpki + 0.5, MAX_COUNTER), 100);
     }
     at = stpcpy(at, "}}");
-    at = begin_counters(at, slice, thread, slice->start_ns + slice->duration_ns);
+    at = put_time(begin_vcpu_event(at, 'C', texts), slice->start_ns + slice->duration_ns);
+    at = name_counters(at, slice);
     return has_mpki ? stpcpy(at, "0,\"MPKI\":0.00}}") : stpcpy(at, "0}}");
 }
 
-static char *put_on_cpu(char *at, const struct timeline *timeline, const struct whole_slice *slice)
+static char *put_on_cpu(char *at, const struct timeline *timeline, const struct whole_slice *slice,
+                        const struct common_texts *texts)
 {
     const struct recording *recording = timeline->view.analysis->recording;
 
-    at = begin_span(at, HOST_PROCESS, slice->cpu, slice->start_ns, slice->duration_ns);
+    at = begin_event(at, 'X', HOST_PROCESS, slice->cpu);
+    at = put_span(stpcpy(at, ",\"ts\":"), texts);
     at = stpcpy(at, ",\"cat\":\"vcpu\",\"name\":\"");
     at = stpcpy(at, name_of(timeline, slice)->str);
     at = put_field(at, " v", slice->vcpu);
@@ -182,12 +222,16 @@ static void write_slice(void *context, const struct whole_slice *slice)
     const struct analysis *analysis = timeline->view.analysis;
     unsigned thread = vcpu_thread(timeline, slice);
     char *at = append_begin(timeline->text, name_of(timeline, slice)->len + timeline->event_bytes);
+    struct common_texts texts;
 
-    at = put_on_cpu(at, timeline, slice);
+    texts.track.size = put_track(texts.track.bytes, process_of(slice), thread) - texts.track.bytes;
+    common_time(&texts.start, slice->start_ns);
+    common_time(&texts.duration, slice->duration_ns);
+    at = put_on_cpu(at, timeline, slice, &texts);
     if (analysis->recording->has_waits)
-        at = put_states(at, slice, thread);
+        at = put_states(at, slice, &texts);
     if (analysis->misses >= 0)
-        at = put_counters(at, analysis, slice, thread);
+        at = put_counters(at, analysis, slice, &texts);
     append_end(timeline->text, at);
     write_appended(timeline->text, APPENDED_BLOCK, timeline->out);
 }
