@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # From facts to the figures of bench.json. A figure is left out unless all its facts are there.
 
-def given(facts; figures): if [facts] | all then figures else {} end;
+def given(facts; figures): if [facts] | all then try figures catch {faults: [.]} else {} end;
 def need(condition; $complaint): if condition then . else error($complaint) end;
 def rate: .switches / .seconds;
 def beyond($quiet): .xen + .dom0 - $quiet.xen - $quiet.dom0;
+def over($base): .in_hook_or_changed - $base.in_hook_or_changed;
+def host_per_switch($yield): .host / (.instructions / $yield);
+def extra_misses($none): .misses - .instructions * $none.misses / $none.instructions;
+def extra_percent($none): 100 * extra_misses($none) / (.misses - extra_misses($none));
+def slowest_rate(count; times): count / ([times[]] | max);
 
 # Counted in vpmu_intel.c, for a PV guest on the lab's 4 general and 3 fixed counters.
 def vpmu_msr_accesses: (1 + 3 + 2 * 4 + 1) + (3 + 2 * 4 + 3);
@@ -37,7 +42,51 @@ def vpmu_msr_accesses: (1 + 3 + 2 * 4 + 1) + (3 + 2 * 4 + 3);
         xentop_instructions: (.xentop | beyond($quiet)),
         top_cost_ratio: ((.top | beyond($quiet)) / (.xentop | beyond($quiet)))
     }),
-    given(.speed_report; {
+    given(.stock, .on, .amd, .always, .wide;
+        . as {$stock, $amd_off, $wide_off}
+        | need(.migration.general_calls < 1.1 * .migration_recording.migrations;
+            "the probe saw other switches than migrations")
+        | (.off | over($stock)) as $off
+        | ((.on | over($stock)) - .on.functions.xcmiss_switch) as $outside_hook
+        | {
+            switch_instructions_amd: ((.amd | over($amd_off)) + $off),
+            switch_instructions_eight: ((.wide | over($wide_off)) + $off),
+            switch_instructions_always: (.always | over($stock)),
+            # With eight events, xcmiss_switch() makes all its tests and jumps on: never less than here.
+            switch_instructions_migration:
+                ($outside_hook + .wide.functions.xcmiss_switch + .migration.general_instructions)
+        }
+        | .switch_instructions_worst = ([.[]] | max)),
+    given(.under_xentrace, .under_record;
+        .yield_instructions as $yield
+        | (.untraced | host_per_switch($yield)) as $untraced
+        | {
+            record_cost_instructions: ((.under_record | host_per_switch($yield)) - $untraced),
+            xentrace_cost_instructions: ((.under_xentrace | host_per_switch($yield)) - $untraced)
+        }
+        | .record_cost_ratio = .record_cost_instructions / .xentrace_cost_instructions),
+    given(.beside_none; . as {beside_none: $none, observed_seconds: $seconds}
+        | [("top", "record", "xentop", "xentrace") as $monitor | .["beside_\($monitor)"] | {
+            "observer_\($monitor)_percent": extra_percent($none),
+            "observer_\($monitor)_per_second": (extra_misses($none) / $seconds | round)
+        }]
+        | add
+        | .observer_misses_percent = ([.observer_top_percent, .observer_record_percent] | max)),
+    given(.views_large; {
+        slowest_view_switches_per_second: ([.views_small, .views_large | slowest_rate(.switches; .views)] | min),
+        export_slices_per_second: ([.views_small, .views_large | slowest_rate(.slices; .exports)] | min),
+        page_switches_per_second: ([.views_small, .views_large | .switches / .page.seconds] | min),
+        report_tiny_seconds: ([.views_tiny | .views[], .exports[], .page.seconds] | max)
+    } | map_values(if . > 1000 then round else . end)),
+    given(.window_report; {window_seconds: .window_report.seconds}),
+    given(.compare_large; {
+        compare_small_seconds: .compare_small.seconds,
+        compare_large_seconds: .compare_large.seconds,
+        compare_large_mib: .compare_large.mib,
+        compare_renamed_seconds: .compare_renamed.seconds,
+        compare_renamed_time_ratio: (.compare_renamed.seconds / .compare_renamed_short.seconds)
+    }),
+    given(.speed_report; .speed_xenalyze.seconds -= .speed_xenalyze_start.seconds | {
         report_switches_per_second: (.speed_report | rate),
         xenalyze_switches_per_second: (.speed_xenalyze | rate),
         report_speedup: ((.speed_report | rate) / (.speed_xenalyze | rate))
@@ -57,10 +106,13 @@ def vpmu_msr_accesses: (1 + 3 + 2 * 4 + 1) + (3 + 2 * 4 + 3);
         scale_lost_records: .scale_recording.lost,
         scale_bytes_per_switch: (.scale_recording | .bytes / .switches),
         scale_top_ms: ([.scale_top_batch, .scale_top_screen | .ms_per_flush] | max),
+        scale_stat_ms: .scale_stat.ms_per_flush,
         scale_top_mib: ([.scale_top_batch, .scale_top_screen | .mib] | max),
         scale_report_switches_per_second: (.scale_report_long | rate),
         scale_report_mib: .scale_report_long.mib,
         scale_report_time_ratio: (.scale_report_long.mean_seconds / .scale_report_short.mean_seconds),
         scale_report_memory_ratio: (.scale_report_long.mib / .scale_report_short.mib)
     })
-] | add | map_values(. * 1000 | round / 1000)
+] | (map(.faults // empty) | add) as $faults
+| add | del(.faults) | map_values(. * 1000 | round / 1000)
+| if $faults then .faults = $faults else . end

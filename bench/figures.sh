@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# From the parts' raw data to one JSON object of facts, which figures.jq turns into figures.
+# From each part's raw data to JSON objects of facts, which figures.jq turns into figures.
 
 # fact KEY COMMAND...: COMMAND's JSON under KEY.
 fact() { "${@:2}" | jq "{$1: .}"; }
@@ -21,11 +21,33 @@ refresh_cost() {
             total["xen.instructions"], total["other.instructions"], rows }' "$stem.totals"
 }
 
+# tally PART NAME: what the emulator counted meanwhile, for the host and for the guests in regions.
+tally() {
+    awk '{ grown[$1] = $2 - grown[$1] }
+        END {
+            for (key in grown) {
+                if (key ~ /^(xen|other)\.instructions/) host += grown[key]
+                if (key ~ /^region.*\.instructions/) instructions += grown[key]
+                if (key ~ /^region.*\.llc-misses/) misses += grown[key]
+            }
+            printf "{\"host\": %.0f, \"instructions\": %.0f, \"misses\": %.0f}\n", host, instructions, misses
+        }' "$DATA/$1/$2".{before,after}
+}
+
+# A guest's own, from one yield to the next.
+yield_instructions() {
+    awk -v passes="$(<"$DATA/stock/passes")" '$1 == "region.0x11000000.instructions" { print int($2 / passes) }' \
+        "$DATA/stock/untraced.before"
+}
+
 facts_stock() {
     fact stock switch_path stock stock 1
     fact xentrace_runstates switch_path stock xentrace-runstates 1
     fact xentrace_all switch_path stock xentrace-all 1
-    fact mixed_xentrace "$BIN/repeat-xentrace" "$DATA/stock/mixed.xentrace" 1
+    fact mixed_xentrace "$BIN/count-xentrace" "$DATA/stock/mixed.xentrace"
+    fact untraced tally stock untraced
+    fact under_xentrace tally stock traced
+    fact yield_instructions yield_instructions
 }
 
 facts_patched() {
@@ -34,7 +56,30 @@ facts_patched() {
     for window in quiet top xentop; do fact "$window" refresh_cost "$window"; done
     fact mixed recording_facts "$DATA/patched/mixed.xcm"
     fact flood recording_facts "$DATA/patched/flood.xcm"
-    fact flood_xentrace "$BIN/repeat-xentrace" "$DATA/patched/flood.xentrace" 1
+    fact flood_xentrace "$BIN/count-xentrace" "$DATA/patched/flood.xentrace"
+    fact under_record tally patched traced
+}
+
+facts_amd() {
+    fact amd_off switch_path amd off 1
+    fact amd switch_path amd on 1
+}
+
+facts_always() { fact always switch_path always on 1; }
+
+facts_wide() {
+    fact wide_off switch_path wide off 1
+    fact wide switch_path wide on 1
+    fact migration switch_path wide migration 1
+    fact migration_recording recording_facts "$DATA/wide/migration.xcm"
+}
+
+facts_observer() {
+    local monitor
+    for monitor in none top record xentop xentrace; do
+        fact "beside_$monitor" tally observer "$monitor"
+    done
+    fact observed_seconds cat "$DATA/observer/seconds"
 }
 
 facts_crowd() {
@@ -53,11 +98,6 @@ facts_in_files() {
 
 facts_speed() { facts_in_files speed; }
 facts_scale() { facts_in_files scale; }
-
-# Those of every part that has run to its end.
-all_facts() {
-    local part
-    for part in "${ALL_PARTS[@]}"; do
-        if [[ -e $DATA/$part/.complete ]]; then "facts_$part"; fi
-    done | jq -s 'add // {}'
-}
+facts_views() { facts_in_files views; }
+facts_window() { facts_in_files window; }
+facts_compare() { facts_in_files compare; }

@@ -2,8 +2,13 @@
 # shellcheck shell=bash
 # The parts that run on this machine. They take CPU time, which other load disturbs least.
 
+# For the made-up hosts. Give another to time inputs that nothing was tuned to.
+SEED=${BENCH_SEED:-7}
 SPEED_SWITCHES=2000000
 SCALE_SWITCHES=10000000
+VIEWS=('--by domain' '--by vcpu' '--by cpu' '--by pool' '--by llc' '--by node' '--by reason' '--by tag'
+    --latency --rewarm '--victim guest-1')
+EXPORTS=('--format perfetto' '--by slice' '--by slice --format csv' '--by slice --format json')
 
 # cost TRIES COMMAND...: its least and mean CPU time and its peak memory, as JSON.
 cost() {
@@ -12,14 +17,16 @@ cost() {
         { time /usr/bin/time -f %M -o "$WORK/kib" "${@:2}" >/dev/null 2>"$WORK/errors"; } 2>"$WORK/time" ||
             die "${*:2} failed: $(tail -n 5 "$WORK/errors")"
         jq -sc '{seconds: (.[0] + .[1]), mib: (.[2] / 1024)}' "$WORK/time" "$WORK/kib"
-    done | jq -s '{seconds: (map(.seconds) | min), mean_seconds: (map(.seconds) | add / length),
-        mib: (map(.mib) | min)}'
+    done >"$WORK/tries"
+    jq -s '{seconds: (map(.seconds) | min), mean_seconds: (map(.seconds) | add / length),
+        mib: (map(.mib) | min)}' "$WORK/tries"
 }
 
 # recording_facts FILE
 recording_facts() {
     "$XCMISS" report --format json "$1" | jq --argjson bytes "$(stat -c %s "$1")" '{
         switches: (.total.switches + .idle.switches), domains: (.domains | length),
+        migrations: .total.migrations, slices: .total.switches,
         lost: .recording.lost_records, records: .recording.records, seconds, $bytes}'
 }
 
@@ -40,27 +47,25 @@ part_speed() {
     local trace=$DATA/stock/mixed.xentrace recording=$DATA/patched/mixed.xcm tools rounds
     [[ -e $trace && -e $recording ]] || die "speed needs the files of the parts stock and patched"
     tools=$(cached xenalyze bookworm "Fetching xenalyze" fetch_xenalyze)
-    begin_part speed "Timing report and xenalyze"
+    say "==> Timing report and xenalyze"
 
-    rounds=$("$BIN/repeat-xentrace" "$trace" 1 | rounds_for $SPEED_SWITCHES)
-    {
-        "$BIN/repeat-xentrace" "$trace" "$rounds" "$WORK/long.xentrace" &&
-            cost 3 "$tools/usr/bin/xenalyze" --summary "$WORK/long.xentrace"
-    } | jq -s add >"$DATA/speed/xenalyze.json"
-    rm "$WORK/long.xentrace"
+    # Not on a repeated trace: xenalyze stops at a seam where a vCPU's state does not follow on.
+    { "$BIN/count-xentrace" "$trace" && cost 10 "$tools/usr/bin/xenalyze" --summary "$trace"; } |
+        jq -s add >"$DATA/speed/xenalyze.json"
+    cost 10 "$tools/usr/bin/xenalyze" --usage >"$DATA/speed/xenalyze-start.json"
 
-    rounds=$(recording_facts "$recording" | rounds_for "$(jq .switches "$DATA/speed/xenalyze.json")")
-    time_report 3 "$recording" "$rounds" >"$DATA/speed/report.json"
-    end_part speed
+    rounds=$(recording_facts "$recording" | rounds_for $SPEED_SWITCHES)
+    time_report 10 "$recording" "$rounds" >"$DATA/speed/report.json"
 }
 
 part_scale() {
     local out=$DATA/scale rounds
-    begin_part scale "A host of 256 CPUs and 1,000 domains, and 100 million switches"
+    say "==> A host of 256 CPUs and 1,000 domains, and 100 million switches"
 
     "$BIN/large-host" "$out/record.json" record -d 5 -o "$WORK/large.xcm"
     recording_facts "$WORK/large.xcm" >"$out/recording.json"
     "$BIN/large-host" "$out/top-batch.json" top -b -d 0.5 -i 8 >/dev/null
+    "$BIN/large-host" "$out/stat.json" stat -I 500 -d 4 >/dev/null
     # script(1) is the terminal. It would pass on the end of its input, so that never comes.
     mkfifo "$WORK/keys"
     # shellcheck disable=SC2016 # its shell expands them
@@ -70,5 +75,63 @@ part_scale() {
     rounds=$(rounds_for $SCALE_SWITCHES <"$out/recording.json")
     time_report 10 "$WORK/large.xcm" "$rounds" >"$out/report-short.json"
     time_report 2 "$WORK/large.xcm" $((rounds * 10)) >"$out/report-long.json"
-    end_part scale
+}
+
+# time_options FILE OPTIONS...: the CPU time of a report with each, by those options.
+time_options() {
+    local options
+    for options in "${@:2}"; do
+        # shellcheck disable=SC2086 # several words
+        cost 3 "$XCMISS" report "$1" $options | jq --arg key "$options" '{($key): .seconds}'
+    done | jq -s add
+}
+
+# time_views NAME CPUS GUESTS SWITCHES_PER_SECOND SECONDS
+time_views() {
+    local file=$WORK/$1.xcm
+    "$BIN/simulate" "$file" "${@:2}" "$SEED"
+    {
+        recording_facts "$file"
+        fact views time_options "$file" "${VIEWS[@]}"
+        fact exports time_options "$file" "${EXPORTS[@]}"
+        fact page cost 3 "$XCMISS" report "$file" --format html
+    } | jq -s add >"$DATA/views/$1.json"
+    rm "$file"
+}
+
+part_views() {
+    say "==> Every view and export of report"
+    time_views tiny 2 3 2000 1
+    time_views small 12 20 40000 75
+    time_views large 192 1000 1500000 4
+}
+
+part_window() {
+    local file=$WORK/hour.xcm
+    say "==> The last second of an hour with 1,000 domains"
+    "$BIN/simulate" "$file" 64 1000 2000 3600 "$SEED"
+    cost 3 "$XCMISS" report "$file" --from 3599 >"$DATA/window/report.json"
+    rm "$file"
+}
+
+# time_compare NAME RUNS GUESTS [renamed]: that many runs a side. Renamed, each pair has its own names.
+time_compare() {
+    local side run seed=$SEED
+    for side in a b; do
+        mkdir -p "$WORK/$side"
+        for ((run = 0; run < $2; run++)); do
+            "$BIN/simulate" "$WORK/run.xcm" 4 "$3" 200000 0.1 $((++seed)) "guest-${4:+$run-}"
+            "$XCMISS" report "$WORK/run.xcm" --format json >"$WORK/$side/$run.json"
+        done
+    done
+    cost 3 "$XCMISS" compare "$WORK"/{a,b} >"$DATA/compare/$1.json"
+    rm -r "${WORK:?}"/{a,b}
+}
+
+part_compare() {
+    say "==> compare, on 4 and on 1,000 domains"
+    time_compare small 3 3
+    time_compare large 100 1000
+    time_compare renamed-short 25 150 renamed
+    time_compare renamed 100 150 renamed
 }

@@ -7,6 +7,8 @@ BEGIN {
     HOOK = "^(xcmiss_switch(_wide|_general)?|xcmiss_guest_load|xcmiss_keep_recent)$"
     # The functions on a switch's path that the series adds lines to.
     CHANGED = "^(context_switch|continue_running|vcpu_yield|pv_make_cr4)$"
+    # The path that a migration takes.
+    GENERAL = "xcmiss_switch_general"
     HEX = "0123456789abcdef"
 }
 
@@ -62,12 +64,16 @@ suffix == "symbols" && $2 ~ /^[tTW]$/ {
     sub(/\.(part|isra|constprop|cold).*/, "", name[symbols])
     if ($3 == "context_switch")
         entry = $1 ""
+    if ($3 == GENERAL)
+        general_entry = $1 ""
 }
 
 suffix == "executions" {
     executions[$1] = $2
     if ($1 "" == entry)
         switches = $2
+    if ($1 "" == general_entry)
+        general_calls = $2
 }
 
 suffix == "msrs" { msrs[$1] += $3 + $4 }
@@ -104,6 +110,8 @@ END {
     }
     for (pc in executions) {
         inside = function_at(pc)
+        if (inside == GENERAL && general_calls)
+            general += executions[pc] / general_calls
         if (!(count = per_switch(executions[pc])))
             continue
         profile[inside] += count
@@ -120,6 +128,7 @@ END {
         switches, instructions, ours, accesses
     printf " \"lines\": %s, \"own_lines\": %s, \"shared_written_lines\": %d, \"hook_cpus\": %d,\n",
         commonest(all_votes), commonest(own_votes), shared, cpus
+    printf " \"general_calls\": %d, \"general_instructions\": %d,\n", general_calls, general + 0.5
     printf " \"functions\": {"
     for (inside in profile)
         printf "%s\"%s\": %d", listed++ ? ", " : "", inside, profile[inside]

@@ -17,10 +17,17 @@ step() {
 
 finish() { exit "$status"; }
 
+# tally NAME SECONDS: the emulator's own counts, before and after that time.
+tally() {
+    lab-model >"$1.before" && sleep "$2" && lab-model >"$1.after"
+}
+
 # start_pair NAME CPU [SETTING...]: two guests that yield to each other for ever.
 start_pair() {
     local name=$1 cpu=$2
     shift 2
+    # With short accounting periods they are now and then OVER, and credit then takes a longer path.
+    xl sched-credit -s -t 1000 >/dev/null || return
     guest start "$name-a" yield cpus="$cpu" "$@" && guest start "$name-b" yield cpus="$cpu" "$@"
 }
 
@@ -31,14 +38,17 @@ each() {
     for name; do xl "$command" "$name" || return; done
 }
 
-MIXED='stream chase ticker sleeper yielder'
+export MIXED_SECONDS=4
+MIXED='stream chase ticker0 ticker1 ticker2 sleeper yielder'
 
 # Guests that are preempted, block, yield and migrate. They are left paused.
 create_mixed() {
-    xl sched-credit -s -r 1000 >/dev/null &&
+    xl sched-credit -s -t 30 -r 0 >/dev/null &&
         guest start stream stream size=8M paused=1 &&
         guest start chase chase paused=1 &&
-        guest start ticker sleep ms=1 size=32K vcpus=2 paused=1 &&
+        guest start ticker0 sleep ms=1 size=4K vcpus=8 paused=1 &&
+        guest start ticker1 sleep ms=1 size=16K vcpus=8 paused=1 &&
+        guest start ticker2 sleep ms=2 size=32K vcpus=8 paused=1 &&
         guest start sleeper sleep ms=5 size=256K vcpus=2 paused=1 &&
         guest start yielder yield size=128K vcpus=2 paused=1
 }

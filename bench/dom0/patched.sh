@@ -14,9 +14,17 @@ window_on_monitor() {
         /in/window "$name" "$REFRESHES" Domain-0 >"$name.txt"
 }
 
-step start_pair pair 1
+# shellcheck disable=SC2317 # step calls it
+tally_under_record() {
+    xcmiss record -o /tmp/traced.xcm -d 1.6 &
+    sleep 0.4
+    tally traced 1 && kill -0 $! && wait $!
+}
+
+step start_pair pair 1 region=0
 step /in/window off $WINDOW_MS
 step xcmiss record -o on.xcm -- /in/window on $WINDOW_MS
+step tally_under_record
 
 # Both CPUs switch as fast as they can. xentrace runs under stat, so that the hook costs the same.
 step start_pair rival 0 paused=1
@@ -27,7 +35,7 @@ step each destroy rival-a rival-b pair-a pair-b
 
 step create_mixed
 step mixed unpause
-step xcmiss record -o mixed.xcm -d 1
+step xcmiss record -o mixed.xcm -d $MIXED_SECONDS
 step mixed destroy
 
 step start_sleepers 32 1000 1

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * large-host FIGURES record|top OPTION...: runs that command of xcmiss on a large and busy fake
- * host, and writes what it cost to FIGURES.
+ * large-host FIGURES record|stat|top OPTION...: runs that command of xcmiss on a large and busy
+ * fake host, and writes what it cost to FIGURES.
  *
  * The clock is the command's CPU time plus the time that it asks to sleep. So it has a core to
  * itself, whatever else this machine does, and if it is too slow it loses records.
@@ -125,23 +125,30 @@ static void write_figures(const char *path, bool has_rings)
 
 int main(int argc, char **argv)
 {
-    bool records = argc > 2 && !strcmp(argv[2], "record");
+    const char *name = argc > 2 ? argv[2] : "";
+    int (*command)(int, char **) = NULL;
 
-    if (!records && (argc < 3 || strcmp(argv[2], "top") != 0))
-        errx(2, "usage: large-host FIGURES record|top OPTION...");
+    if (!strcmp(name, "record"))
+        command = command_record;
+    else if (!strcmp(name, "stat"))
+        command = command_stat;
+    else if (!strcmp(name, "top"))
+        command = command_top;
+    else
+        errx(2, "usage: large-host FIGURES record|stat|top OPTION...");
     setlocale(LC_CTYPE, "");
     fake_boot(&(struct fake_config){.cpus = CPUS});
     for (unsigned id = 1; id <= DOMAINS; id++) {
-        g_autofree char *name = g_strdup_printf("guest-%u", id);
+        g_autofree char *guest = g_strdup_printf("guest-%u", id);
 
-        fake_create(id, name, VCPUS);
+        fake_create(id, guest, VCPUS);
     }
     host.random = g_rand_new_with_seed(1);
     fake.before_call = note_call;
-    if ((records ? command_record : command_top)(argc - 2, argv + 2) < 0)
+    if (command(argc - 2, argv + 2) < 0)
         errx(1, "%s", failure_message());
     if (host.flushes <= BASELINE_FLUSHES)
         errx(1, "the command ended too soon");
-    write_figures(argv[1], records);
+    write_figures(argv[1], command == command_record);
     return 0;
 }
