@@ -144,7 +144,7 @@ static char *put_origin(char *at, const struct slice *slice)
     return at + !!(slice->pick & XEN_XCMISS_PICK_STOLEN);
 }
 
-static char *put_text(const struct line_style *style, const struct line *line, char *at)
+static char *put_text(const struct line_style *style, const struct slice_line *line, char *at)
 {
     const struct slice *slice = &line->slice;
     const struct label *label = line->label;
@@ -172,7 +172,7 @@ static char *put_text(const struct line_style *style, const struct line *line, c
     return at;
 }
 
-static char *put_csv(const struct line_style *style, const struct line *line, char *at)
+static char *put_csv(const struct line_style *style, const struct slice_line *line, char *at)
 {
     const struct slice *slice = &line->slice;
     bool has_waits = !line->lost && !style->lacks_waits;
@@ -200,7 +200,7 @@ static char *put_csv(const struct line_style *style, const struct line *line, ch
     return stpcpy(at, "\n");
 }
 
-static char *put_json(const struct line_style *style, const struct line *line, char *at)
+static char *put_json(const struct line_style *style, const struct slice_line *line, char *at)
 {
     const struct slice *slice = &line->slice;
     const char *priority = priority_name(slice->pick);
@@ -234,7 +234,7 @@ static char *put_json(const struct line_style *style, const struct line *line, c
     return stpcpy(at, slice->woken ? ",\"woken\":true}\n" : ",\"woken\":false}\n");
 }
 
-void append_line(const struct line_style *style, const struct line *line, GString *text)
+void append_line(const struct line_style *style, const struct slice_line *line, GString *text)
 {
     char *at = append_begin(text, style->event_bytes + (line->label ? line->label->size : 0));
 

@@ -22,7 +22,7 @@ struct label *label_new(const char *name, int id, enum format format);
 void label_release(void *label);
 
 /* A slice; or, with `lost`, only its CPU and its end. */
-struct line {
+struct slice_line {
     struct label *label;
     uint64_t lost;
     struct slice slice;
@@ -41,4 +41,4 @@ void line_style_init(struct line_style *style, const struct event_set *events, e
 void line_style_free(struct line_style *style);
 
 void write_line_header(const struct line_style *style, FILE *out);
-void append_line(const struct line_style *style, const struct line *line, GString *text);
+void append_line(const struct line_style *style, const struct slice_line *line, GString *text);

@@ -11,7 +11,7 @@ enum {
 };
 
 struct cpu {
-    struct line line; /* The slice that is running, if it has a label. */
+    struct slice_line line; /* The slice that is running, if it has a label. */
     uint64_t time_ns;
 };
 
@@ -59,7 +59,7 @@ static struct label *find_label(struct switches *switches, uint32_t serial)
 
 static void clear_line(void *data)
 {
-    g_clear_pointer(&((struct line *)data)->label, label_release);
+    g_clear_pointer(&((struct slice_line *)data)->label, label_release);
 }
 
 struct switches *switches_new(const struct event_set *events, GHashTable *domains, const char *glob,
@@ -72,7 +72,7 @@ struct switches *switches_new(const struct event_set *events, GHashTable *domain
         .glob = glob,
         .out = out,
         .cpus = g_array_new(FALSE, TRUE, sizeof(struct cpu)),
-        .lines = g_array_new(FALSE, FALSE, sizeof(struct line)),
+        .lines = g_array_new(FALSE, FALSE, sizeof(struct slice_line)),
         .order = g_array_new(FALSE, FALSE, sizeof(struct keyed)),
         .spare = g_array_new(FALSE, FALSE, sizeof(struct keyed)),
         .labels = g_hash_table_new_full(NULL, NULL, NULL, label_release),
@@ -91,7 +91,7 @@ void switches_lack_waits(struct switches *switches)
 
 void switches_free(struct switches *switches)
 {
-    array_foreach (struct line, line, switches->lines)
+    array_foreach (struct slice_line, line, switches->lines)
         clear_line(line);
     line_style_free(&switches->style);
     g_hash_table_unref(switches->labels);
@@ -103,23 +103,24 @@ void switches_free(struct switches *switches)
     g_free(switches);
 }
 
-static void end_line(struct switches *switches, struct line *line)
+static void end_line(struct switches *switches, struct slice_line *line)
 {
     if (line->label)
         g_array_append_val(switches->lines, *line);
     line->label = NULL;
 }
 
-static void begin_line(struct switches *switches, struct line *line, const struct slice *slice)
+static void begin_line(struct switches *switches, struct slice_line *line,
+                       const struct slice *slice)
 {
     struct label *label = find_label(switches, slice->serial);
 
     end_line(switches, line);
     if (label->selected)
-        *line = (struct line){g_rc_box_acquire(label), .slice = *slice};
+        *line = (struct slice_line){g_rc_box_acquire(label), .slice = *slice};
 }
 
-static void add_piece(struct switches *switches, struct line *line, const struct slice *piece)
+static void add_piece(struct switches *switches, struct slice_line *line, const struct slice *piece)
 {
     struct slice *slice = &line->slice;
 
@@ -148,7 +149,7 @@ int switches_add(void *context, unsigned cpu, uint64_t lost, const struct slice 
     struct cpu *state = &g_array_index(switches->cpus, struct cpu, cpu);
 
     if (lost) {
-        struct line line = {
+        struct slice_line line = {
             .slice = {.cpu = cpu, .end_ns = count ? slices->start_ns : state->time_ns},
             .lost = lost,
         };
@@ -167,7 +168,7 @@ int switches_add(void *context, unsigned cpu, uint64_t lost, const struct slice 
 /* Of the lines that have ended by then. */
 static void sort_lines(struct switches *switches, uint64_t time_ns)
 {
-    const struct line *lines = (const void *)switches->lines->data;
+    const struct slice_line *lines = (const void *)switches->lines->data;
     struct keyed *order = (void *)g_array_set_size(switches->order, switches->lines->len)->data;
     guint count = 0;
 
@@ -183,19 +184,20 @@ static void keep_later_lines(GArray *lines, uint64_t time_ns)
 {
     guint count = 0;
 
-    array_foreach (const struct line, line, lines)
+    array_foreach (const struct slice_line, line, lines)
         if (line->slice.end_ns > time_ns)
-            g_array_index(lines, struct line, count++) = *line;
+            g_array_index(lines, struct slice_line, count++) = *line;
     g_array_set_size(lines, count);
 }
 
 void switches_print(struct switches *switches, uint64_t time_ns)
 {
-    struct line *lines = (void *)switches->lines->data;
+    struct slice_line *lines = (void *)switches->lines->data;
 
     sort_lines(switches, time_ns);
     array_foreach (const struct keyed, next, switches->order) {
-        const struct line *soon = &lines[next[MIN(PREFETCH_DISTANCE, next_end - next - 1)].value];
+        const struct slice_line *soon =
+            &lines[next[MIN(PREFETCH_DISTANCE, next_end - next - 1)].value];
 
         __builtin_prefetch(soon);
         __builtin_prefetch(soon->slice.counts + 2);
