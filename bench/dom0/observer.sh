@@ -13,7 +13,7 @@ beside() {
     shift
     "$@" >/dev/null &
     sleep 0.5
-    tally "$name" $SECONDS_EACH
+    tally "$name" "$SECONDS_EACH"
     kill $! || return
     wait $! || :
 }

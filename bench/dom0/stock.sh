@@ -24,7 +24,7 @@ under_xentrace() {
 trace_mixed() {
     xentrace -D -S "$PAGES" -e 0x2f000 mixed.xentrace &
     sleep 0.2
-    mixed unpause && sleep $MIXED_SECONDS && mixed pause || return
+    mixed unpause && sleep "$MIXED_SECONDS" && mixed pause || return
     kill -INT $!
     wait $!
 }

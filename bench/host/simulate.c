@@ -100,15 +100,16 @@ static void boot(unsigned guests)
         host.vcpus[i].totals.vcpu = i;
         host.vcpus[i].waits = g_array_new(FALSE, FALSE, sizeof(unsigned));
     }
-    for (unsigned i = 0; host.cpu_count + i < host.vcpu_count; i++) {
+    for (unsigned i = 0, cpu = 0; host.cpu_count + i < host.vcpu_count; i++) {
         host.vcpus[host.cpu_count + i] = (struct vcpu){
             .totals = {.serial = 1 + i / VCPUS_PER_DOMAIN, .vcpu = i % VCPUS_PER_DOMAIN},
             .waits = g_array_new(FALSE, FALSE, sizeof(unsigned)),
             .slice_ns = around(host.slice_ns),
             .misses_per_ns = around(0.005),
-            .last_cpu = i % host.cpu_count,
+            .last_cpu = cpu,
         };
-        g_ptr_array_add(host.cpus[i % host.cpu_count].queue, &host.vcpus[host.cpu_count + i]);
+        g_ptr_array_add(host.cpus[cpu].queue, &host.vcpus[host.cpu_count + i]);
+        cpu = cpu + 1 < host.cpu_count ? cpu + 1 : 0;
     }
 }
 

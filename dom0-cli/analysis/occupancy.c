@@ -204,17 +204,16 @@ static void collect_idle(struct occupancy *occupancy, unsigned cpu, uint64_t fro
 static void add_idle(GArray *all, const GArray *sorted)
 {
     guint count = all->len;
+    struct idle *idle = (void *)g_array_set_size(all, count + sorted->len)->data;
 
-    g_array_set_size(all, count + sorted->len);
     array_foreach (const struct keyed, next, sorted) {
-        struct idle *last = count ? &g_array_index(all, struct idle, count - 1) : NULL;
-        uint64_t before_ns = last ? last->before_ns + last->end_ns - last->start_ns : 0;
+        struct idle last = count ? idle[count - 1] : (struct idle){0};
+        uint64_t before_ns = last.before_ns + last.end_ns - last.start_ns;
 
-        if (last && next->key <= last->end_ns)
-            last->end_ns = MAX(last->end_ns, next->value);
+        if (count && next->key <= last.end_ns)
+            idle[count - 1].end_ns = MAX(last.end_ns, next->value);
         else
-            g_array_index(all, struct idle, count++) =
-                (struct idle){next->key, next->value, before_ns};
+            idle[count++] = (struct idle){next->key, next->value, before_ns};
     }
     g_array_set_size(all, count);
 }

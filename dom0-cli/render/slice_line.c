@@ -236,7 +236,7 @@ static char *put_json(const struct line_style *style, const struct slice_line *l
 
 void append_line(const struct line_style *style, const struct slice_line *line, GString *text)
 {
-    char *at = append_begin(text, style->event_bytes + (line->label ? line->label->size : 0));
+    char *at = append_begin(text, style->event_bytes + (line->lost ? 0 : line->label->size));
 
     if (style->format == FORMAT_JSON)
         at = put_json(style, line, at);

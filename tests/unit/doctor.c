@@ -212,8 +212,9 @@ static void wrong_counts_fail(void **state G_GNUC_UNUSED)
 {
     expect_selftest((struct scripted){.reads_zero = true},
                     "self-test failed: *reads zero on the P-cores*reads zero on the E-cores*");
-    expect_selftest((struct scripted){.counts_loads = true},
-                    "self-test ok*self-test failed: * out of bounds on the E-cores: llc-misses ->*");
+    expect_selftest(
+        (struct scripted){.counts_loads = true},
+        "self-test ok*self-test failed: * out of bounds on the E-cores: llc-misses ->*");
     expect_selftest((struct scripted){.read_fails = true},
                     "self-test failed: it could not finish: the session is over*");
 }
@@ -233,8 +234,9 @@ static void what_was_not_tested_is_no_pass(void **state G_GNUC_UNUSED)
     expect_selftest(
         (struct scripted){.no_e_cores = true},
         "self-test ok*P-cores*self-test skipped: not run on the E-cores: there are none*");
-    expect_selftest((struct scripted){.on_zen = true, .others = DEFAULT_EVENTS},
-                    "self-test ok: 6 events*skipped: *none is free for l2-misses, l1d-misses, dtlb*");
+    expect_selftest(
+        (struct scripted){.on_zen = true, .others = DEFAULT_EVENTS},
+        "self-test ok: 6 events*skipped: *none is free for l2-misses, l1d-misses, dtlb*");
     expect_selftest((struct scripted){.on_zen = true, .others = "r1,r2,r4,r5,r6,r7"},
                     "self-test skipped: *none is free for cycles*");
 }

@@ -32,7 +32,7 @@ static bool run_turn(BX_CPU_C *cpu)
     turn_ended = false;
     cpu->sync_icount();
     /* An instruction that faults or causes a VM exit takes time, but does not retire. */
-        if (setjmp(BX_CPU_C::jmp_buf_env)) {
+    if (setjmp(BX_CPU_C::jmp_buf_env)) {
         faults++;
         /* Or a VM exit before the handler's first instruction would undo the jump to it. */
         cpu->prev_rip = cpu->gen_reg[BX_64BIT_REG_RIP].rrx;
