@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An experiment, as its file describes it. docs/ab.md is the file's reference. */
+/* An experiment, as its file describes it. docs/man/xcmiss-ab.roff lists the keys. */
 #pragma once
 
 #include <jansson.h>
