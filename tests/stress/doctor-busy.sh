@@ -8,7 +8,7 @@ affinity >affinity.before
 xcmiss doctor >interrupted.txt &
 # Catch it while a vCPU is pinned. It is stopped for each look, or it would be done before xl is.
 while :; do
-    sleep 0.3
+    sleep 0.01
     kill -STOP $! || exit
     affinity | grep -q '^[01] [01] ' && break
     kill -CONT $!

@@ -71,7 +71,8 @@ examine() { lab_boot "$1" ../lab/doctor.sh "${@:2}"; }
     examine firmware --cpu amd-zen4 --model firmware-counter
     doctor_passes firmware
     doctor_says firmware cpu ok 'Zen 4'
-    doctor_says firmware counters note "firmware or microcode has counter 0.*firmware's set-up"
+    # There the default events take all six counters.
+    doctor_says firmware counters warning "too few.*firmware or microcode has counter 0.*firmware's set-up"
 }
 
 @test "an unknown Intel CPU has the architectural events only" {
