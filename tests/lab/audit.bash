@@ -19,14 +19,16 @@ install_audit() {
 # events may fall between enabling a counter and first reading it, or between the last read and
 # disabling it. Those are Xen's, so with :u there are none, unless a CPU comes up and tests its
 # counters. $SHARED_EVENT is one that somebody else counts too, which the emulator adds to ours.
+# Set $NO_REFERENCES if it was set for `audited`.
 assert_adds_up() {
     lab_assert "$1" "$2.json" '.totals == .records and (.totals | length) > 1'
     lab_assert "$1" "$2.json" --rawfile before "$2.before" --rawfile after "$2.after" \
-        --arg filter "${3-:u}" --argjson slack "${4-0}" --arg shared "${SHARED_EVENT-}" "$TALLIES"'
+        --arg filter "${3-:u}" --argjson slack "${4-0}" --arg shared "${SHARED_EVENT-}" \
+        --arg left_out "${NO_REFERENCES:+llc-references}" "$TALLIES"'
         ($before | tallies) as $old | ($after | tallies | with_entries(.value -= ($old[.key] // 0))) as $model
         | .all_records as $totals
         | {cycles: ["3c", "76"], instructions: ["c0"], "llc-references": ["4f2e", "5a43", "de44"],
-           "llc-misses": ["412e", "5843", "dc44"]} | to_entries[]
+           "llc-misses": ["412e", "5843", "dc44"]} | del(.[$left_out]) | to_entries[]
         | ([$model["event.r" + .value[]]] | add) as $counted
         | (.key + $filter) as $event | ([$totals[][$event]] | add) as $charged
         | $charged > 0 and $charged <= $counted and ($counted - $charged <= $slack or .key == $shared)'

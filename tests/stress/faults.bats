@@ -30,6 +30,9 @@ survives() {
     lab_assert "$1" report.json '.recording.complete, .cpus[-1].counts == .total.counts'
 }
 
+# The default events take all six of AMD's counters, and here somebody else has one.
+survives_on_five_counters() { NO_REFERENCES=1 survives "$@" --dom0-args NO_REFERENCES=1; }
+
 # refuses NAME MESSAGE [OPTION...]: Xen runs guests as ever, and xcmiss says why it cannot count.
 refuses() {
     boot "$1" refusal "${@:3}"
@@ -46,7 +49,7 @@ refuses() {
 }
 
 @test "the NMI watchdog keeps its counter, on AMD" {
-    SHARED_EVENT=cycles survives watchdog-amd watchdog --cpu amd --xen-args watchdog
+    SHARED_EVENT=cycles survives_on_five_counters watchdog-amd watchdog --cpu amd --xen-args watchdog
 }
 
 @test "firmware has a counter, the global control is clear and counters wrap, on Intel" {
@@ -56,7 +59,7 @@ refuses() {
 }
 
 @test "firmware has a counter, the global control is clear and counters wrap, on AMD" {
-    survives firmware-amd plain --cpu amd-zen4 --model firmware-counter,global-ctrl-clear,wrap
+    survives_on_five_counters firmware-amd plain --cpu amd-zen4 --model firmware-counter,global-ctrl-clear,wrap
     grep 'counters 0x3f, free 0x3e' "$LAB_RESULTS/firmware-amd/dmesg.txt"
     grep -E '^overflows ([4-9]|[0-9]{2,})$' "$LAB_RESULTS/firmware-amd/audit.after"
 }

@@ -4,7 +4,8 @@
 set -eu
 cd /out
 
-EVENTS=cycles:u,instructions:u,llc-references:u,llc-misses:u
+EVENTS=cycles:u,instructions:u,llc-misses:u
+[ -n "${NO_REFERENCES-}" ] || EVENTS=$EVENTS,llc-references:u
 
 # Guests that switch often, block, and move between CPUs.
 start_crowd() {
