@@ -99,7 +99,8 @@ examine() { lab_boot "$1" ../lab/doctor.sh "${@:2}"; }
 }
 
 @test "among other readers, when interrupted, and with no E-core in dom0's pool" {
-    lab_boot busy doctor-busy.sh --cpu hybrid
+    # doctor runs at real-time priority, so the script that interrupts it needs a vCPU of its own.
+    lab_boot busy doctor-busy.sh --cpu hybrid --xen-args dom0_max_vcpus=2
     lab_assert busy interrupted.status '. == 143'
     lab_each busy cmp affinity.before affinity.after
     doctor_says busy session note 'counting llc-misses:u,instructions' joined.json
