@@ -30,12 +30,28 @@ END
 pairs = 2
 duration = 200ms
 xen = /in/old/xcmiss
-teardown = [ $(ls builds/*/001.json | wc -l) != 2 ] || dpkg -i /in/new/*.deb
 [variant credit]
 xen-args = sched=credit
 [variant credit2]
 xen-args = sched=credit2
 END
+}
+
+# After the first pair, the package is upgraded in a boot, just before the experiment resumes.
+schedule_upgrade() {
+    cat >/etc/systemd/system/upgrade.service <<'END'
+[Unit]
+Before=xcmiss-ab.service
+ConditionPathExists=/out/builds/credit/001.json
+ConditionPathExists=/out/builds/credit2/001.json
+ConditionPathExists=!/out/upgraded
+[Service]
+Type=oneshot
+ExecStart=sh -c 'dpkg -i /in/new/*.deb && touch /out/upgraded'
+[Install]
+WantedBy=multi-user.target
+END
+    systemctl enable upgrade.service
 }
 
 xl info build_id >"build-id.$BOOT"
@@ -53,11 +69,11 @@ case $BOOT in
     if xcmiss ab settings.ini -o settings; then exit 1; fi
     md5sum settings/*/*.json >settings.md5
     guest stop busy
+    schedule_upgrade
     xcmiss ab builds.ini -o builds --allow-reboot
     ;;
 # Boots 3 and 4 make a pair. In boot 5, the new program meets the old hypervisor.
 6)
-    touch upgraded
     xcmiss --version >version
     xcmiss boot status --format json >status.json
     xcmiss boot add /in/new/xcmiss --name new --xen-args sched=credit
