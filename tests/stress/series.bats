@@ -74,7 +74,7 @@ lacks_our_code() { [ "$(nm "$built/xen-syms" | grep -c xcmiss)" = 0 ]; }
         mkdir "$suite"
         (unpack_source "$suite" "xen/$suite" "$suite")
         mapfile -t patches < <(series_patches)
-        for patch in "${patches[@]}"; do apply_series_patch "$suite/tree" "$patch"; done
+        for patch in "${patches[@]}"; do apply_series_patch "$PWD/$suite/tree" "$patch"; done
         grep xcmiss_domain_kill "$suite/tree/xen/common/domain.c"
     done
 }
