@@ -4,8 +4,8 @@
 set -eu
 cd /out
 
-EVENTS=cycles:u,instructions:u,llc-misses:u
-[ -n "${NO_REFERENCES-}" ] || EVENTS=$EVENTS,llc-references:u
+EVENTS=cycles:u,instructions:u,llc-references:u,llc-misses:u
+[ -z "${NO_REFERENCES-}" ] || EVENTS=cycles:u,instructions:u,llc-misses:u
 
 # Guests that switch often, block, and move between CPUs.
 start_crowd() {
