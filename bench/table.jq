@@ -14,7 +14,7 @@ def targets: [
     {key: "slowest_view_switches_per_second", must: 8e6, aim: 15e6, at_least: true},
     {key: "export_slices_per_second", must: 3e6, aim: 6e6, at_least: true},
     {key: "window_seconds", must: 0.3, aim: 0.1},
-    # 2/3.8 and 1/3.8 of the 14 s that 0.1.0 takes for these 400 MB, on the machine of the manual.
+    # 2/3.8 and 1/3.8 of 14 s: 0.1.0's time for 40 of these runs, scaled to 200.
     {key: "compare_large_seconds", must: 7.4, aim: 3.7},
     {key: "compare_large_mib", must: 64, aim: 48},
     {key: "top_cost_ratio", must: 1, aim: 0.33, peer: ["xentop", 1]},
