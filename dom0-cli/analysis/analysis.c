@@ -33,6 +33,7 @@ int analysis_init(struct analysis *analysis, const struct recording *recording, 
         .instructions = -1,
         .domains = g_ptr_array_new_with_free_func(g_free),
         .domain_of_serial = g_hash_table_new(NULL, NULL),
+        .index_of_vcpu = g_hash_table_new(NULL, NULL),
         .idle.role = ROLE_IDLE,
         .locations = g_new(struct cpu_location, MAX_RECORDED_CPUS),
     };
@@ -56,6 +57,7 @@ void analysis_free(struct analysis *analysis)
     g_free(analysis->vcpus);
     g_ptr_array_unref(analysis->domains);
     g_hash_table_unref(analysis->domain_of_serial);
+    g_hash_table_unref(analysis->index_of_vcpu);
     g_free(analysis->locations);
 }
 
@@ -115,15 +117,15 @@ static void locate_cpus(struct analysis *analysis, const struct host *host)
     }
 }
 
-/* The first CPU that was given with this key. */
-static unsigned first_with(GHashTable *firsts, uint64_t key, unsigned cpu)
+/* The first number that was given with this key. */
+static unsigned first_with(GHashTable *firsts, uint64_t key, unsigned number)
 {
     void *first;
 
     if (g_hash_table_lookup_extended(firsts, GSIZE_TO_POINTER(key), NULL, &first))
         return GPOINTER_TO_UINT(first);
-    g_hash_table_insert(firsts, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(cpu));
-    return cpu;
+    g_hash_table_insert(firsts, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(number));
+    return number;
 }
 
 /* Cores are numbered within their socket, and the threads of one share a cache. */
@@ -164,6 +166,14 @@ static void update_locations(struct analysis *analysis)
     analysis->layout++;
 }
 
+static unsigned vcpu_index(struct analysis *analysis, const struct analysed_domain *domain,
+                           uint16_t vcpu)
+{
+    uint64_t key = analysis_vcpu_key(domain->info ? domain->info->serial : IDLE_SERIAL, vcpu);
+
+    return first_with(analysis->index_of_vcpu, key, g_hash_table_size(analysis->index_of_vcpu));
+}
+
 void analysis_update(struct analysis *analysis)
 {
     const GArray *vcpus = analysis->recording->chunk.vcpus;
@@ -176,6 +186,7 @@ void analysis_update(struct analysis *analysis)
         analysis->vcpus[i] = (struct analysed_vcpu){
             .key = analysis_vcpu_key(id->serial, id->vcpu),
             .domain = domain,
+            .index = vcpu_index(analysis, domain, id->vcpu),
             .vcpu = id->vcpu,
             .role = domain->role,
             .is_dom0 = domain->info && domain->info->id == 0,

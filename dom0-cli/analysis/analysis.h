@@ -25,6 +25,7 @@ static inline uint64_t analysis_vcpu_key(uint32_t serial, uint16_t vcpu)
 struct analysed_vcpu {
     uint64_t key; /* The vCPU's, in any chunk: never 0. */
     const struct analysed_domain *domain;
+    unsigned index; /* vCPUs too are numbered in order of appearance. */
     uint16_t vcpu;
     uint8_t role;
     bool is_dom0;
@@ -49,7 +50,7 @@ struct analysis {
 
     struct analysed_vcpu *vcpus; /* By a batch's `who`. */
     GPtrArray *domains;          /* By index. */
-    GHashTable *domain_of_serial;
+    GHashTable *domain_of_serial, *index_of_vcpu;
     struct analysed_domain idle;
 
     struct cpu_location *locations; /* By CPU, for all up to MAX_RECORDED_CPUS. */

@@ -24,12 +24,13 @@ struct vcpu_evidence {
     struct cold_slices *cold[GROUPS];
     struct warm_slices *warm;
     bool interrupted; /* Its last slice did not end of its own accord. */
+    bool listed;      /* In its domain's evidence. */
 };
 
 struct evidence {
     const struct domain *domain;
     struct slice_total began[ORIGINS];
-    GPtrArray *vcpus; /* struct vcpu_evidence, or NULL. */
+    GArray *vcpus; /* unsigned: their indexes. */
 };
 
 /*
@@ -37,7 +38,7 @@ struct evidence {
  * independent samples, so only the last one counts.
  */
 struct tenure {
-    struct vcpu_evidence *vcpu;
+    unsigned vcpu_index;
     uint64_t age_ns;
     uint64_t misses; /* Since dom0, too, last ran here. */
     struct late_piece {
@@ -65,6 +66,7 @@ struct costs {
     const struct analysis *analysis;
     struct joiner *joiner;
     GArray *evidence;  /* By domain. */
+    GArray *vcpus;     /* struct vcpu_evidence, by index: side by side, to stay in our cache. */
     GArray *tenures;   /* By CPU. */
     bool counts_lines; /* No more than a cacheful of the event can be due to a cold start. */
     size_t bytes;
@@ -77,29 +79,36 @@ static void *allocate(struct costs *costs, size_t size)
     return g_malloc0(size);
 }
 
-static void vcpu_evidence_free(void *data)
+static void vcpu_evidence_clear(void *data)
 {
     struct vcpu_evidence *vcpu = data;
 
-    if (!vcpu)
-        return;
     for (unsigned group = 0; group < GROUPS; group++)
         g_free(vcpu->cold[group]);
     g_free(vcpu->warm);
-    g_free(vcpu);
 }
 
-static struct vcpu_evidence *vcpu_of(struct costs *costs, struct evidence *evidence, unsigned vcpu)
+static struct vcpu_evidence *vcpu_at(const struct costs *costs, unsigned index)
 {
-    if (!evidence->vcpus)
-        evidence->vcpus = g_ptr_array_new_with_free_func(vcpu_evidence_free);
-    if (vcpu >= evidence->vcpus->len) {
-        costs->bytes += (vcpu + 1 - evidence->vcpus->len) * sizeof(void *);
-        g_ptr_array_set_size(evidence->vcpus, vcpu + 1);
+    return &g_array_index(costs->vcpus, struct vcpu_evidence, index);
+}
+
+static struct vcpu_evidence *vcpu_of(struct costs *costs, struct evidence *evidence, unsigned index)
+{
+    if (index >= costs->vcpus->len) {
+        costs->bytes += (index + 1 - costs->vcpus->len) * sizeof(struct vcpu_evidence);
+        g_array_set_size(costs->vcpus, index + 1);
     }
-    if (!evidence->vcpus->pdata[vcpu])
-        evidence->vcpus->pdata[vcpu] = allocate(costs, sizeof(struct vcpu_evidence));
-    return evidence->vcpus->pdata[vcpu];
+
+    struct vcpu_evidence *vcpu = vcpu_at(costs, index);
+
+    if (vcpu->listed)
+        return vcpu;
+    if (!evidence->vcpus)
+        evidence->vcpus = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    g_array_append_val(evidence->vcpus, index);
+    vcpu->listed = true;
+    return vcpu;
 }
 
 static struct warm_slices *warm_of(struct costs *costs, struct vcpu_evidence *vcpu)
@@ -125,11 +134,14 @@ static void empty_queue(struct queue *queue)
     queue->cold_count = queue->warm_count = 0;
 }
 
-static void queue_cold(struct queue *queue, struct queued_cold slice)
+static void queue_cold(struct queue *queue, struct cold_slices *cold, struct work work, bool busy,
+                       double capacity)
 {
-    __builtin_prefetch(slice.group);
-    __builtin_prefetch(&slice.group->most);
-    queue->cold[queue->cold_count++] = slice;
+    struct cold_group *group = cold_group_of(cold, work, busy);
+
+    __builtin_prefetch(group);
+    __builtin_prefetch(&group->most);
+    queue->cold[queue->cold_count++] = (struct queued_cold){group, work, capacity};
     if (queue->cold_count == QUEUE_LENGTH)
         empty_queue(queue);
 }
@@ -157,23 +169,23 @@ static void end_tenure(struct costs *costs, struct tenure *tenure)
     const struct late_piece *last = &tenure->last;
 
     if (last->age_ns)
-        warm_add_late(warm_of(costs, tenure->vcpu), last->work, last->age_ns);
+        warm_add_late(warm_of(costs, vcpu_at(costs, tenure->vcpu_index)), last->work, last->age_ns);
     *tenure = (struct tenure){0};
 }
 
-static struct tenure *enter_tenure(struct costs *costs, struct vcpu_evidence *vcpu,
-                                   const struct whole_slice *slice)
+static struct tenure *enter_tenure(struct costs *costs, const struct whole_slice *slice)
 {
     if (slice->cpu >= costs->tenures->len)
         g_array_set_size(costs->tenures, slice->cpu + 1);
 
     struct tenure *tenure = &g_array_index(costs->tenures, struct tenure, slice->cpu);
 
-    if (tenure->vcpu != vcpu || (slice->origin != AFTER_ITSELF && slice->origin != AFTER_DOM0))
+    if (tenure->vcpu_index != slice->vcpu_index ||
+        (slice->origin != AFTER_ITSELF && slice->origin != AFTER_DOM0))
         end_tenure(costs, tenure);
     if (slice->origin == AFTER_DOM0)
         tenure->misses = 0;
-    tenure->vcpu = vcpu;
+    tenure->vcpu_index = slice->vcpu_index;
     return tenure;
 }
 
@@ -201,20 +213,16 @@ static void add_cold(struct costs *costs, struct vcpu_evidence *vcpu,
         [AFTER_MIGRATION] = CAUSE_MIGRATION,
     };
     struct work work = work_of(costs->analysis, slice->counts);
-    struct cold_slices *cold = cold_of(costs, vcpu, causes[slice->origin]);
 
-    queue_cold(&costs->queue,
-               (struct queued_cold){cold_group_of(cold, work, busy), work, capacity});
+    queue_cold(&costs->queue, cold_of(costs, vcpu, causes[slice->origin]), work, busy, capacity);
     if (slice->origin != AFTER_MIGRATION)
         return;
 
     enum distance distance = analysis_distance(costs->analysis, slice->from_cpu, slice->cpu);
 
-    if (distance == DISTANCES)
-        return;
-    cold = cold_of(costs, vcpu, FIRST_DISTANCE + distance);
-    queue_cold(&costs->queue,
-               (struct queued_cold){cold_group_of(cold, work, busy), work, capacity});
+    if (distance != DISTANCES)
+        queue_cold(&costs->queue, cold_of(costs, vcpu, FIRST_DISTANCE + distance), work, busy,
+                   capacity);
 }
 
 static void take_slice(void *context, const struct whole_slice *slice)
@@ -232,8 +240,8 @@ static void take_slice(void *context, const struct whole_slice *slice)
     if (costs->bytes > MAX_BYTES)
         return;
 
-    struct vcpu_evidence *vcpu = vcpu_of(costs, evidence, slice->vcpu);
-    struct tenure *tenure = enter_tenure(costs, vcpu, slice);
+    struct vcpu_evidence *vcpu = vcpu_of(costs, evidence, slice->vcpu_index);
+    struct tenure *tenure = enter_tenure(costs, slice);
     bool interrupted = slice->end != XEN_XCMISS_END_BLOCKED && slice->end != XEN_XCMISS_END_YIELDED;
     bool busy = vcpu->interrupted && interrupted;
     double capacity = capacity_at(costs, slice->cpu);
@@ -252,7 +260,7 @@ static void take_slice(void *context, const struct whole_slice *slice)
 
 static void evidence_clear(void *data)
 {
-    g_clear_pointer(&((struct evidence *)data)->vcpus, g_ptr_array_unref);
+    g_clear_pointer(&((struct evidence *)data)->vcpus, g_array_unref);
 }
 
 struct costs *costs_new(const struct analysis *analysis)
@@ -265,9 +273,11 @@ struct costs *costs_new(const struct analysis *analysis)
     costs->analysis = analysis;
     costs->joiner = joiner_new(analysis, take_slice, costs);
     costs->evidence = g_array_new(FALSE, TRUE, sizeof(struct evidence));
+    costs->vcpus = g_array_new(FALSE, TRUE, sizeof(struct vcpu_evidence));
     costs->tenures = g_array_new(FALSE, TRUE, sizeof(struct tenure));
     costs->counts_lines = !g_strcmp0(event, "llc-misses");
     g_array_set_clear_func(costs->evidence, evidence_clear);
+    g_array_set_clear_func(costs->vcpus, vcpu_evidence_clear);
     return costs;
 }
 
@@ -275,6 +285,7 @@ void costs_free(struct costs *costs)
 {
     joiner_free(costs->joiner);
     g_array_unref(costs->evidence);
+    g_array_unref(costs->vcpus);
     g_array_unref(costs->tenures);
     g_free(costs);
 }
@@ -288,28 +299,30 @@ int costs_add(struct costs *costs, const struct batch *batch)
     return 0;
 }
 
-static struct cost_bounds bounds_of(const struct evidence *evidence, unsigned first_group,
-                                    unsigned count)
+static struct cost_bounds bounds_of(const struct costs *costs, const struct evidence *evidence,
+                                    unsigned first_group, unsigned count)
 {
     struct cost_bounds bounds = {0};
 
-    for (guint i = 0; evidence->vcpus && i < evidence->vcpus->len; i++) {
-        const struct vcpu_evidence *vcpu = evidence->vcpus->pdata[i];
+    for (guint i = 0; i < array_length(evidence->vcpus); i++) {
+        const struct vcpu_evidence *vcpu =
+            vcpu_at(costs, g_array_index(evidence->vcpus, unsigned, i));
 
-        for (unsigned group = first_group; vcpu && group < first_group + count; group++)
+        for (unsigned group = first_group; group < first_group + count; group++)
             if (vcpu->cold[group])
                 bounds_add(&bounds, vcpu->cold[group], vcpu->warm);
     }
     return bounds;
 }
 
-static struct estimate estimate_group(const struct evidence *evidence, unsigned group)
+static struct estimate estimate_group(const struct costs *costs, const struct evidence *evidence,
+                                      unsigned group)
 {
-    struct cost_bounds bounds = bounds_of(evidence, group, 1);
+    struct cost_bounds bounds = bounds_of(costs, evidence, group, 1);
 
     /* Migrations of one distance are more alike than all of them, but they are fewer. */
     if (group == CAUSE_MIGRATION) {
-        struct cost_bounds by_distance = bounds_of(evidence, FIRST_DISTANCE, DISTANCES);
+        struct cost_bounds by_distance = bounds_of(costs, evidence, FIRST_DISTANCE, DISTANCES);
 
         bounds_narrow(&bounds, &by_distance);
     }
@@ -338,13 +351,15 @@ GArray *costs_take(struct costs *costs)
             continue;
         memcpy(result.began, evidence->began, sizeof(result.began));
         for (enum cause cause = 0; cause < CAUSES; cause++)
-            result.rewarm[cause] = estimate_group(evidence, cause);
+            result.rewarm[cause] = estimate_group(costs, evidence, cause);
         for (enum distance distance = 0; distance < DISTANCES; distance++)
-            result.by_distance[distance] = estimate_group(evidence, FIRST_DISTANCE + distance);
+            result.by_distance[distance] =
+                estimate_group(costs, evidence, FIRST_DISTANCE + distance);
         g_array_append_val(results, result);
     }
     g_array_sort(results, compare_domains);
     g_array_set_size(costs->evidence, 0);
+    g_array_set_size(costs->vcpus, 0);
     costs->bytes = 0;
     return results;
 }

@@ -80,6 +80,7 @@ static void begin_slice(struct lane *lane, const struct analysed_vcpu *vcpu,
 
     slice->domain = vcpu->domain;
     slice->vcpu = vcpu->vcpu;
+    slice->vcpu_index = vcpu->index;
     slice->from_cpu = batch->from_cpu[at];
     slice->origin = origin_of(lane, vcpu, batch->flags[at]);
     slice->pick = flags_pick(batch->flags[at]);

@@ -19,7 +19,8 @@ struct whole_slice {
     const struct analysed_domain *domain;
     uint64_t start_ns, duration_ns;
     uint16_t cpu, vcpu;
-    uint64_t wait_ns; /* These three need recording_want_waits. 0 if its start was not seen. */
+    unsigned vcpu_index; /* As in struct analysed_vcpu. */
+    uint64_t wait_ns;    /* These three need recording_want_waits. 0 if its start was not seen. */
     uint16_t tag;
     bool woken;
     uint16_t from_cpu; /* Only AFTER_MIGRATION. */

@@ -23,7 +23,8 @@ G_STATIC_ASSERT(sizeof(struct piece) == sizeof(struct idle));
 
 struct idle_times {
     GArray *idle;
-    uint64_t chunk; /* The last that it has. */
+    uint64_t chunk;       /* The last that it has. */
+    uint64_t complete_ns; /* It has the pieces of all its CPUs up to here. */
 
     /* Narrows a search: first_after() for each 2^step_bits ns from `from_ns` on. */
     GArray *steps;
@@ -183,6 +184,13 @@ GArray *occupancy_holders(const struct occupancy *occupancy, unsigned cpu, uint6
     return holders;
 }
 
+static uint64_t known_until(const struct occupancy *occupancy, unsigned cpu)
+{
+    const GArray *pieces = cpu < occupancy->cpus->len ? occupancy->cpus->pdata[cpu] : NULL;
+
+    return array_length(pieces) ? g_array_index(pieces, struct piece, pieces->len - 1).end_ns : 0;
+}
+
 static void collect_idle(struct occupancy *occupancy, unsigned cpu, uint64_t from_ns)
 {
     const GArray *pieces = occupancy->cpus->pdata[cpu];
@@ -253,16 +261,21 @@ struct idle_times *occupancy_idle_times(struct occupancy *occupancy, int64_t poo
         return times;
 
     g_autoptr(GArray) allowed = ranges_parse(affinity, analysis->cpu_count);
-    /* The chunk before too, since CPUs reach a checkpoint at slightly different times. */
+    /* Part of the chunk before too, since CPUs reach a checkpoint at slightly different times. */
     guint known = MIN(occupancy->starts.length, occupancy->chunk - times->chunk + 1);
     uint64_t from_ns =
         GPOINTER_TO_SIZE(g_queue_peek_nth(&occupancy->starts, occupancy->starts.length - known));
 
+    from_ns = MAX(from_ns, times->complete_ns);
+    times->complete_ns = analysis->recording->end_ns;
     g_array_set_size(occupancy->unsorted, 0);
-    array_foreach (const unsigned, cpu, allowed)
-        if (*cpu < occupancy->cpus->len &&
-            (pool == UNKNOWN || analysis->locations[*cpu].pool == pool))
+    array_foreach (const unsigned, cpu, allowed) {
+        if (pool != UNKNOWN && analysis->locations[*cpu].pool != pool)
+            continue;
+        times->complete_ns = MIN(times->complete_ns, known_until(occupancy, *cpu));
+        if (*cpu < occupancy->cpus->len)
             collect_idle(occupancy, *cpu, from_ns);
+    }
     sort_keyed(&occupancy->unsorted, &occupancy->spare);
 
     g_array_set_size(times->idle, MIN(first_after(times->idle, from_ns) + 1, times->idle->len));

@@ -24,7 +24,8 @@ struct timeline {
     struct view view;
     FILE *out;
     GString *text;
-    GHashTable *vcpu_tracks; /* Those that have been named. */
+    GArray *threads; /* unsigned, by a vCPU's index: 0 until its track has been named. */
+    unsigned named_threads;
     struct joiner *joiner;
     GPtrArray *names; /* By domain: a GString with the inside of a JSON string. */
     char *event_keys[MAX_EVENTS];
@@ -131,15 +132,16 @@ static void name_tracks(struct timeline *timeline, const struct whole_slice *sli
 /* Perfetto takes threads with one number for one thread, whatever their processes. */
 static unsigned vcpu_thread(struct timeline *timeline, const struct whole_slice *slice)
 {
-    void *key = GSIZE_TO_POINTER(analysis_vcpu_key(slice->domain->index, slice->vcpu));
-    unsigned thread = GPOINTER_TO_UINT(g_hash_table_lookup(timeline->vcpu_tracks, key));
+    if (slice->vcpu_index >= timeline->threads->len)
+        g_array_set_size(timeline->threads, slice->vcpu_index + 1);
 
-    if (thread)
-        return thread;
-    thread = MAX_RECORDED_CPUS + g_hash_table_size(timeline->vcpu_tracks);
-    g_hash_table_insert(timeline->vcpu_tracks, key, GUINT_TO_POINTER(thread));
-    name_tracks(timeline, slice, thread);
-    return thread;
+    unsigned *thread = &g_array_index(timeline->threads, unsigned, slice->vcpu_index);
+
+    if (!*thread) {
+        *thread = MAX_RECORDED_CPUS + timeline->named_threads++;
+        name_tracks(timeline, slice, *thread);
+    }
+    return *thread;
 }
 
 static char *put_states(char *at, const struct whole_slice *slice, const struct common_texts *texts)
@@ -289,7 +291,7 @@ static void timeline_free(struct view *view)
     for (unsigned i = 0; i < MAX_EVENTS; i++)
         g_free(timeline->event_keys[i]);
     g_ptr_array_unref(timeline->names);
-    g_hash_table_unref(timeline->vcpu_tracks);
+    g_array_unref(timeline->threads);
     g_string_free(timeline->text, TRUE);
     joiner_free(timeline->joiner);
     g_free(timeline);
@@ -313,7 +315,7 @@ int write_timeline(struct report *report)
         .analysis = &report->analysis, .take_batch = take_batch, .free = timeline_free};
     timeline->out = report->out;
     timeline->text = g_string_new(NULL);
-    timeline->vcpu_tracks = g_hash_table_new(NULL, NULL);
+    timeline->threads = g_array_new(FALSE, TRUE, sizeof(unsigned));
     recording_want_waits(report->recording);
     timeline->joiner = joiner_new(&report->analysis, write_slice, timeline);
     timeline->names = g_ptr_array_new_with_free_func(name_free);
