@@ -3,6 +3,7 @@
 #include "comparison/compare.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "base/fail.h"
@@ -172,6 +173,8 @@ int command_compare(int argc, char **argv)
     if (check_request(&request) < 0)
         return -1;
     wanted.skip_recordings = !shows_explanations(&request);
+    /* Each run's JSON is freed at once, and merging its fast bins took a quarter of the time. */
+    mallopt(M_MXFAST, 0);
 
     struct comparison *comparison = compare_paths(line.operands, &wanted);
     struct output output = {0};
