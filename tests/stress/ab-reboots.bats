@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# One `xcmiss ab` compares two boot options of the running Xen, across real reboots.
+# One `xcmiss ab` compares two boot options of the running Xen, across real reboots and upgrades.
 # shellcheck disable=SC2016 # jq's variables
 load ../lab/lab
 load ../lab/disk

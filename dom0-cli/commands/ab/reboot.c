@@ -72,14 +72,12 @@ static int check_no_other(const char *output)
 
 int reboot_check(struct runner *runner, const char *output)
 {
-    g_autofree char *program = realpath("/proc/self/exe", NULL);
-
     if (access("/run/systemd/system", F_OK))
         return fail("resuming after a reboot needs systemd, which this host does not run: boot "
                     "each variant yourself, and use --prepare and --pair");
     if (output && (check_no_other(output) || check_lasting(output)))
         return -1;
-    if (check_lasting(runner->experiment->path) || check_lasting(program ?: ROOT) ||
+    if (check_lasting(runner->experiment->path) || check_lasting(runner->program ?: ROOT) ||
         check_builds(runner))
         return -1;
     if (guests_check_running(runner, false))
@@ -116,17 +114,16 @@ int reboot_abandon(struct runner *runner)
 
 static int install_service(const struct runner *runner)
 {
-    g_autofree char *program = realpath("/proc/self/exe", NULL);
     g_autofree char *file =
         g_canonicalize_filename(runner->experiment->folder ?: runner->experiment->path, NULL);
     json_auto_t *job =
         json_pack("{s:i, s:s, s:s, s:b, s:s?}", "version", 1, "file", file, "output",
                   runner->folder.path, "aa", runner->experiment->aa, "path", getenv("PATH"));
 
-    if (!program || !job)
+    if (!runner->program || !job)
         return fail("cannot save how to resume after the reboot: the xcmiss program has been "
                     "deleted, or a path is not UTF-8");
-    return service_install(ROOT, program, job);
+    return service_install(ROOT, runner->program, job);
 }
 
 static int add_entry(const char *name, const struct section *variant)

@@ -20,6 +20,7 @@ enum {
 int runner_open(struct runner *runner)
 {
     *runner = (struct runner){.host_lock = -1,
+                              .program = realpath("/proc/self/exe", NULL),
                               .undo = json_array(),
                               .running_guests = json_object(),
                               .transcript = g_string_new(NULL)};
@@ -41,6 +42,7 @@ int runner_close(struct runner *runner, int status)
     shell_close(&runner->shell);
     folder_close(&runner->folder);
     g_string_free(runner->transcript, true);
+    free(runner->program);
     return status;
 }
 
