@@ -79,18 +79,25 @@ def vpmu_msr_accesses: (1 + 3 + 2 * 4 + 1) + (3 + 2 * 4 + 3);
         report_tiny_seconds: ([.views_tiny | .views[], .exports[], .page.seconds] | max)
     } | map_values(if . > 1000 then round else . end)),
     given(.window_report; {window_seconds: .window_report.seconds}),
-    given(.compare_large; {
+    given(.compare_renamed; {
         compare_small_seconds: .compare_small.seconds,
-        compare_large_seconds: .compare_large.seconds,
-        compare_large_mib: .compare_large.mib,
-        compare_renamed_seconds: .compare_renamed.seconds,
-        compare_renamed_time_ratio: (.compare_renamed.seconds / .compare_renamed_short.seconds)
+        compare_renamed_seconds: .compare_renamed.long.seconds,
+        compare_renamed_time_ratio: (.compare_renamed | .long.seconds / .short.mean_seconds)
     }),
-    given(.speed_report; .speed_xenalyze.seconds -= .speed_xenalyze_start.seconds | {
-        report_switches_per_second: (.speed_report | rate),
-        xenalyze_switches_per_second: (.speed_xenalyze | rate),
-        report_speedup: ((.speed_report | rate) / (.speed_xenalyze | rate))
+    given(.baseline_views; {
+        slowest_view_speedup: (slowest_rate(.baseline_new.switches; .baseline_views.new)
+            / slowest_rate(.baseline_old.switches; .baseline_views.old)),
+        export_speedup: (slowest_rate(.baseline_new.slices; .baseline_exports.new)
+            / slowest_rate(.baseline_old.slices; .baseline_exports.old)),
+        compare_large_speedup: (.baseline_compare | .old.seconds / .new.seconds),
+        compare_large_seconds: .baseline_compare.new.seconds,
+        compare_large_mib: .baseline_compare.new.mib
     }),
+    given(.speed_times; {
+        report_switches_per_second: (.speed_recording.switches / .speed_times.report.seconds),
+        xenalyze_switches_per_second:
+            (.speed_trace.switches / (.speed_times | .xenalyze.seconds - .xenalyze_start.seconds))
+    } | .report_speedup = .report_switches_per_second / .xenalyze_switches_per_second),
     given(.crowd; need(.crowd_top.cpus == 8 and .crowd.hook_cpus > 1; "the crowd had too few CPUs") | {
         crowd_guests_missing: (65 - ([.crowd_top, .crowd_recording | .domains] | min)),
         crowd_lost_records: .crowd_recording.lost,
@@ -108,10 +115,10 @@ def vpmu_msr_accesses: (1 + 3 + 2 * 4 + 1) + (3 + 2 * 4 + 3);
         scale_top_ms: ([.scale_top_batch, .scale_top_screen | .ms_per_flush] | max),
         scale_stat_ms: .scale_stat.ms_per_flush,
         scale_top_mib: ([.scale_top_batch, .scale_top_screen | .mib] | max),
-        scale_report_switches_per_second: (.scale_report_long | rate),
-        scale_report_mib: .scale_report_long.mib,
-        scale_report_time_ratio: (.scale_report_long.mean_seconds / .scale_report_short.mean_seconds),
-        scale_report_memory_ratio: (.scale_report_long.mib / .scale_report_short.mib)
+        scale_report_switches_per_second: (.scale_long.switches / .scale_report.long.seconds),
+        scale_report_mib: .scale_report.long.mib,
+        scale_report_time_ratio: (.scale_report | .long.seconds / .short.mean_seconds),
+        scale_report_memory_ratio: (.scale_report | .long.mib / .short.mib)
     })
 ] | (map(.faults // empty) | add) as $faults
 | add | del(.faults) | map_values(. * 1000 | round / 1000)

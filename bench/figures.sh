@@ -101,3 +101,4 @@ facts_scale() { facts_in_files scale; }
 facts_views() { facts_in_files views; }
 facts_window() { facts_in_files window; }
 facts_compare() { facts_in_files compare; }
+facts_baseline() { facts_in_files baseline; }

@@ -22,6 +22,18 @@ cost() {
         mib: (map(.mib) | min)}' "$WORK/tries"
 }
 
+# mean_of_rounds ROUNDS COMMAND...: the mean of each number in the JSON objects that it prints.
+# A machine's speed drifts, so times that will be divided are taken in turn, within each round.
+mean_of_rounds() {
+    local round
+    for ((round = 0; round < $1; round++)); do
+        "${@:2}" | jq -s add
+    done >"$WORK/rounds"
+    jq -s '. as $rounds | .[0]
+        | reduce paths(numbers) as $path (.; setpath($path; $rounds | map(getpath($path)) | add / length))' \
+        "$WORK/rounds"
+}
+
 # recording_facts FILE
 recording_facts() {
     "$XCMISS" report --format json "$1" | jq --argjson bytes "$(stat -c %s "$1")" '{
@@ -33,29 +45,33 @@ recording_facts() {
 # rounds_for SWITCHES < FACTS
 rounds_for() { jq "$1 / .switches | round | [., 1] | max"; }
 
-# time_report TRIES FILE ROUNDS: a report that decodes every record, on ROUNDS of FILE.
-time_report() {
-    "$BIN/repeat-recording" "$2" "$3" "$WORK/long.xcm"
-    { recording_facts "$WORK/long.xcm" && cost "$1" "$XCMISS" report --by reason "$WORK/long.xcm"; } |
-        jq -s add
-    rm "$WORK/long.xcm"
-}
-
 fetch_xenalyze() { debian_extract bookworm "$1" xen-utils-common; }
 
+# --by reason decodes every record. xenalyze stops at the seam of a repeated trace, where a vCPU's
+# state does not follow on, so it gets the short original.
+speed_round() {
+    fact report cost 1 "$XCMISS" report --by reason "$WORK/long.xcm"
+    fact xenalyze cost 1 "$tools/usr/bin/xenalyze" --summary "$trace"
+    fact xenalyze_start cost 1 "$tools/usr/bin/xenalyze" --usage
+}
+
 part_speed() {
-    local trace=$DATA/stock/mixed.xentrace recording=$DATA/patched/mixed.xcm tools rounds
+    local out=$DATA/speed trace=$DATA/stock/mixed.xentrace recording=$DATA/patched/mixed.xcm tools rounds
     [[ -e $trace && -e $recording ]] || die "speed needs the files of the parts stock and patched"
     tools=$(cached xenalyze bookworm "Fetching xenalyze" fetch_xenalyze)
     say "==> Timing report and xenalyze"
 
-    # Not on a repeated trace: xenalyze stops at a seam where a vCPU's state does not follow on.
-    { "$BIN/count-xentrace" "$trace" && cost 10 "$tools/usr/bin/xenalyze" --summary "$trace"; } |
-        jq -s add >"$DATA/speed/xenalyze.json"
-    cost 10 "$tools/usr/bin/xenalyze" --usage >"$DATA/speed/xenalyze-start.json"
-
+    "$BIN/count-xentrace" "$trace" >"$out/trace.json"
     rounds=$(recording_facts "$recording" | rounds_for $SPEED_SWITCHES)
-    time_report 10 "$recording" "$rounds" >"$DATA/speed/report.json"
+    "$BIN/repeat-recording" "$recording" "$rounds" "$WORK/long.xcm"
+    recording_facts "$WORK/long.xcm" >"$out/recording.json"
+    mean_of_rounds 10 speed_round >"$out/times.json"
+    rm "$WORK/long.xcm"
+}
+
+length_round() {
+    fact short cost 10 "$XCMISS" report --by reason "$WORK/short.xcm"
+    fact long cost 1 "$XCMISS" report --by reason "$WORK/long.xcm"
 }
 
 part_scale() {
@@ -73,16 +89,19 @@ part_scale() {
         'stty rows 50 cols 160 && "$BIN/large-host" "$OUT/top-screen.json" top -d 0.5 -i 8'
 
     rounds=$(rounds_for $SCALE_SWITCHES <"$out/recording.json")
-    time_report 10 "$WORK/large.xcm" "$rounds" >"$out/report-short.json"
-    time_report 2 "$WORK/large.xcm" $((rounds * 10)) >"$out/report-long.json"
+    "$BIN/repeat-recording" "$WORK/large.xcm" "$rounds" "$WORK/short.xcm"
+    "$BIN/repeat-recording" "$WORK/large.xcm" $((rounds * 10)) "$WORK/long.xcm"
+    recording_facts "$WORK/long.xcm" >"$out/long.json"
+    mean_of_rounds 6 length_round >"$out/report.json"
+    rm "$WORK"/{short,long}.xcm
 }
 
-# time_options FILE OPTIONS...: the CPU time of a report with each, by those options.
+# time_options TRIES FILE OPTIONS...: the CPU time of a report with each, by those options.
 time_options() {
     local options
-    for options in "${@:2}"; do
+    for options in "${@:3}"; do
         # shellcheck disable=SC2086 # several words
-        cost 3 "$XCMISS" report "$1" $options | jq --arg key "$options" '{($key): .seconds}'
+        cost "$1" "$XCMISS" report "$2" $options | jq --arg key "$options" '{($key): .seconds}'
     done | jq -s add
 }
 
@@ -92,8 +111,8 @@ time_views() {
     "$BIN/simulate" "$file" "${@:2}" "$SEED"
     {
         recording_facts "$file"
-        fact views time_options "$file" "${VIEWS[@]}"
-        fact exports time_options "$file" "${EXPORTS[@]}"
+        fact views time_options 3 "$file" "${VIEWS[@]}"
+        fact exports time_options 3 "$file" "${EXPORTS[@]}"
         fact page cost 3 "$XCMISS" report "$file" --format html
     } | jq -s add >"$DATA/views/$1.json"
     rm "$file"
@@ -114,24 +133,29 @@ part_window() {
     rm "$file"
 }
 
-# time_compare NAME RUNS GUESTS [renamed]: that many runs a side. Renamed, each pair has its own names.
-time_compare() {
+# make_runs FOLDER RUNS GUESTS [renamed]: that many runs a side. Renamed, each pair has its own names.
+make_runs() {
     local side run seed=$SEED
-    for side in a b; do
-        mkdir -p "$WORK/$side"
+    for side in "$WORK/$1"/{a,b}; do
+        mkdir -p "$side"
         for ((run = 0; run < $2; run++)); do
             "$BIN/simulate" "$WORK/run.xcm" 4 "$3" 200000 0.1 $((++seed)) "guest-${4:+$run-}"
-            "$XCMISS" report "$WORK/run.xcm" --format json >"$WORK/$side/$run.json"
+            "$XCMISS" report "$WORK/run.xcm" --format json >"$side/$run.json"
         done
     done
-    cost 3 "$XCMISS" compare "$WORK"/{a,b} >"$DATA/compare/$1.json"
-    rm -r "${WORK:?}"/{a,b}
+}
+
+renamed_round() {
+    fact short cost 4 "$XCMISS" compare "$WORK"/runs/short/{a,b}
+    fact long cost 1 "$XCMISS" compare "$WORK"/runs/long/{a,b}
 }
 
 part_compare() {
-    say "==> compare, on 4 and on 1,000 domains"
-    time_compare small 3 3
-    time_compare large 100 1000
-    time_compare renamed-short 25 150 renamed
-    time_compare renamed 100 150 renamed
+    say "==> compare, on 4 domains and on domains whose names are new in each run"
+    make_runs runs/small 3 3
+    make_runs runs/short 25 150 renamed
+    make_runs runs/long 100 150 renamed
+    cost 3 "$XCMISS" compare "$WORK"/runs/small/{a,b} >"$DATA/compare/small.json"
+    mean_of_rounds 8 renamed_round >"$DATA/compare/renamed.json"
+    rm -r "${WORK:?}/runs"
 }

@@ -11,11 +11,12 @@ def targets: [
     {key: "record_cost_ratio", must: 0.25, aim: 0.1, peer: ["xentrace", 1]},
     {key: "observer_misses_percent", must: 1, aim: 0.2, peer: ["xentrace", .observer_xentrace_percent]},
     {key: "report_speedup", must: 10, aim: 20, at_least: true, peer: ["xenalyze", 1]},
-    {key: "slowest_view_switches_per_second", must: 8e6, aim: 15e6, at_least: true},
-    {key: "export_slices_per_second", must: 3e6, aim: 6e6, at_least: true},
+    # On a machine where 0.1.0 reads 6 million switches a second, exports 1.2 million and compares
+    # in 3.8 s, the musts are 8 million, 3 million and 2 s, and the aims 15 million, 6 million and 1 s.
+    {key: "slowest_view_speedup", must: 1.33, aim: 2.5, at_least: true, peer: ["0.1.0", 1]},
+    {key: "export_speedup", must: 2.5, aim: 5, at_least: true, peer: ["0.1.0", 1]},
+    {key: "compare_large_speedup", must: 1.9, aim: 3.8, at_least: true, peer: ["0.1.0", 1]},
     {key: "window_seconds", must: 0.3, aim: 0.1},
-    # 2/3.8 and 1/3.8 of 14 s: 0.1.0's time for 40 of these runs, scaled to 200.
-    {key: "compare_large_seconds", must: 7.4, aim: 3.7},
     {key: "compare_large_mib", must: 64, aim: 48},
     {key: "top_cost_ratio", must: 1, aim: 0.33, peer: ["xentop", 1]},
     {key: "lost_records", must: 0, aim: 0, peer: ["xentrace", .xentrace_lost_records]},
