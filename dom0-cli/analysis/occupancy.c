@@ -159,10 +159,16 @@ static int longest_first(const void *left, const void *right)
     return (a->ns < b->ns) - (a->ns > b->ns);
 }
 
+/* NULL if the CPU has had no slice yet. */
+static const GArray *pieces_of(const struct occupancy *occupancy, unsigned cpu)
+{
+    return cpu < occupancy->cpus->len ? occupancy->cpus->pdata[cpu] : NULL;
+}
+
 GArray *occupancy_holders(const struct occupancy *occupancy, unsigned cpu, uint64_t from_ns,
                           uint64_t to_ns)
 {
-    const GArray *pieces = cpu < occupancy->cpus->len ? occupancy->cpus->pdata[cpu] : NULL;
+    const GArray *pieces = pieces_of(occupancy, cpu);
     GArray *holders = g_array_new(FALSE, FALSE, sizeof(struct holder));
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
 
@@ -186,7 +192,7 @@ GArray *occupancy_holders(const struct occupancy *occupancy, unsigned cpu, uint6
 
 static uint64_t known_until(const struct occupancy *occupancy, unsigned cpu)
 {
-    const GArray *pieces = cpu < occupancy->cpus->len ? occupancy->cpus->pdata[cpu] : NULL;
+    const GArray *pieces = pieces_of(occupancy, cpu);
 
     return array_length(pieces) ? g_array_index(pieces, struct piece, pieces->len - 1).end_ns : 0;
 }

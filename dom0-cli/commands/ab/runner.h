@@ -19,8 +19,8 @@ struct runner {
     struct shell shell;
     struct hypervisor *hypervisor;
     int host_lock;
-    char
-        *program; /* Our own path, or NULL. Once an upgrade replaces the file, Linux cannot tell. */
+    /* Our own path, or NULL. Once an upgrade replaces the file, Linux cannot tell it. */
+    char *program;
     const char *undo_path;
     json_t *undo;           /* See setup.c. */
     json_t *running_guests; /* By variant: the named guests that its last run began with. */
