@@ -98,7 +98,9 @@ clock_args() {
     [[ $2 =~ ^(0|[1-9][0-9]{0,17})$ ]] || usage_error "--seed takes a whole number, not '$2'"
     date=$(date -u -d "@$((MACHINE_EPOCH + ${3:-0}))" +%FT%T)
     case $1 in
-    model) CLOCK_ARGS=(-accel "tcg,thread=model" -rtc "base=$date,clock=vm" -seed "$2") ;;
+    # A run takes another course when its translated code overflows. By default, the room for that
+    # code depends on this machine's memory.
+    model) CLOCK_ARGS=(-accel "tcg,thread=model,tb-size=1024" -rtc "base=$date,clock=vm" -seed "$2") ;;
     real) CLOCK_ARGS=(-accel "tcg,thread=multi" -seed "$2") ;;
     *) usage_error "--clock takes model or real, not '$1'" ;;
     esac
