@@ -10,7 +10,9 @@ CRASH_LINE+='|end Kernel panic'
 # start_emulator SECONDS COMMAND...: sets emulator_pid. 0 seconds is no limit. The kernel ends the
 # emulator when this script dies, even of SIGKILL.
 start_emulator() {
-    setpriv --pdeathsig TERM timeout --foreground --kill-after=3 "$1" \
+    # An emulator reads its tables at random, which is quicker in huge pages.
+    GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+        setpriv --pdeathsig TERM timeout --foreground --kill-after=3 "$1" \
         setpriv --pdeathsig KILL "${@:2}" <&0 2>emulator.log &
     emulator_pid=$!
 }

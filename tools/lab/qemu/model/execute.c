@@ -59,9 +59,9 @@ void lab_instruction_aborted(CPUX86State *env)
 /* Brings the line into L2 and the last level, and returns where it was found. */
 static inline Source request_line(LabCpu *cpu, uint32_t line)
 {
-    if (cache_touch(&cpu->l2, line))
+    if (private_set_touch(cpu->l2[line % CACHE_SETS], L2_WAYS, line))
         return FROM_L2;
-    if (cache_touch_shared(cpu->llc, line))
+    if (shared_cache_touch(cpu->llc, line))
         return FROM_LLC;
     if (line - cpu->first_local_line < cpu->local_lines)
         return FROM_LOCAL;
@@ -116,8 +116,7 @@ static inline void fill_data(LabCpu *cpu, uint32_t line, bool store)
 
 static NOINLINE void touch_code(LabCpu *cpu, uint32_t line)
 {
-    cpu->newest_code[line % CACHE_SETS] = line;
-    if (!cache_touch(&cpu->l1i, line))
+    if (!private_set_touch(cpu->l1i[line % CACHE_SETS], L1_WAYS, line))
         fill_code(cpu, line);
     if (unlikely(cpu->threshold_reached))
         counters_update(cpu);
@@ -125,7 +124,7 @@ static NOINLINE void touch_code(LabCpu *cpu, uint32_t line)
 
 static inline void fetch(LabCpu *cpu, uint32_t line)
 {
-    if (cpu->newest_code[line % CACHE_SETS] != line)
+    if (cpu->l1i[line % CACHE_SETS][0] != line)
         touch_code(cpu, line);
 }
 
@@ -146,9 +145,8 @@ static inline void touch_tlb(LabCpu *cpu, uint64_t address, bool store)
 
 static NOINLINE void touch_data(LabCpu *cpu, uint64_t address, uint32_t line, bool store)
 {
-    cpu->newest_data[line % CACHE_SETS] = line;
     touch_tlb(cpu, address, store);
-    if (!cache_touch(&cpu->l1d, line))
+    if (!private_set_touch(cpu->l1d[line % CACHE_SETS], L1_WAYS, line))
         fill_data(cpu, line, store);
     if (unlikely(cpu->threshold_reached))
         counters_update(cpu);
@@ -161,8 +159,8 @@ static inline void access_line(CPUX86State *env, uint64_t address, MemOpIdx acce
     uint64_t page = store ? tlb_addr_write(entry) : entry->addr_read;
     uint32_t line = (address + entry->addend) >> LINE_BITS;
 
-    if (env->lab->newest_data[line % CACHE_SETS] != line &&
-        (page ^ address) >> TARGET_PAGE_BITS == 0 && !(page & TLB_MMIO))
+    if (env->lab->l1d[line % CACHE_SETS][0] != line && (page ^ address) >> TARGET_PAGE_BITS == 0 &&
+        !(page & TLB_MMIO))
         touch_data(env->lab, address, line, store);
 }
 
@@ -214,12 +212,18 @@ void helper_lab_fetch(CPUX86State *env, uint32_t line)
 }
 
 /* Predicts that a block goes where it went the last time that it was reached the same way. */
-static inline void resolve_branch(LabCpu *cpu, uint32_t target)
+static inline uint32_t *predicted_target(LabCpu *cpu)
 {
     uint32_t path = cpu->branch_history ^ cpu->block_pc;
-    uint32_t *predicted = &cpu->branch_targets[path * 0x9e3779b1U >> (32 - PREDICTOR_BITS)];
 
-    cpu->branch_history = path << 11;
+    return &cpu->branch_targets[path * 0x9e3779b1U >> (32 - PREDICTOR_BITS)];
+}
+
+static inline void resolve_branch(LabCpu *cpu, uint32_t target)
+{
+    uint32_t *predicted = predicted_target(cpu);
+
+    cpu->branch_history = (cpu->branch_history ^ cpu->block_pc) << 11;
     tally(cpu, BRANCHES, 1);
     if (*predicted != target) {
         *predicted = target;
@@ -259,6 +263,8 @@ void helper_lab_block(CPUX86State *env, uint32_t line)
         cpu_loop_exit_noexc(env_cpu(env));
 
     cpu->block_pc = env->eip;
+    /* For the block's end, which would otherwise wait for the host's memory. */
+    __builtin_prefetch(predicted_target(cpu));
     cpu->mode = cpu->tallies[mode];
     cpu->owner = &cpu->owners[owner_of(env->eip, mode)];
     fetch(cpu, line);

@@ -46,11 +46,6 @@ static const TypeInfo types[] = {{
 
 DEFINE_TYPES(types)
 
-static void *new_aligned(size_t bytes)
-{
-    return memset(qemu_memalign(LINE_BYTES, bytes), 0, bytes);
-}
-
 /* The host maps each node's memory apart, so allow for gaps between them. */
 static uint64_t memory_span(void)
 {
@@ -74,22 +69,21 @@ static void find_local_memory(LabCpu *cpu)
 }
 
 /* CPUs are created in order, so a socket's first CPU makes the cache and the rest share it. */
-static Cache *last_level_cache(const CPUState *state)
+static SharedCache *last_level_cache(const CPUState *state)
 {
-    static Cache *cache;
+    static SharedCache *cache;
 
-    if (state->cpu_index % (state->nr_cores * state->nr_threads) == 0) {
-        cache = new_aligned(sizeof(*cache));
-        cache_set_up(cache, lab_settings->llc_bytes, memory_span());
-    }
+    if (state->cpu_index % (state->nr_cores * state->nr_threads) == 0)
+        cache = shared_cache_new(lab_settings->llc_bytes, memory_span());
     return cache;
 }
 
 static LabCpu *create_cpu(CPUX86State *env)
 {
     CPUState *state = env_cpu(env);
-    LabCpu *cpu = new_aligned(sizeof(*cpu));
+    LabCpu *cpu = qemu_memalign(LINE_BYTES, sizeof(*cpu));
 
+    memset(cpu, 0, sizeof(*cpu));
     if (!lab_settings) {
         lab_settings = (LabSettings *)object_new(TYPE_LAB_MODEL);
         lab_prefetching = lab_settings->prefetch;
@@ -104,9 +98,6 @@ static LabCpu *create_cpu(CPUX86State *env)
     cpu->mode = cpu->tallies[0];
     cpu->owner = &cpu->owners[OWNER_OTHER];
     cpu->llc = last_level_cache(state);
-    cache_set_up(&cpu->l1d, L1_BYTES, memory_span());
-    cache_set_up(&cpu->l1i, L1_BYTES, memory_span());
-    cache_set_up(&cpu->l2, L2_BYTES, memory_span());
     find_local_memory(cpu);
     cpu->event_increments = g_hash_table_new(NULL, NULL);
     qemu_mutex_init(&cpu->lock);

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 i386_softmmu_ss.add(files(
+  'blocks.c',
   'cache.c',
   'clock.c',
   'cores.c',

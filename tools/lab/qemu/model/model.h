@@ -23,6 +23,8 @@
 
 #define L1_BYTES (32 * KiB)
 #define L2_BYTES (128 * KiB)
+#define L1_WAYS WAYS_OF(L1_BYTES)
+#define L2_WAYS WAYS_OF(L2_BYTES)
 #define TLB_ENTRIES 512
 #define PREDICTOR_BITS 14
 
@@ -95,7 +97,9 @@ typedef struct Counter {
 } Counter;
 
 typedef struct LabCpu {
-    Cache l1d, l1i, l2, *llc;
+    /* First, so that each set is aligned */
+    uint32_t l1d[CACHE_SETS][L1_WAYS], l1i[CACHE_SETS][L1_WAYS], l2[CACHE_SETS][L2_WAYS];
+    SharedCache *llc;
     Prefetcher prefetcher;
     uint32_t first_local_line; /* the memory of this CPU's node */
     uint64_t local_lines;
@@ -108,7 +112,6 @@ typedef struct LabCpu {
     bool threshold_reached;
     uint32_t branch_history;
 
-    uint32_t newest_data[CACHE_SETS], newest_code[CACHE_SETS]; /* copies, for the fast path */
     Tally tallies[MODES][SIGNALS];
     OwnerTally owners[OWNERS];
     uint64_t tlb_root, tlb[TLB_ENTRIES];
