@@ -39,16 +39,22 @@ test-unit: $(addsuffix .run,$(UNIT_TESTS))
 $(BUILD)/unit/%.run: $(BUILD)/unit/% FORCE
 	@$<
 
+# $(call longest_first,FOLDER,NAMES): the folder's files, with those named first, so that no core
+# waits at the end for one long file.
+longest_first = $(2:%=$1/%.bats) $(filter-out $(2:%=$1/%.bats),$(sort $(wildcard $1/*.bats)))
+
 test-cli: TESTED := sanitized/xcmiss
 test-cli: all $(BUILD)/sanitized/xcmiss
-	$(PARALLEL_BATS) tests/cli
+	$(PARALLEL_BATS) $(call longest_first,tests/cli,xen-tree)
 
 # An emulator takes one core, so that many test files run at a time.
 LAB_JOBS ?= $(shell nproc)
 PARALLEL_BATS = $(BATS) $(if $(filter-out 1,$(LAB_JOBS)),--jobs $(LAB_JOBS) --no-parallelize-within-files)
 
+LONG_LAB_TESTS := events regions counting commands ab watch vmx waits
+
 test-lab: all $(BUILD)/sanitized/xcmiss
-	$(PARALLEL_BATS) tests/lab
+	$(PARALLEL_BATS) $(call longest_first,tests/lab,$(LONG_LAB_TESTS))
 
 stress: packages-build packages-test all
 	$(PARALLEL_BATS) tests/stress

@@ -23,7 +23,7 @@ assert_both() {
 }
 
 @test "stat, record and profile charge a sweep its misses" {
-        # The guest's own start, and Xen's handling of the samples, add about 1%.
+    # The guest's own start, and Xen's handling of the samples, add about 1%.
     for file in stat.json report.json; do
         assert_both $file "domain(\"pv\").counts[\"llc-misses\"] | near($SWEPT_LINES; 0.02)"
         lab_assert newest $file "domain(\"pvh\").counts[\"llc-misses\"] | near($SWEPT_LINES; 0.02)"

@@ -25,7 +25,7 @@ scheduler() {
     pool=$2
     guest start busy1 stream size=4M pool="$pool" cpus="$3" paused=1
     guest start busy2 stream size=4M pool="$pool" cpus="$3" paused=1
-        among_busy "$1.prompt" "$3" xcmiss stat --format json -o "$1.prompt.json"
+    among_busy "$1.prompt" "$3" xcmiss stat --format json -o "$1.prompt.json"
 
     # The rate limit makes the sleeper wait for milliseconds, where it waited for microseconds.
     xl "sched-$1" -s -p "$pool" -r 3000 >/dev/null
@@ -33,7 +33,6 @@ scheduler() {
     among_busy "$1.record" "$3" xcmiss record -o "$1.xcm"
     xcmiss report "$1.xcm" --format json >"$1.record.json"
     xl "sched-$1" -s -p "$pool" -r 1000 >/dev/null
-
 
     guest start sleeper sleep size=64K ms=3 pool="$pool" cpus="$3"
     xl unpause busy1
