@@ -9,7 +9,7 @@
 
 /* A phase repeats a step: it sweeps one of these numbers of lines, then spins. */
 static const unsigned int lines_per_step[] = {0, 16, 64, 256};
-#define SPINS_PER_STEP 2000
+#define INSTRUCTIONS_PER_STEP 4000
 /* Xen may have to emulate a reading of the clock. */
 #define STEPS_PER_READING 16
 
@@ -31,9 +31,12 @@ INLINE void load_lines(const char *line, const char *end)
         load(line);
 }
 
-INLINE void count_down(unsigned int rounds)
+/* The emulator's cost is mostly for each branch, so a round has 20 instructions. */
+INLINE void execute(unsigned int instructions)
 {
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds));
+    unsigned int rounds = instructions / 20;
+
+    __asm__ volatile("1: .rept 18; nop; .endr; dec %0; jnz 1b" : "+r"(rounds));
 }
 
 DISTINCT void sweep(struct worker *worker)
@@ -134,7 +137,7 @@ void phases(struct worker *worker)
     do {
         for (unsigned int step = 0; step < STEPS_PER_READING; step++) {
             sweep_further(worker, lines);
-            count_down(SPINS_PER_STEP);
+            execute(INSTRUCTIONS_PER_STEP);
         }
     } while (now_ns(worker->id) < worker->phase_end_ns);
 }
@@ -142,5 +145,5 @@ void phases(struct worker *worker)
 void spin(struct worker *worker)
 {
     (void)worker;
-    count_down(500000);
+    execute(1000000);
 }
