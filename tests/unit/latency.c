@@ -102,6 +102,32 @@ static void waits_are_set_against_idle_cpus_and_holders(void **state G_GNUC_UNUS
     assert_string_equal(json_string_value(json_object_get(worst, "held_by")), "hog 89%, free 11%");
 }
 
+/* CPU 1 is idle at 25-28, which the recording tells only after its checkpoint at 30. */
+static void idle_time_counts_though_its_cpu_is_late_for_a_checkpoint(void **state G_GNUC_UNUSED)
+{
+    /* The first and last chunks describe the host, which has idle times worked out afresh. */
+    run(0, HOG, 1, 0, 0);
+    script_checkpoint(&script, NULL);
+    run(0, FREE, 1, 1, 0);
+    run(0, HOG, 28, 0, 0);
+    run(1, HOG, 25, 0, 0);
+    run(2, HOG, 30, 0, 0);
+    script_checkpoint(&script, NULL);
+    run(0, HOG, 10, 0, 0);
+    run(0, FREE, 5, 38, 0);
+    run(1, IDLE_SERIAL, 3, 0, 0);
+    run(1, HOG, 17, 0, 0);
+    run(2, HOG, 15, 0, 0);
+    script_checkpoint(&script, NULL);
+    run(0, HOG, 1, 0, 0);
+    script_checkpoint(&script, ENDED_AS_ASKED);
+
+    json_auto_t *run =
+        report_json(script.path, (struct report_request){.subject = SUBJECT_LATENCY});
+
+    assert_true(row_number(report_row(run, "waits", "name", "free"), "idle_wait_ns") == 3 * MS);
+}
+
 static void a_starved_vcpu_is_the_worst_wait(void **state G_GNUC_UNUSED)
 {
     run(0, FREE, 10, 1, 0);
@@ -169,6 +195,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(waits_are_set_against_idle_cpus_and_holders),
+        TEST(idle_time_counts_though_its_cpu_is_late_for_a_checkpoint),
         TEST(a_starved_vcpu_is_the_worst_wait),
         TEST(each_tag_has_its_misses_and_waits),
         TEST(each_slice_is_a_row),
