@@ -42,10 +42,13 @@ suspects() {
     suspects innocent.xcm victim '$mpki < 0.01 and all(.added_mpki == null)'
 }
 
+# The samples leave out a slice that is still running at the end. On the shared CPU that is one of
+# about 37, and its misses come at its start, so their MPKI can be 3% below the whole recording's.
 @test "the culprit among seven is blamed for most misses, beside the victim or on its CPU" {
     for recording in beside.xcm shared.xcm; do
         suspects $recording victim 'length == 7 and $mpki > 0.3 and
-            (.[0] | .name == "culprit" and .added_mpki > $mpki / 2 and .added_mpki_high > 0.99 * $mpki) and
+            (.[0] | .name == "culprit" and .added_mpki > $mpki / 2) and
+            (.[0] | (.mpki_with | near($mpki; 0.03)) and .added_mpki_high > 0.99 * .mpki_with) and
             all(.[1:][]; .added_mpki == null)'
     done
 }
