@@ -106,8 +106,7 @@ static void amend_amd(CPUX86State *env, uint32_t number, uint32_t subleaf, Leaf 
         leaf->ecx |= CPUID_EXT3_PERFCORE;
         break;
     case 0x80000005:
-        leaf->ecx = leaf->edx =
-            L1_BYTES / KiB << 24 | L1_BYTES / LINE_BYTES / CACHE_SETS << 16 | line;
+        leaf->ecx = leaf->edx = L1_BYTES / KiB << 24 | L1_WAYS << 16 | line;
         break;
     case 0x80000006:
         leaf->ecx = L2_BYTES / KiB << 16 | WAYS_32 << 12 | line;
